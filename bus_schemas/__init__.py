@@ -1,0 +1,1 @@
+"""The contract of the bus: messages, topics and the site file."""

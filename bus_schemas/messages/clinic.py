@@ -1,0 +1,124 @@
+"""What happens in the clinic, and the admitter's answer. Slots count from 0."""
+
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import AwareDatetime, Field
+
+from bus_schemas.messages.actions import Action, Question
+from bus_schemas.messages.envelope import FEED, Count, Part, Payload
+from bus_schemas.site.base import Name
+
+Slot = Annotated[int, Field(ge=0, le=1000)]
+Serve = Literal["booked", "walk_in", "nobody"]
+
+
+class InSession(Payload):
+    """An event of one provider's session, which is named by the time it starts."""
+
+    SENDERS: ClassVar[tuple[str, ...]] = (FEED,)
+
+    provider: Name
+    session: AwareDatetime
+
+
+class Booked(InSession):
+    """An appointment was made."""
+
+    TYPE = "clinic.booked"
+
+    slot: Slot
+
+
+class Cancelled(InSession):
+    """The patient gave up the appointment."""
+
+    TYPE = "clinic.cancelled"
+
+
+class Arrived(InSession):
+    """A booked patient came. One who is late must ask to be admitted, like a walk-in."""
+
+    TYPE = "clinic.arrived"
+
+    late: bool = False
+
+
+class WalkIn(InSession):
+    """Somebody without an appointment asks to be seen."""
+
+    TYPE = "clinic.walk_in"
+
+
+class NoShow(InSession):
+    """A booked patient neither came nor cancelled."""
+
+    TYPE = "clinic.no_show"
+
+
+class WalkInAdmitted(InSession):
+    """A request was accepted, and the patient will be seen in this session."""
+
+    TYPE = "clinic.admitted"
+
+    slot: Slot
+
+
+class TurnedAway(InSession):
+    """A request was refused."""
+
+    TYPE = "clinic.turned_away"
+
+
+class VisitStarted(InSession):
+    """The provider sees a patient. A slot past the session's last is overtime."""
+
+    TYPE = "clinic.visit_started"
+
+    slot: Slot
+    kind: Literal["booked", "walk_in"]
+
+
+class Tally(Part):
+    """What a session's ledger charges for. Waits are in slots."""
+
+    booked_visits: Count = 0
+    walk_in_visits: Count = 0
+    booked_overtime: Count = 0
+    walk_in_overtime: Count = 0
+    idle_slots: Count = 0
+    booked_wait: Count = 0
+    walk_in_wait: Count = 0
+    turned_away: Count = 0
+
+
+class Closed(InSession):
+    """The session's last patient has left."""
+
+    TYPE = "clinic.closed"
+
+    tally: Tally
+    ledger: float
+
+
+class SlotOpened(InSession, Question):
+    """A slot starts. `may_admit` is false if nobody asks, or the overtime guard says no."""
+
+    TYPE = "clinic.slot_opened"
+    SENDERS = ()
+    ASKS = "admitter"
+
+    slot: Slot
+    booked_waiting: Count
+    walk_ins_waiting: Count
+    requests: Count
+    may_admit: bool
+
+
+class SlotDecided(Action):
+    """Whether to admit one of the requests, and who gets the slot."""
+
+    TYPE = "action.slot_decided"
+    SENDERS = ("admitter",)
+
+    admit: bool
+    serve: Serve

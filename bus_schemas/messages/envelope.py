@@ -1,0 +1,107 @@
+"""The CloudEvents 1.0 envelope that every message travels in."""
+
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
+
+from pydantic import (
+    AwareDatetime,
+    BaseModel,
+    ConfigDict,
+    Field,
+    SerializeAsAny,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
+
+from bus_schemas.errors import Refusal
+
+TWIN = "twin"  # the source of what the twin itself writes
+FEED = "feed"  # the source of news from a real hospital
+IMPORT = "import"  # the source of history, which asks no agent
+
+PAYLOADS: dict[str, type["Payload"]] = {}
+
+Id = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[\x21-\x7e]+$")]
+Sender = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]{0,63}$")]
+# Only a pseudonym fits, so a name or a record number cannot pass for a subject by mistake.
+Subject = Annotated[str, Field(pattern=r"^[0-9a-f]{16,32}$")]
+Count = Annotated[int, Field(ge=0, le=10_000_000)]
+Reason = Annotated[str, Field(max_length=2000)]
+
+
+class Part(BaseModel):
+    """A piece of a message's data. `None` is never written, so it is only ever a default."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Payload(Part):
+    """The `data` of one type of message."""
+
+    TYPE: ClassVar[str]
+    SENDERS: ClassVar[tuple[str, ...]] = ()  # who besides the twin may send it
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "TYPE" in vars(cls):
+            PAYLOADS[cls.TYPE] = cls
+
+
+P = TypeVar("P", bound=Payload)
+
+
+class Message(Part):
+    """An event or an action. The sequencer adds `seq`; `cause` is the `id` of what it answers."""
+
+    specversion: Literal["1.0"] = "1.0"
+    id: Id
+    source: Sender
+    type: str
+    time: AwareDatetime
+    subject: Subject | None = None
+    cause: Id | None = None
+    seq: Annotated[int, Field(ge=0)] | None = None
+    datacontenttype: Literal["application/json"] | None = None
+    data: SerializeAsAny[Payload]
+
+    @field_validator("data", mode="before")
+    @classmethod
+    def _as_its_type(cls, data: object, info: ValidationInfo) -> Payload:
+        if isinstance(data, Payload):
+            return data
+        payload = PAYLOADS.get(info.data.get("type", ""))
+        if payload is None:
+            raise Refusal("unknown_type", "type: wardtwin has no message of this type")
+        return payload.model_validate(data)
+
+    @property
+    def at(self) -> int:
+        """`time` in whole seconds since 1970, the clock of the fold and the simulator."""
+        return int(self.time.timestamp())
+
+    def encode(self) -> str:
+        return self.model_dump_json(exclude_none=True)
+
+
+def data_of(message: Message, payload: type[P]) -> P:
+    """The message's data, known to be of that type."""
+    if not isinstance(message.data, payload):
+        raise TypeError(f"expected {payload.TYPE}, not {message.type}")
+    return message.data
+
+
+def subject_of(message: Message) -> str:
+    """The message's subject. Raises `Refusal` if it has none."""
+    if message.subject is None:
+        raise Refusal("malformed", f"subject: {message.type} needs one")
+    return message.subject
+
+
+def decode(text: str | bytes) -> Message:
+    """Parse and validate a message. A `Refusal` names the field and never repeats its value."""
+    try:
+        return Message.model_validate_json(text)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = ".".join(map(str, fault["loc"]))[:100] or "message"
+        raise Refusal("malformed", f"{where}: {fault['msg']}") from None

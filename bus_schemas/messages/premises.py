@@ -1,0 +1,75 @@
+"""What a log rests on: settings, mode, models and the opening state."""
+
+from typing import Annotated, Literal
+
+from pydantic import AwareDatetime, Field
+
+from bus_schemas.messages.clinic import Booked
+from bus_schemas.messages.envelope import Part, Payload, Subject
+from bus_schemas.messages.waitlist import Joined
+from bus_schemas.messages.wards import Admitted
+from bus_schemas.site import Site
+from bus_schemas.site.agents import Role
+from bus_schemas.site.base import Name
+
+Mode = Literal["live", "shadow"]
+Origin = Literal["simulated", "real"]
+ModelHash = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+
+
+class AgentSetup(Part):
+    """The policy that an agent plays, and the SHA-256 of its model file if it has one."""
+
+    policy: Name
+    model: ModelHash | None = None
+
+
+class Configured(Payload):
+    """The first event of a log, and any later change of its premises. It never holds the seed."""
+
+    TYPE = "site.configured"
+
+    site: Site
+    origin: Origin
+    mode: Mode
+    agents: dict[Role, AgentSetup] = {}
+
+
+class ModelChanged(Payload):
+    """An agent uses another model from here on."""
+
+    TYPE = "model.changed"
+
+    agent: Role
+    model: ModelHash
+
+
+class Fact(Part):
+    subject: Subject
+    time: AwareDatetime
+
+
+class OpenStay(Fact):
+    data: Admitted
+
+
+class OpenListing(Fact):
+    data: Joined
+
+
+class OpenBooking(Fact):
+    data: Booked
+
+
+class Opened(Payload):
+    """Who is in a bed, on the list and booked when a simulated log begins.
+
+    `turns` gives, for each pool of beds, the class that last used its turn.
+    """
+
+    TYPE = "site.opened"
+
+    stays: tuple[OpenStay, ...] = ()
+    listings: tuple[OpenListing, ...] = ()
+    bookings: tuple[OpenBooking, ...] = ()
+    turns: dict[Name, Name] = {}

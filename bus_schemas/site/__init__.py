@@ -1,0 +1,55 @@
+"""The site: every setting that describes one hospital."""
+
+from datetime import date
+from typing import Annotated, Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import Field, field_validator, model_validator
+
+from bus_schemas.site.agents import Agents
+from bus_schemas.site.base import Name, Section
+from bus_schemas.site.clinic import Clinic
+from bus_schemas.site.intake import Intake
+from bus_schemas.site.waitlist import Waitlist
+from bus_schemas.site.wards import Planning, Ward
+
+
+class Site(Section):
+    """A hospital. Every unit is optional. `start` is the first day of a simulation."""
+
+    name: str = "hospital"
+    timezone: str = "UTC"
+    start: Annotated[date, Field(ge=date(1970, 1, 1), le=date(2200, 1, 1))] = date(2026, 1, 5)
+    clinic: Clinic | None = None
+    waitlist: Waitlist | None = None
+    wards: dict[Name, Ward] = {}
+    planning: Planning = Planning()
+    agents: Agents = Agents()
+    intake: Intake = Intake()
+
+    @field_validator("name")
+    @classmethod
+    def _fits_a_topic(cls, name: str) -> str:
+        plain = name.replace("-", "").replace("_", "")
+        if not (plain.isascii() and plain.isalnum() and len(name) <= 64):
+            raise ValueError("it names MQTT topics: use up to 64 letters, digits, '-' and '_'")
+        return name
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise ValueError(f"'{name}' is not a time zone: use a name like Asia/Kolkata") from None
+        return name
+
+    @model_validator(mode="after")
+    def _units_differ(self) -> Self:
+        if self.waitlist and self.waitlist.unit in self.wards:
+            raise ValueError(f"waitlist.unit '{self.waitlist.unit}' is also in wards: rename one")
+        return self
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)

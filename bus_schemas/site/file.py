@@ -1,0 +1,117 @@
+"""Reading a site file, with errors that name the key and the fix."""
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from bus_schemas.errors import BadInput
+from bus_schemas.site import Site
+
+MAX_BYTES = 500_000  # the settings travel in one message
+
+
+def reference_text() -> str:
+    """The site file of the reference hospital."""
+    folder, parts = files(__package__) / "reference", ("site", "clinic", "waitlist", "wards")
+    return "\n".join((folder / f"{part}.toml").read_text(encoding="utf-8") for part in parts)
+
+
+@cache
+def reference_site() -> Site:
+    return site_from(tomllib.loads(reference_text()), "the reference hospital")
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise BadInput(f"{path} is larger than {MAX_BYTES:,} bytes, the limit of a site file")
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise BadInput(f"cannot read {path}: {error.strerror}") from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise BadInput(f"{path} is not TOML in UTF-8: {error}") from None
+
+
+def read_site(path: Path) -> Site:
+    """Read a site file. With `extends = "reference"` it holds only what differs."""
+    settings = read_toml(path)
+    match settings.pop("extends", None):
+        case None:
+            return site_from(settings, str(path))
+        case "reference":
+            return changed(reference_site(), settings, str(path))
+        case _:
+            raise BadInput(f'{path}: extends: the only site to extend is "reference"')
+
+
+def changed(site: Site, changes: Mapping[str, Any], origin: str = "the changes") -> Site:
+    """The site with some settings replaced.
+
+    Tables merge key by key, `false` drops a table, and a table that names a `shape` is replaced
+    whole, since each shape of distribution has its own keys.
+    """
+    return site_from(_merged(site.model_dump(exclude_none=True), changes), origin)
+
+
+def site_from(settings: Mapping[str, Any], origin: str) -> Site:
+    try:
+        return Site.model_validate(settings)
+    except ValidationError as error:
+        faults = dict.fromkeys(_explain(fault) for fault in error.errors())
+        raise BadInput(f"{origin}: " + "\n  ".join(list(faults)[:20])) from None
+
+
+def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        is_table = isinstance(merged.get(key), dict)
+        if is_table and value is False:
+            del merged[key]
+        elif is_table and isinstance(value, dict) and "shape" not in value:
+            merged[key] = _merged(merged[key], value)
+        else:
+            merged[key] = value
+    return merged
+
+
+def _explain(fault: ErrorDetails) -> str:
+    # pydantic also puts the member of a union that it tried into the location.
+    path = [str(part) for part in fault["loc"] if not _is_union_member(str(part))]
+    key = ".".join(path) or "site"
+    if fault["type"] == "missing":
+        return f"{key}: is missing; add it"
+    if fault["type"] != "extra_forbidden":
+        return f"{key}: {fault['msg'].removeprefix('Value error, ')}"
+    known = _keys_at(path[:-1])
+    close = get_close_matches(path[-1].lower(), known, n=1)
+    fix = f"did you mean '{close[0]}'?" if close else f"the keys here are {', '.join(known)}"
+    return f"{key}: is not a setting; {fix}"
+
+
+def _is_union_member(part: str) -> bool:
+    return part.startswith(("constrained-", "function-", "literal["))
+
+
+def _keys_at(path: list[str]) -> list[str]:
+    section: type[BaseModel] = Site
+    parts = iter(path)
+    for part in parts:
+        annotation = section.model_fields[part].annotation if part in section.model_fields else None
+        if getattr(annotation, "__origin__", None) in (dict, tuple, list):
+            next(parts, None)  # a name of the user's own, or a position
+        section = next(_sections_in(annotation), section)
+    return list(section.model_fields)
+
+
+def _sections_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for inner in get_args(annotation):
+        yield from _sections_in(inner)
