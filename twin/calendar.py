@@ -1,0 +1,20 @@
+"""Local days and instants. An instant is whole seconds since 1970."""
+
+from datetime import date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+DAY = 86_400
+ONE_DAY = timedelta(days=1)
+
+
+def instant(day: date, zone: ZoneInfo, clock: time = time()) -> int:
+    """When the site's clocks show that time on that day; by default, when the day begins."""
+    return int(datetime.combine(day, clock, zone).timestamp())
+
+
+def local_time(at: int, zone: ZoneInfo) -> datetime:
+    return datetime.fromtimestamp(at, zone)
+
+
+def local_day(at: int, zone: ZoneInfo) -> date:
+    return datetime.fromtimestamp(at, zone).date()

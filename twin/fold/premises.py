@@ -1,0 +1,34 @@
+"""Settings, models and the opening state."""
+
+from bus_schemas.errors import Impossible
+from bus_schemas.messages.envelope import Message
+from bus_schemas.messages.premises import AgentSetup, Configured, ModelChanged, Opened
+from twin.state import State, folds
+
+
+@folds(Configured)
+def _configured(state: State, event: Message, data: Configured, at: int) -> None:
+    if state.seq == 0:
+        state.began_at = at
+    state.configured_at = max(state.clock, at)
+    state.site, state.origin, state.mode = data.site, data.origin, data.mode
+    state.agents = dict(data.agents)
+
+
+@folds(ModelChanged)
+def _model_changed(state: State, event: Message, data: ModelChanged, at: int) -> None:
+    if data.agent not in state.agents:
+        raise Impossible(f"this site runs no {data.agent}")
+    state.agents[data.agent] = AgentSetup(policy=state.agents[data.agent].policy, model=data.model)
+
+
+@folds(Opened)
+def _opened(state: State, event: Message, data: Opened, at: int) -> None:
+    for stay in data.stays:
+        state.wards.admit(stay.subject, stay.data, int(stay.time.timestamp()))
+    for listing in data.listings:
+        joined = int(listing.time.timestamp())
+        state.waitlist.join(listing.subject, listing.data.patient_class, joined)
+    for booking in data.bookings:
+        state.clinic.book(booking.subject, booking.data, int(booking.time.timestamp()))
+    state.waitlist.turns = dict(data.turns)

@@ -1,0 +1,72 @@
+"""What chance has in store for the clinic: bookings, their fates, and walk-ins."""
+
+from collections.abc import Iterator
+from datetime import date
+from typing import Literal, NamedTuple
+from zoneinfo import ZoneInfo
+
+from bus_schemas.site.clinic import Clinic
+from twin.calendar import DAY, instant
+from twin.draws import Stream, Subjects, number_of
+
+Fate = Literal["cancels", "absent", "early", "late", "on_time"]
+
+
+class Appointment(NamedTuple):
+    subject: str
+    slot: int
+    made_at: int
+
+
+class ClinicDraws:
+    """One provider's draws. None depends on a decision."""
+
+    def __init__(self, clinic: Clinic, provider: str, seed: int) -> None:
+        self.clinic, self.demand = clinic, clinic.demand_of(provider)
+        self.slot_seconds = 60 * clinic.slot_minutes
+        self._bookings = Stream(seed, "bookings", provider)
+        self._fates = Stream(seed, "fates")
+        self._walk_ins = Stream(seed, "walk-ins", provider)
+        self._booked_names = Subjects("appointment", provider)
+        self._walk_in_names = Subjects("walk-in", provider)
+
+    def appointments(self, starts: int) -> Iterator[Appointment]:
+        """The bookings of a session, each made from one day to the booking horizon ahead."""
+        for slot in range(self.clinic.slots):
+            if self._bookings.uniform(starts, 2 * slot) < self.demand.booked_share:
+                spread = self._bookings.uniform(starts, 2 * slot + 1)
+                lead_days = 1 + spread * (self.clinic.booking_horizon_days - 1)
+                subject = self._booked_names.name(starts, slot)
+                yield Appointment(subject, slot, starts - int(lead_days * DAY))
+
+    def fate(self, subject: str) -> Fate:
+        demand, patient = self.demand, number_of(subject)
+        comes = self._fates.uniform(patient, 0)
+        if comes < demand.cancel_share and self.clinic.cancel_notice_slots:
+            return "cancels"
+        if comes < demand.absent_share:
+            return "absent"
+        timing = self._fates.uniform(patient, 1)
+        if timing < demand.late_share:
+            return "late"
+        return "early" if timing < demand.late_share + demand.early_share else "on_time"
+
+    def just_before(self, subject: str, starts: int, slot: int) -> int:
+        """An instant strictly between the opening of `slot` and of the one before."""
+        ahead = 1 + int(self._fates.uniform(number_of(subject), 2) * (self.slot_seconds - 1))
+        return starts + slot * self.slot_seconds - ahead
+
+    def walk_ins(self, starts: int, slot: int) -> list[str]:
+        """Those who ask to be seen at a slot."""
+        opens = starts + slot * self.slot_seconds
+        count = len(self._walk_ins.poisson_points(opens, self.demand.walk_ins_per_slot))
+        return [
+            self._walk_in_names.name(opens, each)
+            for each in range(min(count, self.demand.max_walk_ins_per_slot))
+        ]
+
+
+def session_starts(clinic: Clinic, day: date, zone: ZoneInfo) -> list[int]:
+    if not clinic.opens_on(day.weekday()):
+        return []
+    return [instant(day, zone, start) for start in clinic.session_starts]

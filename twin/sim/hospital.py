@@ -1,0 +1,72 @@
+"""The simulated hospital: its units on one calendar."""
+
+from datetime import date
+
+from bus_schemas.errors import BadInput, Refusal
+from bus_schemas.messages.clinic import SlotDecided, SlotOpened
+from bus_schemas.messages.envelope import Message, Payload
+from bus_schemas.messages.planning import OccupancyPlanned
+from bus_schemas.messages.wards import CensusTaken
+from bus_schemas.site import Site
+from twin.calendar import ONE_DAY, instant, local_day
+from twin.sim.agenda import Agenda, Order, Process, Record
+from twin.sim.clinic import SimulatedClinic
+from twin.sim.waitlist import SimulatedWaitlist
+from twin.sim.wards import SimulatedWard
+from twin.state import State
+
+
+def require_simulable(site: Site) -> None:
+    """Raise `BadInput` if the site leaves out a figure that a simulation needs."""
+    if not (site.clinic or site.waitlist or site.wards):
+        raise BadInput(
+            'the site has no unit to simulate: describe one, or add extends = "reference"'
+        )
+    for name, ward in site.wards.items():
+        if not (ward.emergency or ward.elective):
+            raise BadInput(f"wards.{name}: add its emergency or elective admissions to simulate it")
+
+
+class Hospital:
+    """Plays a hospital forward from any state.
+
+    `record` must apply each draft to `state` before it returns. A question stays open until
+    `carry_out` is called for it; where the state names no agent, staff decide at once.
+    """
+
+    def __init__(self, state: State, seed: int, record: Record) -> None:
+        site = state.site
+        require_simulable(site)
+        self._agenda = agenda = Agenda(state, seed, record)
+        self._clinic = SimulatedClinic(agenda, site.clinic) if site.clinic else None
+        if site.waitlist:
+            SimulatedWaitlist(agenda, site.waitlist)
+        self._wards = {unit: SimulatedWard(agenda, unit) for unit in site.wards}
+        agenda.start(self._midnights(local_day(state.clock, site.zone)))
+
+    def next_at(self) -> int:
+        return self._agenda.next_at()
+
+    def step(self) -> None:
+        """Do everything that is due at `next_at()`."""
+        self._agenda.step()
+
+    def take(self, message: Message) -> None:
+        raise Refusal("forbidden", "a simulated hospital takes no events from a feed")
+
+    def carry_out(self, question: Message, action: Payload | None) -> None:
+        """Act on a checked answer, or without one on the staff rule."""
+        if isinstance(question.data, SlotOpened) and self._clinic:
+            self._clinic.decide(question.data, action if isinstance(action, SlotDecided) else None)
+        elif isinstance(action, OccupancyPlanned):
+            for unit, levers in action.units.items():
+                self._wards[unit].postpone(action.date, levers)
+
+    def _midnights(self, day: date) -> Process:
+        agenda, site = self._agenda, self._agenda.state.site
+        empty = dict.fromkeys([*site.wards, *([site.waitlist.unit] if site.waitlist else [])], 0)
+        while True:
+            yield agenda.at(instant(day + ONE_DAY, agenda.zone), Order.CENSUS)
+            units = empty | agenda.state.wards.occupied()
+            agenda.emit(CensusTaken(date=day, occupied=sum(units.values()), units=units))
+            day += ONE_DAY

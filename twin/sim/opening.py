@@ -1,0 +1,140 @@
+"""Running a hospital under its staff rules, and the running state that a log opens with."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from bus_schemas.messages.clinic import Booked
+from bus_schemas.messages.envelope import Message
+from bus_schemas.messages.premises import Configured, OpenBooking, Opened, OpenListing, OpenStay
+from bus_schemas.messages.waitlist import Joined
+from bus_schemas.messages.wards import Admitted
+from bus_schemas.site import Site
+from bus_schemas.site.base import Duration
+from twin.calendar import instant, local_time
+from twin.lengths import lengths
+from twin.sim.agenda import Agenda
+from twin.sim.clinic_draws import ClinicDraws, session_starts
+from twin.sim.hospital import Hospital, require_simulable
+from twin.sim.waitlist import SimulatedWaitlist
+from twin.sim.wards import SimulatedWard
+from twin.state import Draft, State
+
+MAX_WARM_UP_DAYS = 2000
+
+
+def opening(site: Site, seed: int) -> Opened:
+    """The hospital as `site.start` begins, after each unit has run long enough to fill."""
+    require_simulable(site)
+    state = _warmed_up(site, seed)
+    return Opened(
+        stays=tuple(
+            OpenStay(
+                subject=subject,
+                time=local_time(stay.admitted, site.zone),
+                data=Admitted(
+                    unit=stay.unit,
+                    route=stay.route,
+                    patient_class=stay.patient_class,
+                    bed=state.wards.beds[stay.unit][subject],
+                ),
+            )
+            for subject, stay in state.wards.stays.items()
+        ),
+        listings=tuple(
+            OpenListing(
+                subject=subject,
+                time=local_time(listing.joined, site.zone),
+                data=Joined(patient_class=name),
+            )
+            for name, queue in state.waitlist.queues.items()
+            for subject, listing in queue.items()
+        ),
+        bookings=tuple(_bookings(site, seed)),
+        turns=state.waitlist.turns,
+    )
+
+
+def opening_state(site: Site, seed: int) -> State:
+    """The state in which a simulation with no agents begins."""
+    state = _empty(site, instant(site.start, site.zone))
+    state.record(Draft(opening(site, seed), state.clock))
+    return state
+
+
+def run_by_staff(state: State, seed: int, until: int) -> Iterator[Message]:
+    """Move a state that names no agents through the instant `until`, and yield its events."""
+    events: list[Message] = []
+
+    def record(draft: Draft) -> Message:
+        events.append(state.record(draft))
+        return events[-1]
+
+    hospital = Hospital(state, seed, record)
+    while hospital.next_at() <= until:
+        hospital.step()
+        yield from events
+        events.clear()
+
+
+def _empty(site: Site, at: int) -> State:
+    state = State()
+    state.record(Draft(Configured(site=site, origin="simulated", mode="shadow"), at))
+    return state
+
+
+def _warmed_up(site: Site, seed: int) -> State:
+    """Each unit runs alone, since they need different times and no ward waits on another."""
+    warm, opens = State(), instant(site.start, site.zone)
+    for unit, days in _warm_up_days(site).items():
+        first_day = site.start - timedelta(min(int(days) + 7, MAX_WARM_UP_DAYS))
+        state = _empty(site, instant(first_day, site.zone))
+        agenda = Agenda(state, seed, state.record)
+        if site.waitlist and unit == site.waitlist.unit:
+            SimulatedWaitlist(agenda, site.waitlist)
+            warm.waitlist = state.waitlist
+        else:
+            SimulatedWard(agenda, unit)
+        while agenda.next_at() <= opens:
+            agenda.step()
+        warm.wards.stays |= state.wards.stays
+        warm.wards.beds |= state.wards.beds
+    return warm
+
+
+def _warm_up_days(site: Site) -> dict[str, float]:
+    """Ten mean stays, and for the waitlist also three deadlines."""
+    days = {
+        unit: 10 * max(_mean(way.stay) for way in (ward.emergency, ward.elective) if way)
+        for unit, ward in site.wards.items()
+    }
+    if site.waitlist:
+        days[site.waitlist.unit] = max(
+            (
+                10 * _mean(each.stay) + 3 * _mean(each.deadline_days)
+                for each in site.waitlist.classes.values()
+            ),
+            default=0,
+        )
+    return days
+
+
+def _mean(days: Duration | float | str) -> float:
+    if isinstance(days, Duration):
+        return lengths(days).mean_days
+    return 0.0 if isinstance(days, str) else days
+
+
+def _bookings(site: Site, seed: int) -> Iterator[OpenBooking]:
+    if site.clinic is None:
+        return
+    opens = instant(site.start, site.zone)
+    providers = {name: ClinicDraws(site.clinic, name, seed) for name in site.clinic.providers}
+    for ahead in range(site.clinic.booking_horizon_days + 2):
+        for starts in session_starts(site.clinic, site.start + timedelta(ahead), site.zone):
+            session = local_time(starts, site.zone)
+            for provider, draws in providers.items():
+                for subject, slot, made_at in draws.appointments(starts):
+                    if made_at <= opens < starts:
+                        booked = Booked(provider=provider, session=session, slot=slot)
+                        time = local_time(made_at, site.zone)
+                        yield OpenBooking(subject=subject, time=time, data=booked)

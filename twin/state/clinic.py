@@ -1,0 +1,135 @@
+"""The clinic's part of the state: sessions that are booked or under way."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from bus_schemas.errors import Impossible
+from bus_schemas.messages import clinic as events
+from bus_schemas.messages.clinic import Tally
+from bus_schemas.messages.envelope import Message, subject_of
+from bus_schemas.site.clinic import Clinic, ClinicCosts
+
+
+@dataclass(slots=True)
+class Booking:
+    slot: int
+    made_at: int
+
+
+@dataclass(slots=True)
+class Session:
+    """One provider's session. Each patient is in exactly one of its four groups.
+
+    The queues map a subject to the slot from which its wait counts.
+    """
+
+    provider: str
+    starts: int
+    slot: int = -1  # the last to have opened
+    expected: dict[str, Booking] = field(default_factory=dict)
+    requests: list[str] = field(default_factory=list)
+    booked_queue: dict[str, int] = field(default_factory=dict)
+    walk_in_queue: dict[str, int] = field(default_factory=dict)
+    counts: dict[str, int] = field(default_factory=dict)
+
+    def __contains__(self, subject: str) -> bool:
+        groups = (self.expected, self.requests, self.booked_queue, self.walk_in_queue)
+        return any(subject in group for group in groups)
+
+    def count(self, item: str, amount: int = 1) -> None:
+        self.counts[item] = self.counts.get(item, 0) + amount
+
+    def tally(self, slots: int) -> Tally:
+        """The session's tally, once all of its `slots` have passed."""
+        visits = self.counts.get("booked_visits", 0) + self.counts.get("walk_in_visits", 0)
+        return Tally(idle_slots=max(0, slots - visits), **self.counts)
+
+
+def ledger(tally: Tally, costs: ClinicCosts) -> float:
+    """Fees less costs: what really happened, charged once."""
+    paid = costs.overtime_earns_fee
+    return round(
+        costs.booked_fee * (tally.booked_visits + paid * tally.booked_overtime)
+        + costs.walk_in_fee * (tally.walk_in_visits + paid * tally.walk_in_overtime)
+        - costs.idle * tally.idle_slots
+        - costs.overtime * (tally.booked_overtime + tally.walk_in_overtime)
+        - costs.booked_wait * tally.booked_wait
+        - costs.walk_in_wait * tally.walk_in_wait
+        - costs.turned_away * tally.turned_away,
+        6,
+    )
+
+
+def session_key(provider: str, starts: int | datetime) -> str:
+    return f"{starts if isinstance(starts, int) else int(starts.timestamp())} {provider}"
+
+
+@dataclass(slots=True)
+class ClinicState:
+    sessions: dict[str, Session] = field(default_factory=dict)
+    closed_sessions: int = 0
+    ledger: float = 0.0  # of all closed sessions
+
+    def session_of(self, data: events.InSession) -> Session:
+        """The event's session, or an empty one if nothing has happened in it."""
+        starts = int(data.session.timestamp())
+        return self.sessions.get(session_key(data.provider, starts)) or Session(
+            data.provider, starts
+        )
+
+    def book(self, subject: str, data: events.Booked, at: int) -> None:
+        session = self.session_of(data)
+        if subject in session:
+            raise Impossible("this patient is in the session already")
+        session.expected[subject] = Booking(data.slot, at)
+        self.sessions[session_key(session.provider, session.starts)] = session
+
+    def apply(self, event: Message, data: events.InSession, at: int, clinic: Clinic | None) -> None:
+        if isinstance(data, events.Booked):
+            return self.book(subject_of(event), data, at)
+        session = self.session_of(data)
+        key = session_key(session.provider, session.starts)
+        if isinstance(data, events.Closed):
+            self.sessions.pop(key, None)
+            self.closed_sessions += 1
+            self.ledger = round(self.ledger + data.ledger, 6)
+            return None
+        if isinstance(data, events.SlotOpened):
+            session.slot = data.slot
+        else:
+            _move(session, subject_of(event), data, clinic)
+        self.sessions[key] = session
+        return None
+
+
+def _move(session: Session, subject: str, data: events.InSession, clinic: Clinic | None) -> None:
+    """Take a patient from one group of the session to the next."""
+    match data:
+        case events.WalkIn():
+            if subject in session:
+                raise Impossible("this patient is in the session already")
+            session.requests.append(subject)
+        case events.Arrived() | events.Cancelled() | events.NoShow():
+            if subject not in session.expected:
+                raise Impossible("this patient is not expected in the session")
+            slot = session.expected.pop(subject).slot
+            if isinstance(data, events.Arrived):
+                if data.late:
+                    session.requests.append(subject)
+                else:
+                    session.booked_queue[subject] = slot
+        case events.WalkInAdmitted() | events.TurnedAway():
+            if subject not in session.requests:
+                raise Impossible("this patient has not asked to be seen")
+            session.requests.remove(subject)
+            if isinstance(data, events.WalkInAdmitted):
+                session.walk_in_queue[subject] = data.slot
+            else:
+                session.count("turned_away")
+        case events.VisitStarted():
+            queue = session.booked_queue if data.kind == "booked" else session.walk_in_queue
+            if subject not in queue:
+                raise Impossible(f"this patient is not waiting as {data.kind}")
+            overtime = clinic is not None and data.slot >= clinic.slots
+            session.count(f"{data.kind}_wait", max(0, data.slot - queue.pop(subject)))
+            session.count(f"{data.kind}_{'overtime' if overtime else 'visits'}")

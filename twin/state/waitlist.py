@@ -1,0 +1,57 @@
+"""The waitlist's part of the state."""
+
+from dataclasses import dataclass, field
+
+from bus_schemas.errors import Impossible
+from bus_schemas.messages.waitlist import DelayPredicted
+
+REMEMBERED_OUTCOMES = 200  # of each class
+
+
+@dataclass(slots=True)
+class Listing:
+    joined: int
+    prediction: DelayPredicted | None = None
+
+
+@dataclass(slots=True)
+class Outcome:
+    """How a listing ended."""
+
+    waited_seconds: int
+    admitted: bool
+
+
+@dataclass(slots=True)
+class WaitlistState:
+    """Each class's queue in order of joining, and the class that last used each pool's turn."""
+
+    queues: dict[str, dict[str, Listing]] = field(default_factory=dict)
+    turns: dict[str, str] = field(default_factory=dict)
+    outcomes: dict[str, list[Outcome]] = field(default_factory=dict)
+
+    def class_of(self, subject: str) -> str | None:
+        """The class under which a patient is listed, if any."""
+        for name, queue in self.queues.items():
+            if subject in queue:
+                return name
+        return None
+
+    def join(self, subject: str, patient_class: str, at: int) -> None:
+        if self.class_of(subject) is not None:
+            raise Impossible("this patient is on the waitlist already")
+        self.queues.setdefault(patient_class, {})[subject] = Listing(at)
+
+    def leave(self, subject: str, at: int, *, admitted: bool) -> None:
+        patient_class = self.class_of(subject)
+        if patient_class is None:
+            raise Impossible("this patient is not on the waitlist")
+        listing = self.queues[patient_class].pop(subject)
+        outcomes = self.outcomes.setdefault(patient_class, [])
+        outcomes.append(Outcome(max(0, at - listing.joined), admitted))
+        del outcomes[:-REMEMBERED_OUTCOMES]
+
+    def predicted(self, subject: str, prediction: DelayPredicted) -> None:
+        patient_class = self.class_of(subject)
+        if patient_class is not None:
+            self.queues[patient_class][subject].prediction = prediction

@@ -1,0 +1,83 @@
+"""The beds' part of the state: open stays, and patients whom a plan has sent away."""
+
+from dataclasses import dataclass, field
+
+from bus_schemas.errors import Impossible
+from bus_schemas.messages.planning import OccupancyPlanned
+from bus_schemas.messages.wards import Admitted, Discharged, Postponed, Route, Transferred
+from twin.calendar import DAY
+
+READMISSION_WINDOW = 61 * DAY  # longer than a site's `readmitted_within_days` can be
+
+
+@dataclass(slots=True)
+class Stay:
+    unit: str
+    admitted: int
+    route: Route
+    patient_class: str | None = None
+
+
+@dataclass(slots=True)
+class Away:
+    """A patient out of `unit`: `at` is when one was sent home, or when one is due back."""
+
+    unit: str
+    at: int
+
+
+@dataclass(slots=True)
+class WardsState:
+    """`beds` maps each unit's occupants to their beds, where the unit names its beds."""
+
+    stays: dict[str, Stay] = field(default_factory=dict)
+    beds: dict[str, dict[str, str | None]] = field(default_factory=dict)
+    postponed: dict[str, Away] = field(default_factory=dict)
+    sent_home_early: dict[str, Away] = field(default_factory=dict)
+    plan: OccupancyPlanned | None = None  # the latest advice
+    plan_applied: bool = False
+
+    def occupied(self) -> dict[str, int]:
+        return {unit: len(occupants) for unit, occupants in self.beds.items()}
+
+    def admit(self, subject: str, data: Admitted, at: int) -> None:
+        if subject in self.stays:
+            raise Impossible("this patient is in a bed already")
+        self._require_free(subject, data.unit, data.bed)
+        self.stays[subject] = Stay(data.unit, at, data.route, data.patient_class)
+        self.beds.setdefault(data.unit, {})[subject] = data.bed
+        self.postponed.pop(subject, None)
+
+    def transfer(self, subject: str, data: Transferred) -> None:
+        stay = self._stay(subject)
+        self._require_free(subject, data.unit, data.bed)
+        del self.beds[stay.unit][subject]
+        self.beds.setdefault(data.unit, {})[subject] = data.bed
+        stay.unit = data.unit
+
+    def discharge(self, subject: str, data: Discharged, at: int) -> Stay:
+        stay = self._stay(subject)
+        del self.stays[subject], self.beds[stay.unit][subject]
+        if data.lever == "early_discharge":
+            self.sent_home_early[subject] = Away(stay.unit, at)
+        return stay
+
+    def postpone(self, subject: str, data: Postponed) -> None:
+        self.postponed[subject] = Away(data.unit, int(data.until.timestamp()))
+
+    def end_day(self, at: int) -> None:
+        self.sent_home_early = {
+            subject: away
+            for subject, away in self.sent_home_early.items()
+            if away.at + READMISSION_WINDOW > at
+        }
+
+    def _stay(self, subject: str) -> Stay:
+        if subject not in self.stays:
+            raise Impossible("this patient is not in a bed")
+        return self.stays[subject]
+
+    def _require_free(self, subject: str, unit: str, bed: str | None) -> None:
+        occupants = self.beds.get(unit, {})
+        if bed is not None and bed in occupants.values() and occupants.get(subject) != bed:
+            raise Impossible("that bed is taken")
