@@ -1,0 +1,1 @@
+"""The three agents, and the small protocol that they share."""

@@ -1,0 +1,4 @@
+"""The walk-in admitter: at each slot, whom to admit and whom to see."""
+
+DEFAULT = "threshold"
+POLICIES = {"threshold": "agents.admitter.threshold:POLICY"}
