@@ -1,0 +1,1 @@
+"""The event log, its sequencer, and the runner that drives a twin."""

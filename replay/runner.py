@@ -1,0 +1,209 @@
+"""The runner: it moves a world, asks the agents, and settles their answers."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from bus_schemas.errors import Impossible, Refusal, WardtwinError
+from bus_schemas.messages.actions import Action, Lapsed, Outcome, Question, Settled
+from bus_schemas.messages.envelope import Message, data_of
+from bus_schemas.messages.requests import PageRequested, SnapshotRequested
+from bus_schemas.replies import Confirmed, Refused, Reply
+from replay.inbox import check_sender, open_letter
+from replay.ports import Clock, Job, Letter, Watcher, Wire, World
+from replay.sequencer import Sequencer
+from twin.state import Draft
+from twin.verdict import check_action
+
+BEAT_SECONDS = 0.5
+POLL_SECONDS = 0.1
+GROUP_EVENTS = 400  # commit at the latest when this many are staged
+
+
+@dataclass(frozen=True)
+class Pace:
+    """How fast time passes, and how long an agent has.
+
+    At `speed` times the wall clock, a question lapses after `deadline_seconds`. Without a speed
+    the run is in lockstep: it never falls back, and gives up after `silence_seconds`.
+    With `real_time` the world's instants are the wall clock's own, as on a live feed.
+    """
+
+    speed: float | None = None
+    deadline_seconds: float = 2.0
+    silence_seconds: float = 60.0
+    real_time: bool = False
+
+
+class Runner:
+    """Commits only between steps, so that a log can end anywhere and be continued.
+
+    A step is all events of one instant, or one answer with its verdict and its consequences.
+    Answers are logged in the order of their questions, whenever they arrive.
+    """
+
+    def __init__(
+        self,
+        sequencer: Sequencer,
+        world: World,
+        wire: Wire,
+        clock: Clock,
+        pace: Pace,
+        watchers: Sequence[Watcher] = (),
+        stopped: Callable[[], bool] = bool,
+        jobs: Sequence[Job] = (),
+    ) -> None:
+        self._sequencer, self._state, self._world = sequencer, sequencer.state, world
+        self._wire, self._clock, self._pace = wire, clock, pace
+        self._watchers, self._stopped, self._jobs = watchers, stopped, jobs
+        self._answers: dict[str, Message] = {}  # checked, by the id of their question
+        self._asked_at: dict[str, float] = {}
+        self._replies: list[tuple[str, Reply]] = []  # held back until the commit
+        self._last_refusal: dict[str, str] = {}
+        self._beat_at = -BEAT_SECONDS
+
+    def run(self, until: int | None = None) -> None:
+        """Go on through the instant `until`, to the world's end, or until stopped."""
+        started, first_instant = self._clock.monotonic(), self._state.clock
+        self._flush()
+        while self._settle_all():
+            for job in self._jobs:
+                job(self._flush)
+            if self._state.questions.open:
+                continue
+            due = self._world.next_at()
+            if due is None or (until is not None and due > until):
+                break
+            if self._pace.speed:
+                early = started + (due - first_instant) / self._pace.speed - self._clock.monotonic()
+                if self._pace.real_time:
+                    early = due - self._clock.time()
+                if early > 0:
+                    self._serve(min(early, POLL_SECONDS))
+                    continue
+            self._world.step()
+            if len(self._sequencer.staged) >= GROUP_EVENTS:
+                self._serve(0)
+        self._flush()
+        self._wire.beat(self._sequencer.head)
+
+    def _settle_all(self) -> bool:
+        """Close every open question. False if the run was stopped first."""
+        while self._state.questions.open and not self._stopped():
+            question = next(iter(self._state.questions.open.values()))
+            if action := self._answers.pop(question.id, None):
+                self._settle(question, action)
+                continue
+            self._flush()
+            left = self._patience() - (self._clock.monotonic() - self._asked_at[question.id])
+            self._serve(max(0.0, min(left, POLL_SECONDS)))
+            if left <= 0 and question.id not in self._answers:
+                self._lapse(question)
+        return not self._stopped()
+
+    def _patience(self) -> float:
+        pace = self._pace
+        return pace.deadline_seconds if pace.speed else pace.silence_seconds
+
+    def _settle(self, question: Message, action: Message) -> None:
+        live = self._state.mode == "live"
+        self._log_verdict(action, "applied" if live else "shadowed")
+        self._confirm(action)
+        self._world.carry_out(question, action.data if live else None)
+        seconds = self._clock.monotonic() - self._asked_at.pop(question.id)
+        for watcher in self._watchers:
+            watcher.answered(action.source, seconds)
+
+    def _lapse(self, question: Message) -> None:
+        agent = data_of(question, Question).ASKS
+        if not self._pace.speed:
+            refusal = self._last_refusal.get(agent)
+            raise WardtwinError(
+                f"the {agent} agent gave no valid answer to event {question.seq} "
+                f"in {self._patience():g} s"
+                + (f"; its last message was refused: {refusal}" if refusal else "")
+            )
+        del self._asked_at[question.id]
+        self._sequencer.record(Draft(Lapsed(agent=agent), question.at, cause=question.id))
+        self._world.carry_out(question, None)
+
+    def _log_verdict(self, action: Message, outcome: Outcome, reason: str | None = None) -> None:
+        self._sequencer.accept(action)
+        verdict = Settled(agent=action.source, outcome=outcome, reason=reason)
+        self._sequencer.record(Draft(verdict, action.at, action.subject, cause=action.id))
+
+    def _confirm(self, message: Message) -> None:
+        seq = self._sequencer.seq_of(message) or 0
+        self._replies.append((message.source, Confirmed(id=message.id, seq=seq)))
+
+    def _flush(self) -> None:
+        entries = self._sequencer.commit()
+        now = self._clock.monotonic()
+        for question_id in self._state.questions.open:
+            self._asked_at.setdefault(question_id, now)
+        if entries:
+            self._wire.publish(entries)
+            for watcher in self._watchers:
+                watcher.committed(entries, self._state)
+        for sender, reply in self._replies:
+            self._wire.reply(sender, reply)
+        self._replies.clear()
+        if now >= self._beat_at + BEAT_SECONDS:
+            self._beat_at = now
+            self._wire.beat(self._sequencer.head)
+
+    def _serve(self, timeout_seconds: float) -> None:
+        """Commit, then take in what the inbox holds."""
+        self._flush()
+        for letter in self._wire.receive(timeout_seconds):
+            message = None
+            try:
+                message = open_letter(letter)
+                self._take(letter, message)
+            except Refusal as refusal:
+                self._refuse(letter.sender, message.id if message else None, refusal)
+
+    def _refuse(self, sender: str, message_id: str | None, refusal: Refusal) -> None:
+        code, reason = refusal.code, str(refusal)
+        self._replies.append((sender, Refused(id=message_id, code=code, reason=reason)))
+        if sender in self._state.agents and code != "repeat":
+            self._last_refusal[sender] = reason
+        for watcher in self._watchers:
+            watcher.refused(sender, code, reason)
+
+    def _take(self, letter: Letter, message: Message) -> None:
+        check_sender(letter, message)
+        if isinstance(message.data, SnapshotRequested):
+            self._wire.reply(letter.sender, self._sequencer.snapshot())
+        elif isinstance(message.data, PageRequested):
+            self._wire.reply(letter.sender, self._sequencer.page(message.data.after))
+        elif (seq := self._sequencer.seq_of(message)) is not None:
+            raise Refusal("repeat", f"this id is in the log already, at seq {seq}")
+        elif isinstance(message.data, Action):
+            self._take_action(message)
+        else:
+            self._world.take(message)
+            self._confirm(message)
+
+    def _take_action(self, action: Message) -> None:
+        questions, cause = self._state.questions, action.cause or ""
+        if cause in questions.lapsed:
+            reason = "the deadline has passed, and the staff rule has decided"
+            if self._pace.speed:
+                self._log_verdict(action, "late", reason)
+            raise Refusal("late", reason)
+        question = questions.open.get(cause)
+        if question is None:
+            raise Refusal("no_question", "cause: that event is not waiting for an answer")
+        if action.source != data_of(question, Question).ASKS:
+            raise Refusal("forbidden", f"that question is not for the {action.source} agent")
+        if first := self._answers.get(cause):
+            if first.id == action.id:
+                return  # it is confirmed once it is logged
+            raise Refusal("no_question", "cause: that event has been answered")
+        try:
+            check_action(self._state, question, action)
+        except Impossible as refusal:
+            if self._pace.speed:
+                self._log_verdict(action, "refused", str(refusal))
+            raise
+        self._answers[cause] = action
