@@ -1,0 +1,1 @@
+"""wardtwin: a live digital twin of a hospital's clinic and wards."""

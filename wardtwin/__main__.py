@@ -1,0 +1,3 @@
+from wardtwin.cli import main
+
+main()

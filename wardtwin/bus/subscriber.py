@@ -1,0 +1,147 @@
+"""A consumer's end of the bus: the log in order, and messages sent until they are confirmed."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from uuid import uuid4
+
+from pydantic import ValidationError
+
+from bus_schemas.errors import Refusal
+from bus_schemas.messages.envelope import Message, decode
+from bus_schemas.messages.requests import PageRequested, Request, SnapshotRequested
+from bus_schemas.replies import REPLY, Confirmed, Head, Page, Refused, Reply, Snapshot
+from bus_schemas.topics import Topics
+from twin.state import State
+from wardtwin.bus.address import Login
+from wardtwin.bus.link import Link
+
+RETRY_SECONDS = 1.0
+MAX_AHEAD = 5000  # events kept from beyond a gap
+MAX_LAG = 100_000  # further behind than this, a snapshot is the quicker way
+
+
+class Subscriber:
+    """Follows one site. `state` is `None` until the sequencer has sent a snapshot."""
+
+    def __init__(self, link: Link, topics: Topics, name: str) -> None:
+        self._link, self._topics, self._name = link, topics, name
+        self.state: State | None = None
+        self.head: Head | None = None
+        self.heard_at = 0.0  # on the monotonic clock, when the sequencer last spoke
+        self.refusals: list[Refused] = []  # of this sender's messages, during the last `poll`
+        self._ahead: dict[int, Message] = {}
+        self._unconfirmed: dict[str, tuple[str, float]] = {}
+        self._requested_at = -RETRY_SECONDS
+
+    @property
+    def lag(self) -> int:
+        """How many events the fold is known to be behind."""
+        if self.state is None or self.head is None:
+            return 0
+        return max(0, self.head.seq - self.state.seq)
+
+    @property
+    def unconfirmed(self) -> int:
+        return len(self._unconfirmed)
+
+    def poll(self, timeout_seconds: float) -> Iterator[Message]:
+        """Yield each next event just after `state` has taken it in."""
+        self.refusals = []
+        self._ask_for_what_is_missing()
+        for topic, content in self._link.receive(timeout_seconds):
+            try:
+                self._take(topic, content)
+            except (Refusal, ValidationError):
+                continue  # not from the sequencer; if it hid an event, the gap will show
+        while self.state and (event := self._ahead.pop(self.state.seq + 1, None)):
+            self.state.apply(event)
+            yield event
+        self._resend()
+
+    def send(self, message: Message) -> None:
+        """Send a message now, and again until the sequencer confirms or refuses it."""
+        self._transmit(message.id, message.encode())
+
+    def _take(self, topic: str, content: bytes) -> None:
+        if topic == self._topics.head:
+            self._hear(Head.model_validate_json(content))
+        elif topic == self._topics.replies(self._name):
+            self._take_reply(REPLY.validate_json(content))
+        elif len(self._ahead) < MAX_AHEAD:
+            self._keep(decode(content))
+
+    def _keep(self, event: Message) -> None:
+        if event.seq and event.seq > (self.state.seq if self.state else 0):
+            self._ahead[event.seq] = event
+
+    def _hear(self, head: Head) -> None:
+        restarted = self.head and (
+            head.log != self.head.log or head.seq < self.head.seq - MAX_AHEAD
+        )
+        if restarted:  # another log has taken the site's name
+            self.state = None
+            self._ahead.clear()
+            self._unconfirmed.clear()
+        if restarted or self.head is None or head.seq >= self.head.seq:
+            self.head = head
+        self.heard_at = time.monotonic()
+
+    def _take_reply(self, reply: Reply) -> None:
+        if isinstance(reply, Confirmed | Refused):
+            ours = self._unconfirmed.pop(reply.id or "", None)
+            if ours and isinstance(reply, Refused) and reply.code != "repeat":
+                self.refusals.append(reply)
+            return
+        self._hear(reply.head)
+        if isinstance(reply, Page):
+            for body in reply.events:
+                self._keep(decode(body))
+        elif isinstance(reply, Snapshot) and (self.state is None or self.lag > MAX_LAG):
+            offered = State.load(reply.state) if reply.state else State()
+            if self.state is None or offered.seq > self.state.seq:
+                self.state = offered
+                self._ahead = {seq: e for seq, e in self._ahead.items() if seq > offered.seq}
+            else:
+                self._request(PageRequested(after=self.state.seq))
+                return
+        self._requested_at = -RETRY_SECONDS
+
+    def _ask_for_what_is_missing(self) -> None:
+        if time.monotonic() < self._requested_at + RETRY_SECONDS:
+            return
+        if self.state is None or self.lag > MAX_LAG:
+            if self.head:  # a sequencer is there to answer
+                self._request(SnapshotRequested())
+        elif self.lag or self._ahead:
+            self._request(PageRequested(after=self.state.seq))
+
+    def _request(self, request: Request) -> None:
+        self._requested_at = time.monotonic()
+        message = Message(
+            id=uuid4().hex,
+            source=self._name,
+            type=request.TYPE,
+            time=datetime.now(UTC),
+            data=request,
+        )
+        self._link.publish(self._topics.inbox(self._name), message.encode())
+
+    def _transmit(self, message_id: str, text: str) -> None:
+        self._unconfirmed[message_id] = (text, time.monotonic())
+        self._link.publish(self._topics.inbox(self._name), text)
+
+    def _resend(self) -> None:
+        overdue = time.monotonic() - RETRY_SECONDS
+        for message_id, (text, sent_at) in list(self._unconfirmed.items()):
+            if sent_at < overdue:
+                self._transmit(message_id, text)
+
+
+@contextmanager
+def subscribe(login: Login, site: str, name: str) -> Iterator[Subscriber]:
+    """Follow a site as the sender `name`."""
+    topics = Topics(site)
+    with Link(login, [topics.events(), topics.head, topics.replies(name)]) as link:
+        yield Subscriber(link, topics, name)

@@ -1,0 +1,23 @@
+"""The command line. Each module here adds its commands, and imports the rest only when run."""
+
+import os
+import sys
+from importlib import import_module
+from pkgutil import iter_modules
+
+from bus_schemas.errors import WardtwinError
+from wardtwin.cli.app import app
+
+for _module in iter_modules(__path__):
+    import_module(f"{__name__}.{_module.name}")
+
+
+def main() -> None:
+    # The arrays are small, and BLAS threads only fight over them, and change the last digits.
+    for threads in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ.setdefault(threads, "1")
+    try:
+        app(prog_name="wardtwin")
+    except WardtwinError as error:
+        print(f"wardtwin: {error}", file=sys.stderr)
+        sys.exit(error.exit_status)

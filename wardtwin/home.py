@@ -1,0 +1,67 @@
+"""The data directory: one site's log, models and secrets."""
+
+import os
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from filelock import FileLock, Timeout
+
+from agents.models import ModelStore
+from bus_schemas.errors import BadInput
+from replay.log import EventLog
+from replay.sequencer import Sequencer
+
+
+class Home:
+    """A data directory. It is made on first use, for its owner alone."""
+
+    def __init__(self, path: Path | str) -> None:
+        self.path = Path(path)
+        self.models = ModelStore(self.path / "models")
+        self.log_path = self.path / "log.sqlite"
+
+    def log(self) -> EventLog:
+        """The log, for reading. A twin may be writing it."""
+        return EventLog(self.log_path)
+
+    @contextmanager
+    def sequencer(self) -> Iterator[Sequencer]:
+        """The right to write the log, which one process has at a time."""
+        lock = FileLock(self.folder() / "twin.lock", blocking=False)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise BadInput(
+                f"another wardtwin is running on {self.path}: stop it, or name another --data"
+            ) from None
+        try:
+            self.log_path.touch(mode=0o600)
+            with EventLog(self.log_path, create=True) as log:
+                yield Sequencer(log, time.time)
+        finally:
+            lock.release()
+
+    def folder(self, name: str = "") -> Path:
+        """The directory, or a folder in it, made if it is missing."""
+        try:
+            for path in (self.path, self.path / name):
+                path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise BadInput(f"cannot use {self.path} for data: {error.strerror}") from None
+        return self.path / name
+
+    def secret(self, name: str) -> str:
+        """A random secret, made on first use. Processes that race all get the same one."""
+        path = self.folder("secrets") / name
+        if not path.exists():
+            with NamedTemporaryFile("w", dir=path.parent) as draft:
+                draft.write(secrets.token_urlsafe(32))
+                draft.flush()
+                os.fsync(draft.fileno())
+                with suppress(FileExistsError):
+                    os.link(draft.name, path)
+        return path.read_text().strip()

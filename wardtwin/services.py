@@ -1,0 +1,136 @@
+"""The services on the bus: all in one process, or one in each."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from threading import Event, Thread
+
+from prometheus_client import CollectorRegistry
+
+from agents.policy import Progress, quietly
+from bus_schemas.site import Site
+from bus_schemas.site.agents import Role
+from bus_schemas.site.file import reference_site
+from replay.ports import Watcher
+from replay.runner import Pace, Runner
+from twin.state import State
+from wardtwin.agent_service import AgentService
+from wardtwin.bus.address import login
+from wardtwin.bus.embedded import embedded_broker
+from wardtwin.bus.subscriber import subscribe
+from wardtwin.bus.wire import mqtt_wire, require_no_other_twin
+from wardtwin.home import Home
+from wardtwin.metrics import AgentMetrics, TwinMetrics
+from wardtwin.runs import Run, jobs
+from wardtwin.web import web_server
+
+
+@dataclass(frozen=True)
+class Network:
+    """`broker` is a URL; without one, the embedded broker is used. Port 0 picks a free one."""
+
+    broker: str | None = None
+    broker_port: int = 0
+    port: int = 0
+
+
+@dataclass(frozen=True)
+class Started:
+    """Where a service can be found, once it is up."""
+
+    web_url: str
+    broker: str
+    site: str
+    state: State | None = None
+
+
+@dataclass(frozen=True)
+class Controls:
+    """How a caller watches and stops a service."""
+
+    stop: Event = field(default_factory=Event)
+    on_start: Callable[[Started], object] = bool
+    watchers: Sequence[Watcher] = ()
+    progress: Progress = quietly
+
+
+def up(home: Home, run: Run, pace: Pace, network: Network, controls: Controls) -> State:
+    """Run the broker, the twin and the agents until the run ends or is stopped."""
+    return _twin(home, run, pace, network, controls, alone=False)
+
+
+def serve_twin(home: Home, run: Run, pace: Pace, network: Network, controls: Controls) -> State:
+    """Run the twin alone, on a broker that is already up."""
+    return _twin(home, run, pace, network, controls, alone=True)
+
+
+def serve_agent(
+    home: Home, role: Role, site: Site | None, network: Network, controls: Controls
+) -> None:
+    """Run one agent until it is stopped. It reads the log's models from `home`."""
+    registry, account = CollectorRegistry(), login(network.broker, home, role)
+    state = logged_state(home)
+    name = (site or (state.site if state.seq else reference_site())).name
+    with web_server(registry, network.port) as url, subscribe(account, name, role) as subscriber:
+        service = AgentService(role, subscriber, home.models, AgentMetrics(registry))
+        service.warm_up(state)
+        controls.on_start(Started(url, account.place, name))
+        service.run(controls.stop)
+
+
+def logged_state(home: Home) -> State:
+    """The state of the directory's log, which is empty until a twin has begun one."""
+    if not (home.log_path.exists() and home.log_path.stat().st_size):
+        return State()
+    with home.log() as log:
+        return log.state()
+
+
+def _twin(
+    home: Home, run: Run, pace: Pace, network: Network, controls: Controls, *, alone: bool
+) -> State:
+    registry = CollectorRegistry()
+    with ExitStack() as stack:
+        sequencer = stack.enter_context(home.sequencer())
+        web_url = stack.enter_context(web_server(registry, network.port))
+        broker, embedded = network.broker, network.broker is None and not alone
+        if embedded:
+            broker = stack.enter_context(embedded_broker(home, network.broker_port))
+        world = run.world(home, sequencer, controls.progress)
+        state, account = sequencer.state, login(broker, home, "twin")
+        if not embedded:
+            require_no_other_twin(account, state.site.name, sequencer.log.id)
+        wire = stack.enter_context(mqtt_wire(account, state.site.name))
+        controls.on_start(Started(web_url, account.place, state.site.name, state))
+        if not alone:
+            _start_agents(stack, home, broker, state, AgentMetrics(registry))
+        watchers = [TwinMetrics(registry), *controls.watchers]
+        runner = Runner(
+            sequencer,
+            world,
+            wire,
+            time,
+            pace,
+            watchers,
+            controls.stop.is_set,
+            jobs(home, sequencer),
+        )
+        runner.run(run.until(state))
+        return state
+
+
+def _start_agents(
+    stack: ExitStack, home: Home, broker: str | None, state: State, metrics: AgentMetrics
+) -> None:
+    """Give each agent a connection and a thread. One that hangs is left behind at the end."""
+    done = Event()
+    for role in state.agents:
+        account = login(broker, home, role)
+        subscriber = stack.enter_context(subscribe(account, state.site.name, role))
+        service = AgentService(role, subscriber, home.models, metrics)
+        service.warm_up(state)
+        thread = Thread(target=service.run, args=(done,), name=role, daemon=True)
+        thread.start()
+        stack.callback(thread.join, 2)
+        stack.callback(done.set)
