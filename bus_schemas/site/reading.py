@@ -1,0 +1,50 @@
+"""The `[reading]` section: how this hospital writes its files and messages."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from bus_schemas.site.base import Name, Section
+
+DateOrder = Literal["dmy", "mdy", "ymd"]
+
+
+def _text_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError:
+        raise ValueError(f"'{name}' is not an encoding: use a name like utf-8 or cp1252") from None
+    return name
+
+
+Encoding = Annotated[str, AfterValidator(_text_encoding)]
+
+
+class TableFormat(Section):
+    """One kind of extract. `columns` gives the header of each field that is not recognised."""
+
+    columns: dict[Name, Name] = {}
+    where: dict[Name, str | tuple[str, ...]] = {}
+    date_order: DateOrder | None = None
+    sheet: Name | None = None
+    encoding: Encoding = "utf-8"
+
+
+class Hl7Format(Section):
+    """`visit_number` lists the fields that may hold it; the first with a value counts."""
+
+    visit_number: Annotated[
+        tuple[Annotated[str, Field(pattern=r"^[A-Z][A-Z0-9]{2}-[1-9][0-9]?$")], ...],
+        Field(min_length=1),
+    ] = ("PV1-19", "PID-18")
+    encoding: Encoding = "utf-8"
+
+
+class Reading(Section):
+    stays: TableFormat = TableFormat()
+    transfers: TableFormat = TableFormat()
+    appointments: TableFormat = TableFormat()
+    waitlist: TableFormat = TableFormat()
+    census: TableFormat = TableFormat()
+    capacity: TableFormat = TableFormat()
+    hl7: Hl7Format = Hl7Format()
