@@ -1,34 +1,88 @@
 """The HTTP server of a service."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection, HTTPException
 from threading import Thread
+from typing import Protocol
 
 import uvicorn
-from fastapi import FastAPI, Response
-from fastapi.middleware.trustedhost import TrustedHostMiddleware
-from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
+from prometheus_client import CollectorRegistry, generate_latest
+from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Mount, Route, Router
+from starlette.types import ASGIApp
 
+from bus_schemas.errors import WardtwinError
+from wardtwin.access import WEB_TOKEN, Access, Gate
+from wardtwin.home import Home
 from wardtwin.listening import LOOPBACK, listen
+
+MAX_CONNECTIONS = 1000
+
+
+class Page(Protocol):
+    @property
+    def app(self) -> ASGIApp: ...
+
+    def close(self) -> None:
+        """End the open streams, so that the server can stop."""
 
 
 @contextmanager
-def web_server(registry: CollectorRegistry, port: int) -> Iterator[str]:
-    """Serve `/metrics` on a thread of its own, and yield the server's URL."""
-    app = FastAPI(docs_url=None, redoc_url=None, openapi_url=None)
-    app.add_middleware(TrustedHostMiddleware, allowed_hosts=[LOOPBACK, "localhost"])
+def web_server(
+    registry: CollectorRegistry,
+    port: int,
+    access: Access = Access(),  # noqa: B008
+    ready: Callable[[], bool] = bool,
+    page: Page | None = None,
+) -> Iterator[str]:
+    """Serve `/metrics`, the health checks and any page on a thread, and yield the URL."""
 
-    @app.get("/metrics")
-    def metrics() -> Response:
-        return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
+    def metrics(_: object) -> Response:
+        return Response(generate_latest(registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
-    with listen(LOOPBACK, port, "--port") as listener:
-        server = uvicorn.Server(uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=1))
+    def readiness(_: object) -> Response:
+        return PlainTextResponse("ready\n") if ready() else PlainTextResponse("not ready\n", 503)
+
+    routes = [
+        Route("/metrics", metrics),
+        Route("/healthz", PlainTextResponse("alive\n")),
+        Route("/readyz", readiness),
+        *([Mount("", page.app)] if page else []),
+    ]
+    config = uvicorn.Config(
+        Gate(Router(routes), access.token),
+        lifespan="off",
+        ws="none",
+        log_level="error",
+        server_header=False,
+        limit_concurrency=MAX_CONNECTIONS,
+        timeout_graceful_shutdown=1,
+    )
+    with listen(access.host, port, "--port") as listener:
+        server = uvicorn.Server(config)
         thread = Thread(target=server.run, args=([listener],), name="web", daemon=True)
-        url = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
+        host = LOOPBACK if access.host == "0.0.0.0" else access.host
+        url = f"http://{host}:{listener.getsockname()[1]}"
         thread.start()
         try:
             yield url
         finally:
+            if page:
+                page.close()
             server.should_exit = True
             thread.join()
+
+
+def require_ready(home: Home, port: int) -> None:
+    """Ask `/readyz` of the service of `home` on this machine."""
+    headers = {"Authorization": f"Bearer {home.secret(WEB_TOKEN)}"}
+    try:
+        with closing(HTTPConnection(LOOPBACK, port, timeout=5)) as connection:
+            connection.request("GET", "/readyz", headers=headers)
+            status = connection.getresponse().status
+    except (OSError, HTTPException) as error:
+        raise WardtwinError(f"no service answers on port {port}: {error}") from None
+    if status != 200:
+        raise WardtwinError(f"the service on port {port} is not ready (HTTP {status})")
