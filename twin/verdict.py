@@ -4,7 +4,7 @@ from bus_schemas.errors import Impossible
 from bus_schemas.messages.actions import Declined
 from bus_schemas.messages.clinic import SlotDecided, SlotOpened
 from bus_schemas.messages.envelope import Message
-from bus_schemas.messages.planning import OccupancyPlanned
+from bus_schemas.messages.planning import HuddleCalled, OccupancyForecast, OccupancyPlanned
 from bus_schemas.messages.waitlist import DelayPredicted, Joined
 from bus_schemas.messages.wards import CensusTaken
 from twin.calendar import ONE_DAY
@@ -16,7 +16,7 @@ def check_action(state: State, question: Message, action: Message) -> None:
     if action.time != question.time or action.subject != question.subject:
         raise Impossible("an action carries the time and the subject of its question")
     match question.data, action.data:
-        case (_, Declined()) | (Joined(), DelayPredicted()):
+        case (_, Declined()) | (Joined(), DelayPredicted()) | (HuddleCalled(), OccupancyForecast()):
             pass
         case SlotOpened() as slot, SlotDecided() as decision:
             _check_slot(slot, decision)
@@ -43,7 +43,8 @@ def _check_plan(state: State, census: CensusTaken, plan: OccupancyPlanned) -> No
     for unit, levers in plan.units.items():
         if unit not in (state.site.wards if state.origin == "simulated" else census.units):
             raise Impossible("the plan names a unit that is not a general ward")
-        if levers.early_discharges + levers.transfers > census.units.get(unit, 0):
+        held = census.units.get(unit, 0)
+        if census.basis != "percent" and levers.early_discharges + levers.transfers > held:
             raise Impossible("the plan removes more patients than a unit holds")
         if levers.transfers > state.site.planning.transfer_cap:
             raise Impossible("the plan passes planning.transfer_cap")

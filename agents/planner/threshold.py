@@ -19,7 +19,7 @@ def decide(state: State, event: Message, model: Model | None) -> Action:
     units = {
         unit: Levers(
             early_discharges=max(
-                0, census.units.get(unit, 0) - int(site.planning.safe_share * ward.beds)
+                0, int(census.units.get(unit, 0)) - int(site.planning.safe_share * ward.beds)
             )
         )
         for unit, ward in site.wards.items()

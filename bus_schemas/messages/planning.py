@@ -1,13 +1,13 @@
-"""The planner's answer."""
+"""The planner's answers: a forecast, and a plan that carries one."""
 
 import datetime as dt
-from typing import Self
+from typing import Annotated, Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from bus_schemas.messages.actions import Action, Question
-from bus_schemas.messages.envelope import Count, Part
-from bus_schemas.site.base import Name
+from bus_schemas.messages.envelope import Count, Part, Reason
+from bus_schemas.site.base import Amount, Name, Share
 
 
 class HuddleCalled(Question):
@@ -17,6 +17,57 @@ class HuddleCalled(Question):
     ASKS = "planner"
 
     date: dt.date
+
+
+class Night(Part):
+    """The census at the midnight that ends `date`, if no lever is pulled from now on.
+
+    A night is crowded if its census passes `crowded_above`. That is the safe level where the
+    capacity is known, and otherwise the top of the medium band. The flows need stays.
+    """
+
+    date: dt.date
+    mean: Amount
+    sd: Amount
+    p10: Amount
+    p50: Amount
+    p90: Amount
+    crowded_above: Amount
+    p_crowded: Share
+    capacity: Amount | None = None
+    p_over_capacity: Share | None = None
+    admissions: Amount | None = None
+    discharges: Amount | None = None
+
+
+class Outlook(Part):
+    """The coming midnights of one unit, or of all together.
+
+    `band_starts` are the levels at which medium, high and very high begin.
+    """
+
+    measure: Literal["beds", "percent"]
+    last_census: Amount
+    band_starts: tuple[Amount, Amount, Amount]
+    nights: Annotated[tuple[Night, ...], Field(min_length=1, max_length=7)]
+
+
+class Forecast(Part):
+    """The seven midnights after the census of `after`. `warnings` say what it lacks."""
+
+    after: dt.date
+    total: Outlook | None = None
+    units: dict[Name, Outlook] = {}
+    warnings: tuple[Reason, ...] = ()
+
+
+class OccupancyForecast(Action):
+    """The forecast, refreshed at the huddle with the count of that moment."""
+
+    TYPE = "action.occupancy_forecast"
+    SENDERS = ("planner",)
+
+    forecast: Forecast
 
 
 class Levers(Part):
@@ -31,6 +82,20 @@ class Levers(Part):
         return self.early_discharges + self.postponements + self.transfers
 
 
+class Grounds(Part):
+    """Why a unit gets its levers.
+
+    The risks are the chances that the coming night is crowded. `shortfall` is how many beds too
+    many are still expected once the plan is carried out.
+    """
+
+    advice: Reason
+    reason: Reason
+    risk_without: Share
+    risk_with: Share
+    shortfall: Count = 0
+
+
 class OccupancyPlanned(Action):
     """What to do on `date`, the day after the census. `remove` is the total of all levers."""
 
@@ -40,6 +105,8 @@ class OccupancyPlanned(Action):
     date: dt.date
     remove: Count
     units: dict[Name, Levers] = {}
+    grounds: dict[Name, Grounds] = {}
+    forecast: Forecast | None = None
 
     @model_validator(mode="after")
     def _adds_up(self) -> Self:

@@ -1,15 +1,17 @@
 """Stays in beds, and the midnight census."""
 
 import datetime as dt
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import AwareDatetime
+from pydantic import AwareDatetime, Field
 
 from bus_schemas.messages.actions import Question
 from bus_schemas.messages.envelope import FEED, Count, Payload
-from bus_schemas.site.base import Name
+from bus_schemas.site.base import Beds, Name
 
 Route = Literal["emergency", "elective", "waitlist", "other", "unknown"]
+Basis = Literal["stays", "beds", "percent"]
+Level = Count | Annotated[float, Field(ge=0, le=10_000_000)]  # a float for a percentage
 
 
 class Admitted(Payload):
@@ -57,16 +59,41 @@ class Postponed(Payload):
     until: AwareDatetime
 
 
-class CensusTaken(Question):
+class Census(Payload):
     """Who is in a bed at the local midnight that ends `date`.
 
-    `complete` is false if the data covers that day only in part.
+    `complete` is false if the data covers that day only in part. `basis` says whether the twin
+    counted its own stays, or the hospital reported beds or percentages. `occupied` is the sum
+    over `units`, or the mean of percentages; it is no total if some units are `missing`.
     """
+
+    date: dt.date
+    occupied: Level
+    units: dict[Name, Level]
+    complete: bool = True
+    basis: Basis = "stays"
+    missing: tuple[Name, ...] | None = None
+
+
+class CensusTaken(Census, Question):
+    """The census of the day that has just ended."""
 
     TYPE = "census.taken"
     ASKS = "planner"
 
-    date: dt.date
-    occupied: Count
-    units: dict[Name, Count]
-    complete: bool = True
+
+class CensusRestated(Census):
+    """A past day's census, corrected or newly known. It asks no agent."""
+
+    TYPE = "census.restated"
+
+
+class CapacityChanged(Payload):
+    """`unit` has that many beds from the day `since`, until a later change."""
+
+    TYPE = "capacity.changed"
+    SENDERS = (FEED,)
+
+    unit: Name
+    beds: Beds
+    since: dt.date

@@ -1,6 +1,6 @@
 """The `[wards.<unit>]` and `[planning]` sections: general wards, and the levers on them."""
 
-from datetime import time
+from datetime import date, time
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
@@ -29,9 +29,11 @@ class Ward(Section):
 
     A patient who is ready to leave does so with that weekday's `discharge_chance`, and otherwise
     tries again the next day. Without `discharge_hours` the stay ends at the hour it was drawn.
+    `beds_from` gives the beds from a date on, where they change.
     """
 
     beds: Beds | None = None
+    beds_from: dict[date, Beds] = {}
     emergency: Route | None = None
     elective: Route | None = None
     discharge_chance: Annotated[tuple[Share, ...], Field(min_length=7, max_length=7)] = (1.0,) * 7

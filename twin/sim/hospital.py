@@ -5,7 +5,7 @@ from datetime import date
 from bus_schemas.errors import BadInput, Refusal
 from bus_schemas.messages.clinic import SlotDecided, SlotOpened
 from bus_schemas.messages.envelope import Message, Payload
-from bus_schemas.messages.planning import OccupancyPlanned
+from bus_schemas.messages.planning import HuddleCalled, OccupancyPlanned
 from bus_schemas.messages.wards import CensusTaken
 from bus_schemas.site import Site
 from twin.calendar import ONE_DAY, instant, local_day
@@ -43,6 +43,8 @@ class Hospital:
             SimulatedWaitlist(agenda, site.waitlist)
         self._wards = {unit: SimulatedWard(agenda, unit) for unit in site.wards}
         agenda.start(self._midnights(local_day(state.clock, site.zone)))
+        if site.wards:
+            agenda.start(self._huddles(local_day(state.clock, site.zone)))
 
     def next_at(self) -> int:
         return self._agenda.next_at()
@@ -69,4 +71,14 @@ class Hospital:
             yield agenda.at(instant(day + ONE_DAY, agenda.zone), Order.CENSUS)
             units = empty | agenda.state.wards.occupied()
             agenda.emit(CensusTaken(date=day, occupied=sum(units.values()), units=units))
+            day += ONE_DAY
+
+    def _huddles(self, day: date) -> Process:
+        agenda = self._agenda
+        while True:
+            at = instant(day, agenda.zone, agenda.state.site.planning.huddle_time)
+            at = max(at, instant(day, agenda.zone) + 1)  # after the plan is made
+            if at > agenda.resumed_at:
+                yield agenda.at(at, Order.NEW_DAY)
+                agenda.emit(HuddleCalled(date=day))
             day += ONE_DAY

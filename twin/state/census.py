@@ -1,44 +1,86 @@
 """The bounded daily series of the state."""
 
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, timedelta
 
-from bus_schemas.messages.wards import CensusTaken
+from bus_schemas.messages.wards import Basis, CapacityChanged, Census
 
 REMEMBERED_DAYS = 5 * 366
+NIGHTS_REMEMBERED_DAYS = 182
 
 
 @dataclass(slots=True)
 class UnitDay:
     """One unit's day: its census at the closing midnight, and the flows that led there."""
 
-    occupied: int = 0
+    occupied: int | float = 0
     admissions: int = 0
     electives: int = 0  # among the admissions
+    returned: int = 0  # among the electives: those whom a plan had postponed
     discharges: int = 0
+    day_cases: int = 0  # among the discharges: those who came that day
+    elective_day_cases: int = 0
+    early: int = 0  # among the discharges: those whom a plan sent home
+    sent_away: int = 0  # among the discharges: those whom a plan transferred out
+    postponed: int = 0
+    at_huddle: int | None = None
+    by_nights: list[int] | None = None  # see `WardsState.by_nights`; of recent days only
 
 
 @dataclass(slots=True)
 class Day:
-    occupied: int
+    """A census. The units' flows are known only if its `basis` is stays."""
+
+    occupied: int | float
     complete: bool
     units: dict[str, UnitDay]
+    basis: Basis = "stays"
+    missing: tuple[str, ...] = ()
 
 
 @dataclass(slots=True)
 class CensusState:
-    """The last five years by date, and the flows since the last midnight."""
+    """The last five years in order of date, and the flows since the last midnight.
+
+    `capacity` holds each unit's logged changes of beds by the day on which they take effect.
+    """
 
     days: dict[date, Day] = field(default_factory=dict)
     today: dict[str, UnitDay] = field(default_factory=dict)
+    capacity: dict[str, dict[date, int]] = field(default_factory=dict)
 
     def flows(self, unit: str) -> UnitDay:
-        return self.today.setdefault(unit, UnitDay())
+        if unit not in self.today:
+            self.today[unit] = UnitDay()
+        return self.today[unit]
 
-    def take(self, census: CensusTaken) -> None:
-        for unit, occupied in census.units.items():
-            self.flows(unit).occupied = occupied
-        self.days[census.date] = Day(census.occupied, census.complete, self.today)
+    def take(self, census: Census) -> None:
+        self._enter(census, self.today)
         self.today = {}
+        aged = self.days.get(census.date - timedelta(NIGHTS_REMEMBERED_DAYS))
+        for unit in aged.units.values() if aged and census.complete else ():
+            unit.by_nights = None
+
+    def restate(self, census: Census) -> None:
+        """Replace a day's census, or add the day. Its flows stay as they were first seen."""
+        before = self.days.get(census.date)
+        self._enter(census, before.units if before else {})
+
+    def set_capacity(self, change: CapacityChanged) -> None:
+        changes = self.capacity.setdefault(change.unit, {})
+        changes[change.since] = change.beds
+        if len(changes) > REMEMBERED_DAYS:
+            del changes[min(changes)]
+
+    def _enter(self, census: Census, flows: dict[str, UnitDay]) -> None:
+        units = {unit: flows.get(unit) or UnitDay() for unit in census.units}
+        for unit, occupied in census.units.items():
+            units[unit].occupied = occupied
+        in_order = census.date in self.days or census.date > next(reversed(self.days), date.min)
+        self.days[census.date] = Day(
+            census.occupied, census.complete, units, census.basis, census.missing or ()
+        )
+        if not in_order:
+            self.days = dict(sorted(self.days.items()))
         if len(self.days) > REMEMBERED_DAYS:
             del self.days[next(iter(self.days))]

@@ -8,6 +8,7 @@ from bus_schemas.messages.wards import Admitted, Discharged, Postponed, Route, T
 from twin.calendar import DAY
 
 READMISSION_WINDOW = 61 * DAY  # longer than a site's `readmitted_within_days` can be
+LONG_STAY_NIGHTS = 15
 
 
 @dataclass(slots=True)
@@ -39,6 +40,17 @@ class WardsState:
 
     def occupied(self) -> dict[str, int]:
         return {unit: len(occupants) for unit, occupants in self.beds.items()}
+
+    def by_nights(self, day_began: int) -> dict[str, list[int]]:
+        """How many in each unit are on their first night in hospital, their second, and so on.
+
+        The last figure counts all from night `LONG_STAY_NIGHTS` on.
+        """
+        counts = {unit: [0] * LONG_STAY_NIGHTS for unit in self.beds}
+        for stay in self.stays.values():
+            earlier_nights = -((stay.admitted - day_began) // DAY)
+            counts[stay.unit][max(0, min(earlier_nights, LONG_STAY_NIGHTS - 1))] += 1
+        return counts
 
     def admit(self, subject: str, data: Admitted, at: int) -> None:
         if subject in self.stays:

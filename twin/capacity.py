@@ -1,0 +1,32 @@
+"""How many beds a unit has on a day."""
+
+from collections.abc import Iterable
+from datetime import date
+
+from twin.state import State
+
+
+def bed_changes(state: State, unit: str) -> dict[date, int]:
+    """A unit's beds by the day from which they hold, in order. Empty if they are unknown.
+
+    For one and the same day, a logged change overrules the site file.
+    """
+    site, changes = state.site, {}
+    if site.waitlist and site.waitlist.unit == unit:
+        changes[date.min] = site.waitlist.beds
+    if ward := site.wards.get(unit):
+        if ward.beds is not None:
+            changes[date.min] = ward.beds
+        changes |= ward.beds_from
+    return dict(sorted((changes | state.census.capacity.get(unit, {})).items()))
+
+
+def beds_on(state: State, unit: str, day: date) -> int | None:
+    begun = [beds for since, beds in bed_changes(state, unit).items() if since <= day]
+    return begun[-1] if begun else None
+
+
+def total_beds_on(state: State, units: Iterable[str], day: date) -> int | None:
+    """The beds of those units together, if every one's are known."""
+    each = [beds_on(state, unit, day) for unit in units]
+    return sum(filter(None, each)) if each and None not in each else None
