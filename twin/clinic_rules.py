@@ -1,8 +1,18 @@
-"""The clinic's own rules: the overtime guard, and what staff decide when no agent does."""
+"""The clinic's own rules: the overtime guard, the staff rule, and carrying out a decision."""
 
+from collections.abc import Iterator
 from datetime import datetime
+from typing import Literal
 
-from bus_schemas.messages.clinic import Serve, SlotDecided, SlotOpened
+from bus_schemas.messages.clinic import (
+    InSession,
+    Serve,
+    SlotDecided,
+    SlotOpened,
+    TurnedAway,
+    VisitStarted,
+    WalkInAdmitted,
+)
 from bus_schemas.site.clinic import Clinic
 from twin.state.clinic import Session
 
@@ -38,3 +48,33 @@ def admit_below(slot: SlotOpened, limit: int) -> SlotDecided:
     elif slot.walk_ins_waiting or admit:
         serve = "walk_in"
     return SlotDecided(admit=admit, serve=serve)
+
+
+def carried_out(
+    session: Session, slot: SlotOpened, decision: SlotDecided
+) -> Iterator[tuple[InSession, str]]:
+    """The events of a decision, with their subjects. Fold each in before taking the next."""
+    provider, starts = slot.provider, slot.session
+    if decision.admit:
+        yield WalkInAdmitted(provider=provider, session=starts, slot=slot.slot), session.requests[0]
+    for subject in list(session.requests):
+        yield TurnedAway(provider=provider, session=starts), subject
+    if decision.serve != "nobody":
+        yield _visit(session, slot.slot, starts, decision.serve)
+
+
+def overtime_visit(
+    session: Session, slot: int, starts: datetime
+) -> tuple[VisitStarted, str] | None:
+    """Who is seen in a slot past the last, booked patients first. `None` if the session closes."""
+    if not (session.booked_queue or session.walk_in_queue):
+        return None
+    return _visit(session, slot, starts, "booked" if session.booked_queue else "walk_in")
+
+
+def _visit(
+    session: Session, slot: int, starts: datetime, kind: Literal["booked", "walk_in"]
+) -> tuple[VisitStarted, str]:
+    queue = session.booked_queue if kind == "booked" else session.walk_in_queue
+    visit = VisitStarted(provider=session.provider, session=starts, slot=slot, kind=kind)
+    return visit, min(queue, key=queue.__getitem__)

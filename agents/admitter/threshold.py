@@ -1,4 +1,6 @@
-"""The baseline: admit while fewer than two wait."""
+"""The baselines: admit while fewer than two wait, whenever possible, or never."""
+
+from sys import maxsize
 
 from agents.models import Model
 from agents.policy import Policy
@@ -7,11 +9,14 @@ from bus_schemas.messages.envelope import Message, data_of
 from twin.clinic_rules import admit_below
 from twin.state import State
 
-BEST_LIMIT = 2  # in the plain session, at light and at heavy demand
+
+def _admitting_below(limit: int) -> Policy:
+    def decide(state: State, event: Message, model: Model | None) -> SlotDecided:
+        return admit_below(data_of(event, SlotOpened), limit)
+
+    return Policy(decide)
 
 
-def decide(state: State, event: Message, model: Model | None) -> SlotDecided:
-    return admit_below(data_of(event, SlotOpened), BEST_LIMIT)
-
-
-POLICY = Policy(decide)
+POLICY = _admitting_below(2)  # the best limit in the plain session, at light and at heavy demand
+ADMIT_ALL = _admitting_below(maxsize)
+ADMIT_NOBODY = _admitting_below(0)

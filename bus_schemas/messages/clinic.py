@@ -10,6 +10,8 @@ from bus_schemas.site.base import Name
 
 Slot = Annotated[int, Field(ge=0, le=1000)]
 Serve = Literal["booked", "walk_in", "nobody"]
+Risk = Literal["low", "medium", "high"]
+Traits = Annotated[dict[Name, float | Name], Field(max_length=50)]
 
 
 class InSession(Payload):
@@ -22,11 +24,15 @@ class InSession(Payload):
 
 
 class Booked(InSession):
-    """An appointment was made."""
+    """An appointment was made.
+
+    `traits` may bear on attendance: numbers, such as an age, or categories. None is an identifier.
+    """
 
     TYPE = "clinic.booked"
 
     slot: Slot
+    traits: Traits | None = None
 
 
 class Cancelled(InSession):
@@ -114,11 +120,27 @@ class SlotOpened(InSession, Question):
     may_admit: bool
 
 
+class Alternative(Part):
+    """The action that the admitter liked next best."""
+
+    admit: bool
+    serve: Serve
+    expected_ledger: float
+
+
 class SlotDecided(Action):
-    """Whether to admit one of the requests, and who gets the slot."""
+    """Whether to admit one of the requests, and who gets the slot.
+
+    A policy that weighs its choices gives its reason: the ledger that it expects from this slot to
+    the session's close, the next best action if there is one, and the risk that those who are
+    still booked stay away.
+    """
 
     TYPE = "action.slot_decided"
     SENDERS = ("admitter",)
 
     admit: bool
     serve: Serve
+    expected_ledger: float | None = None
+    next_best: Alternative | None = None
+    risk: Risk | None = None

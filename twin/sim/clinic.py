@@ -1,12 +1,12 @@
 """The simulated clinic."""
 
 from datetime import date, timedelta
-from typing import Any, Literal
+from typing import Any
 
 from bus_schemas.messages import clinic as events
 from bus_schemas.site.clinic import Clinic
 from twin.calendar import instant, local_day, local_time
-from twin.clinic_rules import admit_below, slot_question
+from twin.clinic_rules import admit_below, carried_out, overtime_visit, slot_question
 from twin.sim.agenda import Agenda, Order, Process
 from twin.sim.clinic_draws import Appointment, ClinicDraws, session_starts
 from twin.state.clinic import Session, ledger, session_key
@@ -32,13 +32,8 @@ class SimulatedClinic:
         """Carry out a decision on the slot that has just opened, or else the staff rule."""
         decision = decision or admit_below(slot, self._clinic.staff_admit_below)
         session = self._agenda.state.clinic.session_of(slot)
-        where = self._where(session.provider, session.starts)
-        if decision.admit:
-            self._agenda.emit(events.WalkInAdmitted(slot=slot.slot, **where), session.requests[0])
-        for subject in list(session.requests):
-            self._agenda.emit(events.TurnedAway(**where), subject)
-        if decision.serve != "nobody":
-            self._visit(session, slot.slot, decision.serve)
+        for data, subject in carried_out(session, slot, decision):
+            self._agenda.emit(data, subject)
 
     def _days(self, today: date) -> Process:
         for ahead in range(self._days_ahead):
@@ -115,20 +110,14 @@ class SimulatedClinic:
             question = slot_question(clinic, session, slot, where["session"])
             if agenda.emit(question).id not in agenda.state.questions.open:
                 self.decide(question, None)
-        elif session.booked_queue or session.walk_in_queue:
-            self._visit(session, slot, "booked" if session.booked_queue else "walk_in")
+        elif visit := overtime_visit(session, slot, where["session"]):
+            agenda.emit(*visit)
         else:
             tally = session.tally(clinic.slots)
             earned = ledger(tally, clinic.costs_of(provider))
             agenda.emit(events.Closed(tally=tally, ledger=earned, **where))
             return False
         return True
-
-    def _visit(self, session: Session, slot: int, kind: Literal["booked", "walk_in"]) -> None:
-        queue = session.booked_queue if kind == "booked" else session.walk_in_queue
-        where = self._where(session.provider, session.starts)
-        first = min(queue, key=queue.__getitem__)
-        self._agenda.emit(events.VisitStarted(slot=slot, kind=kind, **where), first)
 
     def _state(self, provider: str, starts: int) -> Session:
         sessions = self._agenda.state.clinic.sessions

@@ -14,6 +14,7 @@ from bus_schemas.site.clinic import Clinic, ClinicCosts
 class Booking:
     slot: int
     made_at: int
+    traits: dict[str, float | str] | None = None
 
 
 @dataclass(slots=True)
@@ -81,7 +82,7 @@ class ClinicState:
         session = self.session_of(data)
         if subject in session:
             raise Impossible("this patient is in the session already")
-        session.expected[subject] = Booking(data.slot, at)
+        session.expected[subject] = Booking(data.slot, at, data.traits)
         self.sessions[session_key(session.provider, session.starts)] = session
 
     def apply(self, event: Message, data: events.InSession, at: int, clinic: Clinic | None) -> None:
