@@ -10,6 +10,7 @@ from bus_schemas.site.agents import Agents
 from bus_schemas.site.base import Name, Section
 from bus_schemas.site.clinic import Clinic
 from bus_schemas.site.intake import Intake
+from bus_schemas.site.reading import Reading
 from bus_schemas.site.waitlist import Waitlist
 from bus_schemas.site.wards import Planning, Ward
 
@@ -26,6 +27,7 @@ class Site(Section):
     planning: Planning = Planning()
     agents: Agents = Agents()
     intake: Intake = Intake()
+    reading: Reading = Reading()
 
     @field_validator("name")
     @classmethod

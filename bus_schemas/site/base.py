@@ -23,7 +23,7 @@ def _some_weight(weights: tuple[float, ...]) -> tuple[float, ...]:
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Amount = Annotated[float, Field(ge=0)]
-Beds = Annotated[int, Field(ge=0, le=100_000)]
+Beds = Annotated[int, Field(ge=0, le=100_000, strict=True)]
 Rate = Annotated[float, Field(ge=0, le=100_000)]
 Days = Annotated[float, Field(gt=0, le=36_500)]
 RatePerWeekday = Annotated[tuple[Rate, ...], Field(min_length=7, max_length=7)]
