@@ -10,10 +10,13 @@ from bus_schemas.messages.envelope import Part
 class Head(Part):
     """The newest committed `seq` of the log named `log`.
 
-    No question up to `answered_through` is still open.
+    No question up to `answered_through` is still open. `run` is new at each start of the twin,
+    when the log ended at `resumed_from`; a consumer that has seen more must begin again.
     """
 
     log: str
+    run: str
+    resumed_from: int
     seq: int
     answered_through: int
 
@@ -47,10 +50,14 @@ class Snapshot(Part):
 
 
 class Page(Part):
-    """Consecutive events, each as the JSON text that the log holds."""
+    """The events that follow `after`, each as the JSON text that the log holds.
+
+    Their `seq` skips only where `log prune` or `log erase` has removed rows.
+    """
 
     kind: Literal["page"] = "page"
     head: Head
+    after: int
     events: tuple[str, ...]
 
 

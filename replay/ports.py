@@ -68,6 +68,9 @@ class Watcher:
     def committed(self, entries: Sequence[Entry], state: State) -> None:
         """Events are in the log, and `state` is their fold."""
 
+    def beat(self, state: State) -> None:
+        """The runner is alive, and `state` is committed. About twice a second."""
+
     def refused(self, sender: str, code: str, reason: str) -> None:
         """A message was refused."""
 

@@ -12,11 +12,13 @@ from replay.inbox import check_sender, open_letter
 from replay.ports import Clock, Job, Letter, Watcher, Wire, World
 from replay.sequencer import Sequencer
 from twin.state import Draft
+from twin.state.questions import REMEMBERED_LAPSES
 from twin.verdict import check_action
 
 BEAT_SECONDS = 0.5
 POLL_SECONDS = 0.1
 GROUP_EVENTS = 400  # commit at the latest when this many are staged
+SILENT_PATIENCE = 60  # seconds of the hospital's time, for an agent whose last question lapsed
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ class Runner:
         self._watchers, self._stopped, self._jobs = watchers, stopped, jobs
         self._answers: dict[str, Message] = {}  # checked, by the id of their question
         self._asked_at: dict[str, float] = {}
+        self._silent: set[str] = set()  # agents whose last question lapsed
         self._replies: list[tuple[str, Reply]] = []  # held back until the commit
         self._last_refusal: dict[str, str] = {}
         self._beat_at = -BEAT_SECONDS
@@ -84,7 +87,7 @@ class Runner:
             if len(self._sequencer.staged) >= GROUP_EVENTS:
                 self._serve(0)
         self._flush()
-        self._wire.beat(self._sequencer.head)
+        self._beat()
 
     def _settle_all(self) -> bool:
         """Close every open question. False if the run was stopped first."""
@@ -94,24 +97,33 @@ class Runner:
                 self._settle(question, action)
                 continue
             self._flush()
-            left = self._patience() - (self._clock.monotonic() - self._asked_at[question.id])
+            left = self._patience(question) - self._waited(question.id)
             self._serve(max(0.0, min(left, POLL_SECONDS)))
             if left <= 0 and question.id not in self._answers:
                 self._lapse(question)
         return not self._stopped()
 
-    def _patience(self) -> float:
+    def _patience(self, question: Message) -> float:
+        """A dead agent costs a paced run one deadline, not one for each question."""
         pace = self._pace
-        return pace.deadline_seconds if pace.speed else pace.silence_seconds
+        if not pace.speed:
+            return pace.silence_seconds
+        if data_of(question, Question).ASKS in self._silent:
+            return min(pace.deadline_seconds, SILENT_PATIENCE / pace.speed)
+        return pace.deadline_seconds
+
+    def _waited(self, question_id: str) -> float:
+        now = self._clock.monotonic()
+        return now - self._asked_at.get(question_id, now)
 
     def _settle(self, question: Message, action: Message) -> None:
         live = self._state.mode == "live"
         self._log_verdict(action, "applied" if live else "shadowed")
         self._confirm(action)
         self._world.carry_out(question, action.data if live else None)
-        seconds = self._clock.monotonic() - self._asked_at.pop(question.id)
+        self._silent.discard(action.source)
         for watcher in self._watchers:
-            watcher.answered(action.source, seconds)
+            watcher.answered(action.source, self._waited(question.id))
 
     def _lapse(self, question: Message) -> None:
         agent = data_of(question, Question).ASKS
@@ -119,17 +131,19 @@ class Runner:
             refusal = self._last_refusal.get(agent)
             raise WardtwinError(
                 f"the {agent} agent gave no valid answer to event {question.seq} "
-                f"in {self._patience():g} s"
+                f"in {self._pace.silence_seconds:g} s"
                 + (f"; its last message was refused: {refusal}" if refusal else "")
             )
-        del self._asked_at[question.id]
+        self._silent.add(agent)
         self._sequencer.record(Draft(Lapsed(agent=agent), question.at, cause=question.id))
         self._world.carry_out(question, None)
 
     def _log_verdict(self, action: Message, outcome: Outcome, reason: str | None = None) -> None:
-        self._sequencer.accept(action)
+        at = min(action.at, self._state.clock)  # an agent's nonsense must not move the clock
+        subject, record = action.subject, self._sequencer.record
+        record(Draft(action.data, at, subject, action.cause, action.source, action.id))
         verdict = Settled(agent=action.source, outcome=outcome, reason=reason)
-        self._sequencer.record(Draft(verdict, action.at, action.subject, cause=action.id))
+        record(Draft(verdict, at, subject, cause=action.id))
 
     def _confirm(self, message: Message) -> None:
         seq = self._sequencer.seq_of(message) or 0
@@ -140,6 +154,8 @@ class Runner:
         now = self._clock.monotonic()
         for question_id in self._state.questions.open:
             self._asked_at.setdefault(question_id, now)
+        while len(self._asked_at) > len(self._state.questions.open) + REMEMBERED_LAPSES:
+            del self._asked_at[next(iter(self._asked_at))]
         if entries:
             self._wire.publish(entries)
             for watcher in self._watchers:
@@ -149,7 +165,12 @@ class Runner:
         self._replies.clear()
         if now >= self._beat_at + BEAT_SECONDS:
             self._beat_at = now
-            self._wire.beat(self._sequencer.head)
+            self._beat()
+
+    def _beat(self) -> None:
+        self._wire.beat(self._sequencer.head)
+        for watcher in self._watchers:
+            watcher.beat(self._state)
 
     def _serve(self, timeout_seconds: float) -> None:
         """Commit, then take in what the inbox holds."""
@@ -190,6 +211,8 @@ class Runner:
             reason = "the deadline has passed, and the staff rule has decided"
             if self._pace.speed:
                 self._log_verdict(action, "late", reason)
+            if cause in self._asked_at and self._waited(cause) < self._pace.deadline_seconds:
+                self._silent.discard(action.source)  # a full deadline would have been enough
             raise Refusal("late", reason)
         question = questions.open.get(cause)
         if question is None:

@@ -1,36 +1,52 @@
 """The one writer of a site's log."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from uuid import uuid4
 
 from bus_schemas.messages.envelope import Message
 from bus_schemas.replies import Head, Page, Snapshot
+from replay.database import Damaged
 from replay.log import Entry, EventLog
 from twin.state import Draft
 
-SNAPSHOT_EVERY = 20_000  # events
+SNAPSHOT_EVERY = 10_000  # events
 PAGE_EVENTS = 1000
+SPILL_EVENTS = 500  # more would outlive the garbage collector's young generations
 
 
 class Sequencer:
     """Numbers events, folds them into `state`, and commits them in groups.
 
     `state` runs ahead of the log until `commit`. Nothing is published or confirmed before then.
+    After a failed commit it stays ahead, so the sequencer is of no further use.
     """
 
     def __init__(self, log: EventLog, now: Callable[[], float]) -> None:
         self.log, self._now = log, now
-        self.state = log.state()
         self.staged: list[Entry] = []
         self._staged_ids: dict[tuple[str, str], int] = {}
-        self._snapshot_at = self.state.seq - self.state.seq % SNAPSHOT_EVERY
-        self.head = self._head()
+        self._spilling = False
+        self.state = log.snapshot_state(log.head)
+        self._snapshot_at = self.state.seq
+        with log.db.transaction():
+            if fault := next(log.faults(self.state.seq), None):
+                raise Damaged(log.path, fault)
+            log.snapshots.discard(after=self.state.seq)
+            for _ in log.fold(self.state):
+                self._snapshot_if_due()
+        self.head = Head(
+            log=log.id, run=uuid4().hex, resumed_from=self.state.seq, seq=0, answered_through=0
+        )
+        self._move_head()
 
     def record(self, draft: Draft) -> Message:
         """Stage an event. One that raises `Refusal` has changed nothing."""
         event = self.state.record(draft)
-        self.staged.append(Entry(event, event.encode(), self._now()))
         if draft.id:
             self._staged_ids[draft.source, draft.id] = self.state.seq
+        self._stage(event, event.encode())
         return event
 
     def accept(self, message: Message) -> Message:
@@ -40,6 +56,11 @@ class Sequencer:
                 message.data, message.at, message.subject, message.cause, message.source, message.id
             )
         )
+
+    def restore(self, event: Message, body: str) -> None:
+        """Stage an exported event as it is."""
+        self.state.apply(event)
+        self._stage(event, body)
 
     def seq_of(self, message: Message) -> int | None:
         """The place of a message that was accepted before."""
@@ -53,21 +74,45 @@ class Sequencer:
         if entries:
             self.log.append(entries)
             self.staged, self._staged_ids = [], {}
-            self.head = self._head()
-        # A snapshot never passes an open question, whose agent needs the state at that event.
-        if self.state.seq >= self._snapshot_at + SNAPSHOT_EVERY and not self.state.questions.open:
-            self.log.save_snapshot(self.state)
-            self._snapshot_at = self.state.seq
+            self._move_head()
+        self._snapshot_if_due()
         return entries
 
+    @contextmanager
+    def all_or_nothing(self) -> Iterator[None]:
+        """Commit all that is staged by the end of the block, or none of it, in bounded memory.
+
+        This is for history, which is not published. Others see the log as it was meanwhile.
+        """
+        with self.log.db.transaction():
+            self._spilling = True
+            try:
+                yield
+                self.commit()
+            finally:
+                self._spilling = False
+
     def snapshot(self) -> Snapshot:
-        return Snapshot(head=self.head, state=self.log.snapshot(self.head.answered_through))
+        return Snapshot(head=self.head, state=self.log.snapshots.newest(self.head.answered_through))
 
     def page(self, after: int) -> Page:
-        through = min(self.head.seq, after + PAGE_EVENTS)
-        return Page(head=self.head, events=tuple(self.log.bodies(after, through)))
+        events = tuple(islice(self.log.bodies(after), PAGE_EVENTS))
+        return Page(head=self.head, after=after, events=events)
 
-    def _head(self) -> Head:
+    def _stage(self, event: Message, body: str) -> None:
+        self.staged.append(Entry(event, body, self._now()))
+        if self._spilling and len(self.staged) >= SPILL_EVENTS:
+            self.commit()
+
+    def _snapshot_if_due(self) -> None:
+        """It waits for a moment with no open question, so that it delays no answer."""
+        if self.state.seq >= self._snapshot_at + SNAPSHOT_EVERY and not self.state.questions.open:
+            self.log.snapshots.save(self.state)
+            self._snapshot_at = self.state.seq
+
+    def _move_head(self) -> None:
         oldest = next(iter(self.state.questions.open.values()), None)
         answered = oldest.seq - 1 if oldest and oldest.seq else self.state.seq
-        return Head(log=self.log.id, seq=self.state.seq, answered_through=answered)
+        self.head = self.head.model_copy(
+            update={"seq": self.state.seq, "answered_through": answered}
+        )

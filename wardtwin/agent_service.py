@@ -2,11 +2,14 @@
 
 import logging
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from threading import Event
 
 from agents.models import ModelStore
 from agents.roster import policy
 from bus_schemas.messages.envelope import Message
+from bus_schemas.messages.premises import AgentSetup
 from bus_schemas.site.agents import Role
 from replay.respond import respond
 from twin.state import State
@@ -24,10 +27,13 @@ class AgentService:
     ) -> None:
         self._role, self._subscriber = role, subscriber
         self._models, self._metrics = models, metrics
+        self._warm: AgentSetup | None = None
 
     def warm_up(self, state: State) -> None:
         """Load the policy and its model ahead of the first deadline."""
-        if setup := state.agents.get(self._role):
+        setup = state.agents.get(self._role)
+        if setup and setup != self._warm:
+            self._warm = setup
             if setup.model:
                 self._models.load(setup.model)
             if warm_up := policy(self._role, setup.policy).warm_up:
@@ -38,20 +44,27 @@ class AgentService:
         while not stop.is_set():
             for event in subscriber.poll(0.1):
                 assert subscriber.state and subscriber.head and event.seq
-                if event.seq > subscriber.head.answered_through:
+                is_open = event.id in subscriber.state.questions.open
+                if is_open and event.seq > subscriber.head.answered_through:
                     self._answer(subscriber.state, event)
+            if subscriber.state and not subscriber.lag:
+                with self._surviving("to load its policy"):
+                    self.warm_up(subscriber.state)
             for refusal in subscriber.refusals:
                 log.warning("the twin refused the %s agent: %s", self._role, refusal.reason)
             self._metrics.followed(self._role, subscriber.lag)
 
     def _answer(self, state: State, event: Message) -> None:
         began = time.perf_counter()
+        with self._surviving(f"on event {event.seq}"):
+            if action := respond(self._role, state, event, self._models):
+                self._metrics.decided(self._role, time.perf_counter() - began)
+                self._subscriber.send(action)
+
+    @contextmanager
+    def _surviving(self, attempt: str) -> Iterator[None]:
         try:
-            action = respond(self._role, state, event, self._models)
+            yield
         except Exception:  # one bad decision must not cost the next
-            log.exception("the %s agent failed on event %s", self._role, event.seq)
+            log.exception("the %s agent failed %s", self._role, attempt)
             self._metrics.failed(self._role)
-            return
-        if action:
-            self._metrics.decided(self._role, time.perf_counter() - began)
-            self._subscriber.send(action)

@@ -39,8 +39,9 @@ class Home:
                 f"another wardtwin is running on {self.path}: stop it, or name another --data"
             ) from None
         try:
-            self.log_path.touch(mode=0o600)
-            with EventLog(self.log_path, create=True) as log:
+            if not self.log_path.exists():
+                EventLog.create(self.log_path)
+            with self.log() as log:
                 yield Sequencer(log, time.time)
         finally:
             lock.release()

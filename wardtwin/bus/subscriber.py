@@ -31,8 +31,8 @@ class Subscriber:
         self.head: Head | None = None
         self.heard_at = 0.0  # on the monotonic clock, when the sequencer last spoke
         self.refusals: list[Refused] = []  # of this sender's messages, during the last `poll`
-        self._ahead: dict[int, Message] = {}
-        self._unconfirmed: dict[str, tuple[str, float]] = {}
+        self._ahead: dict[int, Message] = {}  # by the `seq` that each one follows
+        self._unconfirmed: dict[str, tuple[Message, float]] = {}
         self._requested_at = -RETRY_SECONDS
 
     @property
@@ -55,14 +55,19 @@ class Subscriber:
                 self._take(topic, content)
             except (Refusal, ValidationError):
                 continue  # not from the sequencer; if it hid an event, the gap will show
-        while self.state and (event := self._ahead.pop(self.state.seq + 1, None)):
-            self.state.apply(event)
+        while self.state and (event := self._ahead.pop(self.state.seq, None)):
+            try:
+                self.state.apply(event)
+            except Refusal:  # the log holds nothing impossible, so this fold has left it
+                self._begin_again()
+                break
             yield event
         self._resend()
 
     def send(self, message: Message) -> None:
         """Send a message now, and again until the sequencer confirms or refuses it."""
-        self._transmit(message.id, message.encode())
+        self._unconfirmed[message.id] = (message, time.monotonic())
+        self._link.publish(self._topics.inbox(self._name), message.encode())
 
     def _take(self, topic: str, content: bytes) -> None:
         if topic == self._topics.head:
@@ -70,23 +75,29 @@ class Subscriber:
         elif topic == self._topics.replies(self._name):
             self._take_reply(REPLY.validate_json(content))
         elif len(self._ahead) < MAX_AHEAD:
-            self._keep(decode(content))
+            event = decode(content)
+            self._keep(event, (event.seq or 0) - 1)
 
-    def _keep(self, event: Message) -> None:
-        if event.seq and event.seq > (self.state.seq if self.state else 0):
-            self._ahead[event.seq] = event
+    def _keep(self, event: Message, after: int) -> None:
+        if after >= (self.state.seq if self.state else 0):
+            self._ahead[after] = event
 
     def _hear(self, head: Head) -> None:
-        restarted = self.head and (
-            head.log != self.head.log or head.seq < self.head.seq - MAX_AHEAD
-        )
-        if restarted:  # another log has taken the site's name
-            self.state = None
-            self._ahead.clear()
-            self._unconfirmed.clear()
-        if restarted or self.head is None or head.seq >= self.head.seq:
+        known = self.head or head
+        restarted = head.run != known.run
+        if restarted and (head.log != known.log or head.resumed_from < known.seq):
+            self._begin_again()  # another log has the site's name, or a backup was restored
+        if restarted or head.seq >= known.seq:
             self.head = head
         self.heard_at = time.monotonic()
+
+    def _begin_again(self) -> None:
+        """Forget the fold, and the answers that came from it. A feed's news is still true."""
+        self.state = None
+        self._ahead.clear()
+        self._unconfirmed = {
+            name: sent for name, sent in self._unconfirmed.items() if sent[0].cause is None
+        }
 
     def _take_reply(self, reply: Reply) -> None:
         if isinstance(reply, Confirmed | Refused):
@@ -96,13 +107,15 @@ class Subscriber:
             return
         self._hear(reply.head)
         if isinstance(reply, Page):
-            for body in reply.events:
-                self._keep(decode(body))
+            after = reply.after
+            for event in map(decode, reply.events):
+                self._keep(event, after)
+                after = event.seq or 0
         elif isinstance(reply, Snapshot) and (self.state is None or self.lag > MAX_LAG):
             offered = State.load(reply.state) if reply.state else State()
             if self.state is None or offered.seq > self.state.seq:
                 self.state = offered
-                self._ahead = {seq: e for seq, e in self._ahead.items() if seq > offered.seq}
+                self._ahead = {seq: e for seq, e in self._ahead.items() if seq >= offered.seq}
             else:
                 self._request(PageRequested(after=self.state.seq))
                 return
@@ -128,15 +141,11 @@ class Subscriber:
         )
         self._link.publish(self._topics.inbox(self._name), message.encode())
 
-    def _transmit(self, message_id: str, text: str) -> None:
-        self._unconfirmed[message_id] = (text, time.monotonic())
-        self._link.publish(self._topics.inbox(self._name), text)
-
     def _resend(self) -> None:
         overdue = time.monotonic() - RETRY_SECONDS
-        for message_id, (text, sent_at) in list(self._unconfirmed.items()):
+        for message, sent_at in list(self._unconfirmed.values()):
             if sent_at < overdue:
-                self._transmit(message_id, text)
+                self.send(message)
 
 
 @contextmanager
