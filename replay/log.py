@@ -113,12 +113,6 @@ class EventLog:
         received: float | None = self.db.value("SELECT received FROM events WHERE seq = ?", seq)
         return received
 
-    def latest(self, types: Sequence[str], through: int, limit: int) -> list[Message]:
-        """The last events of some types up to an event, newest first."""
-        newest = "SELECT seq, body FROM events WHERE type = ? AND seq <= ? ORDER BY 1 DESC LIMIT ?"
-        rows = [row for kind in types for row in self.db.rows(newest, kind, through, limit)]
-        return list(self._decoded(body for _, body in sorted(rows, reverse=True)[:limit]))
-
     def bodies(
         self, after: int = 0, through: int | None = None, types: Sequence[str] = ()
     ) -> Iterator[str]:
@@ -136,7 +130,10 @@ class EventLog:
     def events(
         self, after: int = 0, through: int | None = None, types: Sequence[str] = ()
     ) -> Iterator[Message]:
-        return self._decoded(self.bodies(after, through, types))
+        try:
+            yield from map(decode, self.bodies(after, through, types))
+        except Refusal as refusal:
+            raise Damaged(self.path, f"an event cannot be read: {refusal}") from None
 
     def state(self, through: int | None = None) -> State:
         """The fold of the log up to an event, by default its last."""
@@ -195,12 +192,6 @@ class EventLog:
             yield _missing(after + 1, sealed[0])
         elif sealed != self._seal():
             yield "the seal does not match the last event and the notes"
-
-    def _decoded(self, bodies: Iterable[str]) -> Iterator[Message]:
-        try:
-            yield from map(decode, bodies)
-        except Refusal as refusal:
-            raise Damaged(self.path, f"an event cannot be read: {refusal}") from None
 
     def _seal(self) -> tuple[int, bytes]:
         last = self.db.row("SELECT seq, hex(link) FROM events ORDER BY seq DESC LIMIT 1")
