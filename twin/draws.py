@@ -2,11 +2,11 @@
 
 A draw depends only on the seed, the name of its source and two counters, such as a patient and
 an attempt. It does not depend on what was drawn before, so a run can resume anywhere, and two
-policies meet the same patients.
+policies meet the same patients. `twin.kernel.compiled` repeats these draws bit for bit.
 """
 
 from hashlib import blake2b
-from math import log1p
+from math import log
 
 _MASK = 2**64 - 1
 _GOLDEN = 0x9E3779B97F4A7C15
@@ -42,7 +42,7 @@ class Stream:
 
     def exponential(self, first: int, second: int = 0) -> float:
         """A draw with mean 1."""
-        return -log1p(-self.uniform(first, second))
+        return -log(1.0 - self.uniform(first, second))
 
     def poisson_points(self, first: int, expected: float) -> list[float]:
         """The points of a Poisson process on [0, 1), in order.

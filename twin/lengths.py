@@ -13,7 +13,7 @@ from bus_schemas.site.base import Duration
 
 KNOTS = 2048
 MAX_ROOT_HAZARD = 5.0  # the table ends where one stay in e^25 is still open
-_STEP = MAX_ROOT_HAZARD / (KNOTS - 1)
+STEP = MAX_ROOT_HAZARD / (KNOTS - 1)
 
 
 @dataclass(frozen=True)
@@ -38,15 +38,16 @@ class Lengths:
         if spent_days > days[0]:
             knot = bisect_right(days, spent_days) - 1
             part = (spent_days - days[knot]) / (days[knot + 1] - days[knot])
-            exponential += ((knot + part) * _STEP) ** 2
-        position = min(sqrt(exponential) / _STEP, KNOTS - 1)
+            root = (knot + part) * STEP
+            exponential += root * root
+        position = min(sqrt(exponential) / STEP, KNOTS - 1)
         knot = min(int(position), KNOTS - 2)
         return days[knot] + (position - knot) * (days[knot + 1] - days[knot])
 
 
 @lru_cache(maxsize=1024)
 def lengths(duration: Duration) -> Lengths:
-    hazard = (np.arange(KNOTS) * _STEP) ** 2
+    hazard = (np.arange(KNOTS) * STEP) ** 2
     survival = np.exp(-hazard)
     days = _days_survived(duration, survival)
     mean = duration.mean_days or float(-np.trapezoid(days, survival))

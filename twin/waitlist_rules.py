@@ -1,9 +1,11 @@
-"""Who gets the next bed of a pool."""
+"""Who gets the next bed of a pool, and whose beds the occupants are in."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from bus_schemas.site.waitlist import Pool
+from bus_schemas.site.waitlist import Pool, Waitlist
+from twin.lengths import lengths
+from twin.state import State
 
 
 class Choice(NamedTuple):
@@ -26,9 +28,37 @@ def next_class(
         return Choice(min(waiting, key=heads.__getitem__), by_turn=False)
     if pool.rule == "priority":
         return Choice(waiting[0], by_turn=False)
-    turn = classes.index(last_turn) + 1 if last_turn in classes else 0
+    turn = next_turn(classes, last_turn)
     for skipped in range(1 if pool.hold else len(classes)):
         name = classes[(turn + skipped) % len(classes)]
         if name in heads:
             return Choice(name, by_turn=True)
     return None
+
+
+def next_turn(classes: Sequence[str], last_turn: str | None) -> int:
+    """The position of the class whose turn it is."""
+    return (classes.index(last_turn) + 1) % len(classes) if last_turn in classes else 0
+
+
+def occupants_by_class(state: State, ward: Waitlist) -> dict[str, list[tuple[str, int]]]:
+    """Each class's occupants, with their times of admission.
+
+    A real ward has occupants of no known class. Each counts in the pool with the most empty beds,
+    under the class that is furthest below its share of that pool's work.
+    """
+    occupants: dict[str, list[tuple[str, int]]] = {name: [] for name in ward.classes}
+    unknown: list[tuple[str, int]] = []
+    for subject in state.wards.beds.get(ward.unit, {}):
+        stay = state.wards.stays[subject]
+        occupants.get(stay.patient_class or "", unknown).append((subject, stay.admitted))
+
+    def claim(name: str) -> tuple[int, float]:
+        each = ward.classes[name]
+        taken = sum(len(occupants[other]) for other in ward.classes_in(each.pool))
+        work = each.arrivals_per_day * lengths(each.stay).mean_days
+        return ward.pools[each.pool].beds - taken, work / (len(occupants[name]) + 0.5)
+
+    for patient in unknown if ward.classes else ():
+        occupants[max(ward.classes, key=claim)].append(patient)
+    return occupants

@@ -1,4 +1,7 @@
 """The delay predictor: will a patient who joins the waitlist get a bed in time, and when?"""
 
-DEFAULT = "class_average"
-POLICIES = {"class_average": "agents.delay.baselines:CLASS_AVERAGE"}
+DEFAULT = "rollouts"
+POLICIES = {
+    "rollouts": "agents.delay.rollouts:POLICY",
+    "class_average": "agents.delay.baselines:CLASS_AVERAGE",
+}

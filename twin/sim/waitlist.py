@@ -9,7 +9,7 @@ from bus_schemas.site.waitlist import Waitlist
 from twin.calendar import ONE_DAY, instant, local_day
 from twin.sim.agenda import Agenda, Order, Process
 from twin.sim.waitlist_draws import Arrival, WaitlistDraws
-from twin.waitlist_rules import next_class
+from twin.waitlist_rules import next_class, occupants_by_class
 
 
 class SimulatedWaitlist:
@@ -20,12 +20,11 @@ class SimulatedWaitlist:
         self._draws = WaitlistDraws(agenda.state.site, ward, agenda.seed)
         self._classes = {pool: ward.classes_in(pool) for pool in ward.pools}
         self._occupants: dict[str, set[str]] = {pool: set() for pool in ward.pools}
-        for subject in self._state.wards.beds.get(ward.unit, {}):
-            stay = self._state.wards.stays[subject]
-            self._occupy(subject, stay.patient_class or "", stay.admitted)
-        for name, queue in self._state.waitlist.queues.items():
-            for subject, listing in queue.items():
-                agenda.start(self._wait(subject, name, listing.joined))
+        for name, occupants in occupants_by_class(self._state, ward).items():
+            for subject, admitted in occupants:
+                self._occupy(subject, name, admitted)
+            for subject, joined in self._state.waitlist.joined(name):
+                agenda.start(self._wait(subject, name, joined))
         if agenda.now == self._state.configured_at:
             agenda.start(self._take_stock())
         agenda.start(self._days(local_day(agenda.now, agenda.zone)))

@@ -40,9 +40,9 @@ class WaitlistDraws:
 
     def __init__(self, site: Site, ward: Waitlist, seed: int) -> None:
         self._ward, self._zone, self._clinic = ward, site.zone, site.clinic
-        self._arrivals = {name: Stream(seed, "listings", name) for name in ward.classes}
-        self._names = {name: Subjects("listing", name) for name in ward.classes}
-        self._stays, self._deadlines = Stream(seed, "stays"), Stream(seed, "deadlines")
+        self.listings = {name: Stream(seed, "listings", name) for name in ward.classes}
+        self.names = {name: Subjects("listing", name) for name in ward.classes}
+        self.stays, self.deadlines = Stream(seed, "stays"), Stream(seed, "deadlines")
         self._referrals, self._referral_names = Stream(seed, "referrals"), Subjects("referral")
         self._total_per_day = sum(each.arrivals_per_day for each in ward.classes.values())
         self._providers: list[ClinicDraws] = []
@@ -53,17 +53,28 @@ class WaitlistDraws:
             self._referral_chance = min(1.0, ward.referral_share * self._total_per_day / visits)
             self._referred_share = self._referral_chance * visits / self._total_per_day
 
+    @property
+    def has_referrals(self) -> bool:
+        return bool(self._providers)
+
+    def direct_per_day(self, patient_class: str) -> float:
+        """The rate of those who join without a referral."""
+        return self._ward.classes[patient_class].arrivals_per_day * (1 - self._referred_share)
+
     def arrivals(self, day: date) -> Iterator[Arrival]:
-        """Those who join on a day: directly, or referred at the clinic the day before."""
-        begins = instant(day, self._zone)
-        seconds = instant(day + ONE_DAY, self._zone) - begins
+        """Those who join on a day, directly or by referral."""
+        begins, seconds = self._span(day)
         ordinal = day.toordinal()
-        for name, patient_class in self._ward.classes.items():
-            expected = patient_class.arrivals_per_day * (1 - self._referred_share)
-            for index, point in enumerate(self._arrivals[name].poisson_points(ordinal, expected)):
-                yield Arrival(
-                    begins + int(point * seconds), self._names[name].name(ordinal, index), name
-                )
+        for name, stream in self.listings.items():
+            points = stream.poisson_points(ordinal, self.direct_per_day(name))
+            for index, point in enumerate(points):
+                subject = self.names[name].name(ordinal, index)
+                yield Arrival(begins + int(point * seconds), subject, name)
+        yield from self.referred(day)
+
+    def referred(self, day: date) -> Iterator[Arrival]:
+        """Those who join on a day because the clinic referred them the day before."""
+        begins, seconds = self._span(day)
         for visit in self._referring_visits(day - ONE_DAY):
             patient = number_of(visit)
             at = begins + int(self._referrals.uniform(patient, 1) * seconds)
@@ -72,15 +83,19 @@ class WaitlistDraws:
 
     def discharge_at(self, subject: str, patient_class: str, admitted: int, known_open: int) -> int:
         stay = self._ward.classes[patient_class].stay
-        return ends_at(stay, self._stays, subject, admitted, known_open)
+        return ends_at(stay, self.stays, subject, admitted, known_open)
 
     def deadline_at(
         self, subject: str, patient_class: str, joined: int, known_open: int
     ) -> int | None:
         deadline = self._ward.classes[patient_class].deadline_days
         if isinstance(deadline, Duration):
-            return ends_at(deadline, self._deadlines, subject, joined, known_open)
+            return ends_at(deadline, self.deadlines, subject, joined, known_open)
         return None if deadline == "none" else joined + int(deadline * DAY)
+
+    def _span(self, day: date) -> tuple[int, int]:
+        begins = instant(day, self._zone)
+        return begins, instant(day + ONE_DAY, self._zone) - begins
 
     def _referring_visits(self, day: date) -> Iterator[str]:
         # Only punctual booked patients refer: every policy sees them, so all meet the same list.

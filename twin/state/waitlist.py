@@ -1,6 +1,7 @@
 """The waitlist's part of the state."""
 
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from bus_schemas.errors import Impossible
 from bus_schemas.messages.waitlist import DelayPredicted
@@ -37,10 +38,19 @@ class WaitlistState:
                 return name
         return None
 
+    def joined(self, patient_class: str) -> list[tuple[str, int]]:
+        """A class's queue: each subject, and when they joined."""
+        queue = self.queues.get(patient_class, {})
+        return [(subject, listing.joined) for subject, listing in queue.items()]
+
     def join(self, subject: str, patient_class: str, at: int) -> None:
         if self.class_of(subject) is not None:
             raise Impossible("this patient is on the waitlist already")
-        self.queues.setdefault(patient_class, {})[subject] = Listing(at)
+        queue = self.queues.setdefault(patient_class, {})
+        later = list(takewhile(lambda other: queue[other].joined > at, reversed(queue)))
+        queue[subject] = Listing(at)
+        for other in reversed(later):  # a real listing may be reported late
+            queue[other] = queue.pop(other)
 
     def leave(self, subject: str, at: int, *, admitted: bool) -> None:
         patient_class = self.class_of(subject)

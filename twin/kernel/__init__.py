@@ -1,0 +1,1 @@
+"""The waitlist ward, compiled: the SimPy ward's outcomes without its events."""

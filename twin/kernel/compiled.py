@@ -1,0 +1,304 @@
+"""One pool of beds played forward, in numba.
+
+It repeats `twin.draws`, `twin.lengths` and `twin.waitlist_rules` bit for bit. All that is compiled
+is in this one file, because numba's cache does not notice a change in another. Plain loops keep
+the compilation to a few seconds.
+"""
+
+from collections.abc import Callable
+from math import log, sqrt
+from typing import NamedTuple, TypeVar, cast
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from twin.calendar import DAY
+from twin.lengths import KNOTS, STEP
+
+Ints = NDArray[np.int64]
+Keys = NDArray[np.uint64]
+Floats = NDArray[np.float64]
+F = TypeVar("F", bound=Callable[..., object])
+
+NEVER = 2**62
+RANDOM = -1  # in place of a fixed deadline
+TURNS, PRIORITY, FIRST_COME = range(3)
+WAITING, LEFT, ADMITTED, ADMITTED_BY_TURN = range(4)
+_GONE = -NEVER  # as a head's deadline: the next of the class is to move up
+
+
+class Rules(NamedTuple):
+    """A pool and its classes. Lengths of time are in seconds.
+
+    A row of `stays` or `deadlines` is a table of `twin.lengths`, followed by its mean.
+    """
+
+    beds: int
+    rule: int
+    hold: bool
+    first_come_above_empty: int
+    stays: Floats
+    deadlines: Floats
+    fixed_deadlines: Ints
+
+
+class Patients(NamedTuple):
+    """Listings or stays, by class and then in order: class c has `bounds[c]:bounds[c + 1]`."""
+
+    bounds: Ints
+    since: Ints
+    numbers: Keys
+
+
+class Runs(NamedTuple):
+    """What to play: the instants after `now` and through `until`, once for each of `turns`.
+
+    `turns` has the class whose turn is next, and `keys` the keys of stays, deadlines and
+    newcomers. Newcomers follow a class's last listing, at `newcomers_per_day`. What is open at
+    `now` is known to outlast `known_open`. With `overdue_stay`, a listing that is past its
+    deadline keeps its place. A run ends when the listings `first:last` have ended.
+    """
+
+    now: int
+    until: int
+    known_open: int
+    turns: Ints
+    keys: Keys
+    newcomers_per_day: Floats
+    overdue_stay: bool
+    first: int
+    last: int
+
+
+def _compiled(function: F) -> F:
+    return cast(F, njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def _inner(function: F) -> F:
+    """For what only compiled code calls: without wrappers it compiles in half the time."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
+    return cast(F, njit(error_model="numpy", **options)(function))
+
+
+@_inner
+def _mix(key: np.uint64, counter: np.uint64) -> np.uint64:
+    z = key + (counter + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return z ^ (z >> np.uint64(31))
+
+
+@_inner
+def _exponential(key: np.uint64, first: np.uint64, second: np.uint64) -> float:
+    return -log(1.0 - np.int64(_mix(_mix(key, first), second) >> np.uint64(11)) / 2.0**53)
+
+
+@_inner
+def _days_at(tables: Floats, row: int, hazard: float) -> float:
+    position = sqrt(hazard) / STEP
+    position = position if position < KNOTS - 1 else KNOTS - 1.0
+    knot = int(position) if position < KNOTS - 2 else KNOTS - 2
+    low: float = tables[row, knot]
+    high: float = tables[row, knot + 1]
+    return low + (position - knot) * (high - low)
+
+
+@_inner
+def _ends_at(
+    tables: Floats, row: int, key: np.uint64, patient: np.uint64, began: int, known_open: int
+) -> int:
+    seconds = int(_days_at(tables, row, _exponential(key, patient, np.uint64(0))) * DAY)
+    end = began + (seconds if seconds > 1 else 1)
+    if end > known_open:
+        return end
+    hazard, spent = _exponential(key, patient, np.uint64(1)), (known_open - began) / DAY
+    if spent >= tables[row, KNOTS - 1]:
+        days = spent + hazard * tables[row, KNOTS]
+    else:
+        if spent > tables[row, 0]:
+            knot, above = 0, KNOTS - 1
+            while above - knot > 1:
+                middle = (knot + above) >> 1
+                knot, above = (middle, above) if tables[row, middle] <= spent else (knot, middle)
+            part = (spent - tables[row, knot]) / (tables[row, knot + 1] - tables[row, knot])
+            root = (knot + part) * STEP
+            hazard += root * root
+        days = _days_at(tables, row, hazard)
+    end = began + int(days * DAY)
+    return end if end > known_open else known_open + 1
+
+
+@_inner
+def _push(heap: Ints, size: int, at: int) -> None:
+    while size > 0 and heap[(size - 1) >> 1] > at:
+        heap[size] = heap[(size - 1) >> 1]
+        size = (size - 1) >> 1
+    heap[size] = at
+
+
+@_inner
+def _pop(heap: Ints, size: int) -> None:
+    """Drop the earliest of `size`. What lies past the end is `NEVER`."""
+    size -= 1
+    last, hole = heap[size], 0
+    heap[size] = NEVER
+    while 2 * hole + 1 < size:
+        child = 2 * hole + 1
+        child += heap[child + 1] < heap[child]
+        heap[hole], hole = heap[child], child
+    if size:
+        _push(heap, hole, last)
+
+
+@_compiled
+def draw_arrivals(
+    key: np.uint64,
+    names: np.uint64,
+    per_day: float,
+    ordinal: int,
+    midnights: Ints,
+    joined: Ints,
+    numbers: Keys,
+) -> int:
+    """Fill in a class's direct arrivals from day `ordinal` on, as far as they fit. Count all."""
+    count = 0
+    for day in range(len(midnights) - 1):
+        today, index = np.uint64(ordinal + day), np.uint64(0)
+        total = _exponential(key, today, index)
+        while total < per_day:
+            if count < len(joined):
+                seconds = midnights[day + 1] - midnights[day]
+                joined[count] = midnights[day] + int(total / per_day * seconds)
+                numbers[count] = _mix(_mix(names, today), index)
+            count, index = count + 1, index + np.uint64(1)
+            total += _exponential(key, today, index)
+    return count
+
+
+@_compiled
+def play_pool(
+    rules: Rules,
+    listings: Patients,
+    occupants: Patients,
+    runs: Runs,
+    ended: Ints,
+    outcomes: NDArray[np.int8],
+    discharged: Ints,
+    heap: Ints,
+    heads: Ints,
+    head_numbers: Keys,
+) -> None:
+    """Fill in `ended` and `outcomes`, by run and watched listing.
+
+    `discharged` gets the last run's ends of stays: the occupants', then the watched listings'.
+    The other arrays are room to work in.
+
+    Only the head of each class is looked at, and only while a bed is free, so a patient who
+    leaves from the middle of the list costs nothing until the head has moved up to them.
+    """
+    beds, rule, hold, first_come_above_empty, stays, deadlines, fixed_deadlines = rules
+    now, until, known_open, turns, keys, newcomers_per_day, overdue_stay, first, last = runs
+    bounds, since, numbers = listings
+    classes, in_beds = len(fixed_deadlines), len(occupants.since)
+    place, joined, deadline, present = heads[0], heads[1], heads[2], heads[3]
+
+    for run in range(len(turns)):
+        stay_key, deadline_key, newcomer_key = keys[run, 0], keys[run, 1], keys[run, 2]
+        turn, newcomers, unended, occupied = turns[run], np.uint64(0), last - first, 0
+        for bed in range(len(heap)):
+            heap[bed] = NEVER
+        for c in range(classes):
+            place[c], joined[c], deadline[c] = bounds[c] - 1, now, _GONE
+            for i in range(occupants.bounds[c], occupants.bounds[c + 1]):
+                patient, began = occupants.numbers[i], occupants.since[i]
+                discharged[i] = _ends_at(stays, c, stay_key, patient, began, known_open)
+                _push(heap, occupied, discharged[i])
+                occupied += 1
+
+        # A moment is an instant and, if it is an arrival, that patient's number as its rank.
+        at, is_arrival, rank = now + 1, False, np.uint64(0)
+        while unended:
+            is_over = at > until
+            if is_over:
+                at, is_arrival = until + 1, False
+            chosen, earliest = -1, -1
+            for c in range(classes):
+                while (
+                    deadline[c] < at
+                    or (is_over and place[c] < bounds[c + 1])
+                    or (
+                        is_arrival
+                        and deadline[c] == at
+                        and (joined[c] < at or head_numbers[c] < rank)
+                    )
+                ):
+                    i = place[c]
+                    if deadline[c] != _GONE and first <= i < last and i < bounds[c + 1]:
+                        has_left = deadline[c] <= until
+                        ended[run, i - first] = deadline[c] if has_left else NEVER
+                        outcomes[run, i - first] = LEFT if has_left else WAITING
+                        unended -= 1
+                    place[c] = i = i + 1
+                    if i < bounds[c + 1]:
+                        joined[c], head_numbers[c] = since[i], numbers[i]
+                    elif newcomers_per_day[c] > 0 and not is_over:
+                        head_numbers[c] = newcomers = newcomers + np.uint64(1)
+                        gap = _exponential(newcomer_key, newcomers, np.uint64(0))
+                        gap = gap * DAY / newcomers_per_day[c] + 0.5
+                        previous = joined[c] if joined[c] > now else now + 1
+                        joined[c] = previous + int(gap if gap < 2.0**50 else 2.0**50)
+                    else:
+                        joined[c] = deadline[c] = NEVER
+                        break
+                    if fixed_deadlines[c] == RANDOM:
+                        patient, began = head_numbers[c], joined[c]
+                        end = _ends_at(deadlines, c, deadline_key, patient, began, known_open)
+                    else:
+                        end = joined[c] + fixed_deadlines[c]
+                    if end <= now:
+                        end = NEVER if overdue_stay and end < now else now + 1
+                    deadline[c] = end
+                present[c] = joined[c] < at or (
+                    is_arrival and joined[c] == at and head_numbers[c] <= rank
+                )
+                if present[c] and (earliest < 0 or joined[c] < joined[earliest]):
+                    earliest = c
+            if is_over:
+                break
+
+            empty, outcome = beds - occupied, ADMITTED
+            if empty > 0 and earliest >= 0:
+                if rule == FIRST_COME or empty > first_come_above_empty:
+                    chosen = earliest
+                else:
+                    c = turn if rule == TURNS else 0
+                    while not (present[c] or (hold and rule == TURNS)):
+                        c = c + 1 if c + 1 < classes else 0
+                    if present[c]:
+                        chosen = c
+                        if rule == TURNS:
+                            turn, outcome = c + 1 if c + 1 < classes else 0, ADMITTED_BY_TURN
+            if chosen >= 0:
+                leaves = _ends_at(stays, chosen, stay_key, head_numbers[chosen], at, known_open)
+                _push(heap, occupied, leaves)
+                occupied, i, deadline[chosen] = occupied + 1, place[chosen], _GONE
+                if first <= i < last and i < bounds[chosen + 1]:
+                    ended[run, i - first], outcomes[run, i - first] = at, outcome
+                    discharged[in_beds + i - first] = leaves
+                    unended -= 1
+                if empty > 1:
+                    continue
+
+            # Next comes a discharge or, if a bed is free, an arrival in an absent class.
+            at, is_arrival = heap[0], False
+            if occupied < beds:
+                for c in range(classes):
+                    if not present[c] and (
+                        joined[c] < at
+                        or (is_arrival and joined[c] == at and head_numbers[c] < rank)
+                    ):
+                        at, is_arrival, rank = joined[c], True, head_numbers[c]
+            if occupied and not is_arrival:
+                _pop(heap, occupied)
+                occupied -= 1
