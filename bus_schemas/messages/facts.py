@@ -1,0 +1,148 @@
+"""What a row or a message from a real hospital says, once its identifiers are pseudonyms.
+
+A fact may be late, repeated or wrong; intake works out the events. Instants are seconds since
+1970, and a date without a time stands for its local noon. Locations, classes, routes and providers
+are the hospital's own words, empty where it gave none: the site file maps them later.
+
+Facts are tuples, since an extract holds millions. They are validated only when they cross the bus.
+"""
+
+from datetime import date
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import Field
+
+from bus_schemas.messages.envelope import Subject
+
+MAX_WORD_CHARACTERS = 200
+Word = Annotated[str, Field(max_length=MAX_WORD_CHARACTERS)]
+Instant = Annotated[int, Field(ge=-2_208_988_800, lt=10_413_792_000)]  # from 1900 to 2299
+
+MovementKind = Literal[
+    "admit",  # A01, A04
+    "transfer",  # A02, and each half of an A17
+    "reclass",  # A06, A07
+    "discharge",  # A03
+    "update",  # A08
+    "pre_admit",  # A05
+    "cancel_admit",  # A11
+    "cancel_transfer",  # A12
+    "cancel_discharge",  # A13
+]
+Attendance = Literal[
+    "booked", "arrived", "seen", "no_show", "cancelled", "turned_away", "entered_in_error"
+]
+
+
+class Stay(NamedTuple):
+    """A whole stay, as a row or a FHIR Encounter gives it. `moves` holds (entered, location)."""
+
+    visit: Subject
+    admitted: Instant
+    discharged: Instant | None = None
+    location: Word = ""
+    route: Word = ""
+    patient_class: Word = ""
+    patient: Subject | None = None
+    dates_only: bool = False
+    moves: tuple[tuple[Instant, Word], ...] = ()
+    cancelled: bool = False
+
+
+class Placement(NamedTuple):
+    """A row of a table of transfers: the time that a visit spent in one location."""
+
+    visit: Subject
+    entered: Instant
+    left: Instant | None
+    location: Word
+    patient: Subject | None = None
+
+
+class Movement(NamedTuple):
+    """An ADT message. It happened `at`; `recorded` orders it among those that cancel or correct.
+
+    `admitted` and `discharged` are the visit's times as this message states them.
+    """
+
+    visit: Subject
+    kind: MovementKind
+    at: Instant
+    recorded: Instant
+    location: Word = ""
+    bed: Word = ""
+    route: Word = ""
+    patient_class: Word = ""
+    patient: Subject | None = None
+    prior_location: Word = ""
+    admitted: Instant | None = None
+    discharged: Instant | None = None
+
+
+class Sighting(NamedTuple):
+    """A row of the hospital's bed list: this visit is in a bed."""
+
+    visit: Subject
+    location: Word = ""
+    admitted: Instant | None = None
+    patient: Subject | None = None
+
+
+class Merge(NamedTuple):
+    """Two records are one person's."""
+
+    retired: Subject
+    patient: Subject
+
+
+class Appointment(NamedTuple):
+    """An appointment or a walk-in, as it stood when a row or a message was written.
+
+    `starts` is the time of the appointment, or when a walk-in came. Only a message has `recorded`:
+    when it came to have this status. The other times are given where the source states them.
+    """
+
+    appointment: Subject
+    status: Attendance
+    starts: Instant
+    provider: Word = ""
+    walk_in: bool = False
+    dates_only: bool = False
+    recorded: Instant | None = None
+    booked: Instant | None = None
+    arrived: Instant | None = None
+    seen: Instant | None = None
+    cancelled: Instant | None = None
+    patient: Subject | None = None
+    traits: Annotated[tuple[tuple[Word, float | Word], ...], Field(max_length=48)] = ()
+
+
+class Listing(NamedTuple):
+    """A row of a waitlist. It has at most one of `admitted` and `left`, and neither while open."""
+
+    listing: Subject
+    joined: Instant
+    patient_class: Word
+    admitted: Instant | None = None
+    left: Instant | None = None
+    patient: Subject | None = None
+
+
+class Headcount(NamedTuple):
+    """A unit's midnight census as the hospital reports it: `None` for a blank, 74.3 for 74.3%."""
+
+    day: date
+    location: Word
+    occupied: float | None
+    percent: bool = False
+
+
+class Capacity(NamedTuple):
+    """A unit's beds from a day on."""
+
+    since: date
+    location: Word
+    beds: int
+
+
+Fact = Stay | Placement | Movement | Merge | Appointment | Listing | Headcount | Capacity

@@ -1,0 +1,21 @@
+"""What a reader hands to intake."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+F = TypeVar("F")
+
+
+@dataclass
+class Batch(Generic[F]):
+    """The facts in some files.
+
+    `read` counts rows, messages or resources, and `left_out` those of them that gave no fact, by
+    cause. `notes` tell the user how the files were understood. No text holds an identifier.
+    """
+
+    facts: list[F] = field(default_factory=list)
+    read: int = 0
+    left_out: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)
