@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 from agents.models import Model
-from bus_schemas.messages.actions import Action
+from bus_schemas.messages.actions import Action, Challenged
 from bus_schemas.messages.envelope import Message
 from bus_schemas.site import Site
 from twin.draws import key_of
@@ -46,7 +46,7 @@ def seed_of(event: Message) -> int:
     return key_of(event.type, event.subject, event.at)
 
 
-def answer(sender: str, question: Message, action: Action) -> Message:
+def answer(sender: str, question: Message, action: Action | Challenged) -> Message:
     """The message that carries an action. Its id derives from the question's."""
     return Message(
         id=f"{sender}-{question.seq}",

@@ -88,16 +88,25 @@ class Database:
         with self._explained():
             self._connection.executemany(sql, rows)
 
+    def begin(self) -> None:
+        """Hold what is written from here on, to be committed with the sequencer's next events."""
+        if not self._connection.in_transaction:
+            self.run("BEGIN")
+
+    def commit(self) -> None:
+        if self._connection.in_transaction:
+            self.run("COMMIT")
+
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Commit all or nothing, and read one moment of the log. An inner one joins the outer."""
         if self._connection.in_transaction:
             yield
             return
-        self.run("BEGIN")
+        self.begin()
         try:
             yield
-            self.run("COMMIT")
+            self.commit()
         finally:
             with self._explained():
                 self._connection.rollback()

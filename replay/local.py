@@ -8,7 +8,7 @@ from bus_schemas.messages.envelope import Message
 from bus_schemas.replies import Head, Refused, Reply
 from replay.log import Entry
 from replay.ports import Letter
-from replay.respond import respond
+from replay.respond import players, respond
 from replay.sequencer import Sequencer
 
 
@@ -40,6 +40,6 @@ class LocalWire:
             self._state.apply(event)
             if event.id not in self._state.questions.open:
                 continue
-            for role in self._state.agents:
-                if action := respond(role, self._state, event, self._models):
-                    self._letters.append(Letter(role, action.encode().encode()))
+            for player in players(self._state):
+                if action := respond(player, self._state, event, self._models):
+                    self._letters.append(Letter(player, action.encode().encode()))

@@ -4,12 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from bus_schemas.errors import Impossible, Refusal, WardtwinError
-from bus_schemas.messages.actions import Action, Lapsed, Outcome, Question, Settled
+from bus_schemas.messages.actions import Action, Challenged, Lapsed, Outcome, Question, Settled
 from bus_schemas.messages.envelope import Message, data_of
 from bus_schemas.messages.requests import PageRequested, SnapshotRequested
 from bus_schemas.replies import Confirmed, Refused, Reply
+from bus_schemas.site.agents import CHALLENGER, Role
 from replay.inbox import check_sender, open_letter
 from replay.ports import Clock, Job, Letter, Watcher, Wire, World
+from replay.respond import parts, players
 from replay.sequencer import Sequencer
 from twin.state import Draft
 from twin.state.questions import REMEMBERED_LAPSES
@@ -36,6 +38,17 @@ class Pace:
     real_time: bool = False
 
 
+@dataclass
+class _Asked:
+    """A question that was published `at` on the monotonic clock, and its checked answers."""
+
+    question: Message
+    agent: Role
+    at: float
+    action: Message | None = None
+    challenge: Message | None = None
+
+
 class Runner:
     """Commits only between steps, so that a log can end anywhere and be continued.
 
@@ -57,8 +70,8 @@ class Runner:
         self._sequencer, self._state, self._world = sequencer, sequencer.state, world
         self._wire, self._clock, self._pace = wire, clock, pace
         self._watchers, self._stopped, self._jobs = watchers, stopped, jobs
-        self._answers: dict[str, Message] = {}  # checked, by the id of their question
-        self._asked_at: dict[str, float] = {}
+        self._asked: dict[str, _Asked] = {}  # the open questions, and the latest to have closed
+        self._answered_at: dict[str, float] = {}  # by agent
         self._silent: set[str] = set()  # agents whose last question lapsed
         self._replies: list[tuple[str, Reply]] = []  # held back until the commit
         self._last_refusal: dict[str, str] = {}
@@ -92,41 +105,54 @@ class Runner:
     def _settle_all(self) -> bool:
         """Close every open question. False if the run was stopped first."""
         while self._state.questions.open and not self._stopped():
-            question = next(iter(self._state.questions.open.values()))
-            if action := self._answers.pop(question.id, None):
-                self._settle(question, action)
-                continue
-            self._flush()
-            left = self._patience(question) - self._waited(question.id)
-            self._serve(max(0.0, min(left, POLL_SECONDS)))
-            if left <= 0 and question.id not in self._answers:
-                self._lapse(question)
+            question_id = next(iter(self._state.questions.open))
+            if question_id not in self._asked:
+                self._flush()
+            asked = self._asked[question_id]
+            if self._awaited(asked):
+                left = self._deadline(asked) - self._clock.monotonic()
+                self._serve(max(0.0, min(left, POLL_SECONDS)))
+                if left <= 0 and (agent := self._awaited(asked)):
+                    self._lapse(asked.question, agent)
+            elif asked.action:
+                self._settle(asked, asked.action)
         return not self._stopped()
 
-    def _patience(self, question: Message) -> float:
-        """A dead agent costs a paced run one deadline, not one for each question."""
-        pace = self._pace
+    def _awaited(self, asked: _Asked) -> str | None:
+        """Whose answer is lacking. Only lockstep waits for a challenger."""
+        if asked.action is None:
+            return asked.agent
+        if self._pace.speed or asked.challenge or not self._state.agents[asked.agent].challenger:
+            return None
+        return CHALLENGER
+
+    def _deadline(self, asked: _Asked) -> float:
+        """An agent that works through a queue has the full time for each question in it.
+
+        A dead one costs a paced run that time once.
+        """
+        pace, since = self._pace, max(asked.at, self._answered_at.get(asked.agent, asked.at))
         if not pace.speed:
-            return pace.silence_seconds
-        if data_of(question, Question).ASKS in self._silent:
-            return min(pace.deadline_seconds, SILENT_PATIENCE / pace.speed)
-        return pace.deadline_seconds
+            return since + pace.silence_seconds
+        if asked.agent in self._silent:
+            return since + min(pace.deadline_seconds, SILENT_PATIENCE / pace.speed)
+        return since + pace.deadline_seconds
 
-    def _waited(self, question_id: str) -> float:
-        now = self._clock.monotonic()
-        return now - self._asked_at.get(question_id, now)
+    def _waited(self, asked: _Asked) -> float:
+        return self._clock.monotonic() - asked.at
 
-    def _settle(self, question: Message, action: Message) -> None:
+    def _settle(self, asked: _Asked, action: Message) -> None:
         live = self._state.mode == "live"
+        if asked.challenge and not self._pace.speed:
+            self._log_challenge(asked.challenge)
         self._log_verdict(action, "applied" if live else "shadowed")
         self._confirm(action)
-        self._world.carry_out(question, action.data if live else None)
+        self._world.carry_out(asked.question, action.data if live else None)
         self._silent.discard(action.source)
         for watcher in self._watchers:
-            watcher.answered(action.source, self._waited(question.id))
+            watcher.answered(action.source, self._waited(asked))
 
-    def _lapse(self, question: Message) -> None:
-        agent = data_of(question, Question).ASKS
+    def _lapse(self, question: Message, agent: str) -> None:
         if not self._pace.speed:
             refusal = self._last_refusal.get(agent)
             raise WardtwinError(
@@ -137,6 +163,10 @@ class Runner:
         self._silent.add(agent)
         self._sequencer.record(Draft(Lapsed(agent=agent), question.at, cause=question.id))
         self._world.carry_out(question, None)
+
+    def _log_challenge(self, challenge: Message) -> None:
+        self._sequencer.accept(challenge)
+        self._confirm(challenge)
 
     def _log_verdict(self, action: Message, outcome: Outcome, reason: str | None = None) -> None:
         at = min(action.at, self._state.clock)  # an agent's nonsense must not move the clock
@@ -152,10 +182,11 @@ class Runner:
     def _flush(self) -> None:
         entries = self._sequencer.commit()
         now = self._clock.monotonic()
-        for question_id in self._state.questions.open:
-            self._asked_at.setdefault(question_id, now)
-        while len(self._asked_at) > len(self._state.questions.open) + REMEMBERED_LAPSES:
-            del self._asked_at[next(iter(self._asked_at))]
+        for question in self._state.questions.open.values():
+            if question.id not in self._asked:
+                self._asked[question.id] = _Asked(question, data_of(question, Question).ASKS, now)
+        while len(self._asked) > len(self._state.questions.open) + REMEMBERED_LAPSES:
+            del self._asked[next(iter(self._asked))]
         if entries:
             self._wire.publish(entries)
             for watcher in self._watchers:
@@ -186,7 +217,7 @@ class Runner:
     def _refuse(self, sender: str, message_id: str | None, refusal: Refusal) -> None:
         code, reason = refusal.code, str(refusal)
         self._replies.append((sender, Refused(id=message_id, code=code, reason=reason)))
-        if sender in self._state.agents and code != "repeat":
+        if sender in players(self._state) and code != "repeat":
             self._last_refusal[sender] = reason
         for watcher in self._watchers:
             watcher.refused(sender, code, reason)
@@ -201,32 +232,53 @@ class Runner:
             raise Refusal("repeat", f"this id is in the log already, at seq {seq}")
         elif isinstance(message.data, Action):
             self._take_action(message)
+        elif isinstance(message.data, Challenged):
+            self._take_challenge(message, message.data)
         else:
             self._world.take(message)
             self._confirm(message)
 
     def _take_action(self, action: Message) -> None:
         questions, cause = self._state.questions, action.cause or ""
+        asked = self._asked.get(cause)
         if cause in questions.lapsed:
             reason = "the deadline has passed, and the staff rule has decided"
-            if self._pace.speed:
+            if self._pace.speed and (asked is None or asked.agent == action.source):
                 self._log_verdict(action, "late", reason)
-            if cause in self._asked_at and self._waited(cause) < self._pace.deadline_seconds:
+            if asked and self._waited(asked) < self._pace.deadline_seconds:
                 self._silent.discard(action.source)  # a full deadline would have been enough
             raise Refusal("late", reason)
-        question = questions.open.get(cause)
-        if question is None:
+        if asked is None or cause not in questions.open:
             raise Refusal("no_question", "cause: that event is not waiting for an answer")
-        if action.source != data_of(question, Question).ASKS:
+        if action.source != asked.agent:
             raise Refusal("forbidden", f"that question is not for the {action.source} agent")
-        if first := self._answers.get(cause):
-            if first.id == action.id:
-                return  # it is confirmed once it is logged
-            raise Refusal("no_question", "cause: that event has been answered")
+        if _is_held(action, asked.action):
+            return
         try:
-            check_action(self._state, question, action)
+            check_action(self._state, asked.question, action)
         except Impossible as refusal:
             if self._pace.speed:
                 self._log_verdict(action, "refused", str(refusal))
             raise
-        self._answers[cause] = action
+        asked.action, self._answered_at[action.source] = action, self._clock.monotonic()
+
+    def _take_challenge(self, challenge: Message, data: Challenged) -> None:
+        asked = self._asked.get(challenge.cause or "")
+        if asked is None or asked.agent != data.agent:
+            raise Refusal("no_question", "cause: that is no recent question for this agent")
+        if data.agent not in parts(CHALLENGER, self._state):
+            raise Refusal("forbidden", f"agents.challengers names no {data.agent}")
+        if _is_held(challenge, asked.challenge):
+            return
+        action = challenge.model_copy(update={"type": data.type, "data": data.action})
+        check_action(self._state, asked.question, action)
+        asked.challenge = challenge
+        if self._pace.speed:
+            self._log_challenge(challenge)
+
+
+def _is_held(answer: Message, first: Message | None) -> bool:
+    """Whether it was sent before, and waits for its turn in the log, when it is confirmed."""
+    if first and first.id != answer.id:
+        raise Refusal("no_question", "cause: that event has been answered")
+    return first is not None

@@ -69,12 +69,14 @@ class Sequencer:
         )
 
     def commit(self) -> list[Entry]:
-        """Store what is staged, and return it."""
+        """Store what is staged, with all written since `log.db.begin`, and return it."""
         entries = self.staged
         if entries:
             self.log.append(entries)
             self.staged, self._staged_ids = [], {}
             self._move_head()
+        if not self._spilling:
+            self.log.db.commit()
         self._snapshot_if_due()
         return entries
 
@@ -91,6 +93,7 @@ class Sequencer:
                 self.commit()
             finally:
                 self._spilling = False
+        self.log.db.commit()
 
     def snapshot(self) -> Snapshot:
         return Snapshot(head=self.head, state=self.log.snapshots.newest(self.head.answered_through))

@@ -9,9 +9,9 @@ from threading import Event
 from agents.models import ModelStore
 from agents.roster import policy
 from bus_schemas.messages.envelope import Message
-from bus_schemas.messages.premises import AgentSetup
-from bus_schemas.site.agents import Role
-from replay.respond import respond
+from bus_schemas.messages.premises import Setup
+from bus_schemas.site.agents import Player, Role
+from replay.respond import parts, respond
 from twin.state import State
 from wardtwin.bus.subscriber import Subscriber
 from wardtwin.metrics import AgentMetrics
@@ -20,23 +20,24 @@ log = logging.getLogger(__name__)
 
 
 class AgentService:
-    """Folds the site's events, and answers the questions for its role."""
+    """Folds the site's events, and answers the questions for its role, or as the challenger."""
 
     def __init__(
-        self, role: Role, subscriber: Subscriber, models: ModelStore, metrics: AgentMetrics
+        self, role: Player, subscriber: Subscriber, models: ModelStore, metrics: AgentMetrics
     ) -> None:
         self._role, self._subscriber = role, subscriber
         self._models, self._metrics = models, metrics
-        self._warm: AgentSetup | None = None
+        self._warm: dict[Role, Setup] = {}
 
     def warm_up(self, state: State) -> None:
         """Load the policy and its model ahead of the first deadline."""
-        setup = state.agents.get(self._role)
-        if setup and setup != self._warm:
-            self._warm = setup
+        for role, setup in parts(self._role, state).items():
+            if self._warm.get(role) == setup:
+                continue
+            self._warm[role] = setup
             if setup.model:
                 self._models.load(setup.model)
-            if warm_up := policy(self._role, setup.policy).warm_up:
+            if warm_up := policy(role, setup.policy).warm_up:
                 warm_up()
 
     def run(self, stop: Event) -> None:

@@ -1,9 +1,11 @@
 """Questions to the agents, their answers, and the twin's verdicts."""
 
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self, cast
 
-from bus_schemas.messages.envelope import Payload, Reason, Sender
-from bus_schemas.site.agents import ROLES, Role
+from pydantic import AwareDatetime, JsonValue, model_validator
+
+from bus_schemas.messages.envelope import PAYLOADS, Payload, Reason, Sender
+from bus_schemas.site.agents import CHALLENGER, ROLES, Role
 
 Outcome = Literal["applied", "shadowed", "refused", "late"]
 
@@ -15,7 +17,12 @@ class Question(Payload):
 
 
 class Action(Payload):
-    """An agent's answer. The message's `cause` names the question."""
+    """An agent's answer. The message's `cause` names the question.
+
+    `stale_since` is set if the feed has been quiet since then, so the advice may be out of date.
+    """
+
+    stale_since: AwareDatetime | None = None
 
 
 class Declined(Action):
@@ -25,6 +32,36 @@ class Declined(Action):
     SENDERS = ROLES
 
     reason: Reason
+
+
+class Challenged(Payload):
+    """What the challenger of `agent` would answer: the `type` and the data of an action.
+
+    It gets no verdict, and is never carried out.
+    """
+
+    TYPE = "challenger.answered"
+    SENDERS = (CHALLENGER,)
+
+    agent: Role
+    type: str
+    answer: dict[str, JsonValue]
+
+    @staticmethod
+    def of(agent: Role, action: Action) -> "Challenged":
+        answer = action.model_dump(mode="json", exclude_none=True)
+        return Challenged(agent=agent, type=action.TYPE, answer=answer)
+
+    @property
+    def action(self) -> Action:
+        return cast(Action, PAYLOADS[self.type].model_validate(self.answer))
+
+    @model_validator(mode="after")
+    def _holds_an_action(self) -> Self:
+        if not issubclass(PAYLOADS.get(self.type, Payload), Action):
+            raise ValueError("type must be that of an action")
+        PAYLOADS[self.type].model_validate(self.answer)
+        return self
 
 
 class Settled(Payload):

@@ -17,11 +17,17 @@ Origin = Literal["simulated", "real"]
 ModelHash = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 
 
-class AgentSetup(Part):
-    """The policy that an agent plays, and the SHA-256 of its model file if it has one."""
+class Setup(Part):
+    """A policy, and the SHA-256 of its model file if it has one."""
 
     policy: Name
     model: ModelHash | None = None
+
+
+class AgentSetup(Setup):
+    """What an agent plays, and what runs in shadow beside it."""
+
+    challenger: Setup | None = None
 
 
 class Configured(Payload):

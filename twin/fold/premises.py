@@ -2,7 +2,7 @@
 
 from bus_schemas.errors import Impossible
 from bus_schemas.messages.envelope import Message
-from bus_schemas.messages.premises import AgentSetup, Configured, ModelChanged, Opened
+from bus_schemas.messages.premises import Configured, ModelChanged, Opened
 from twin.state import State, folds
 
 
@@ -19,7 +19,7 @@ def _configured(state: State, event: Message, data: Configured, at: int) -> None
 def _model_changed(state: State, event: Message, data: ModelChanged, at: int) -> None:
     if data.agent not in state.agents:
         raise Impossible(f"this site runs no {data.agent}")
-    state.agents[data.agent] = AgentSetup(policy=state.agents[data.agent].policy, model=data.model)
+    state.agents[data.agent] = state.agents[data.agent].model_copy(update={"model": data.model})
 
 
 @folds(Opened)

@@ -8,10 +8,10 @@ from pydantic import SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from bus_schemas.errors import BadInput
-from bus_schemas.site.agents import ROLES
+from bus_schemas.site.agents import CHALLENGER, ROLES
 from wardtwin.home import Home
 
-ACCOUNTS = ("twin", *ROLES, "feed", "dashboard")
+ACCOUNTS = ("twin", *ROLES, CHALLENGER, "feed", "dashboard")
 EMBEDDED_URL_FILE = "broker.url"
 
 
