@@ -1,0 +1,223 @@
+"""The delay predictor against what became of the listings, and against each class's average."""
+
+from collections.abc import Iterator, Sequence
+from math import inf
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from agents.delay.baselines import class_average
+from agents.delay.scores import Scores, calibration_bins, score
+from bus_schemas.messages.envelope import Message, data_of, subject_of
+from bus_schemas.messages.waitlist import DelayPredicted, Joined
+from replay.scorecard.findings import Answers, Row, Score, Verdict, verdict_on
+from twin.calendar import DAY
+from twin.estimates import Estimate, mean_in_blocks, share
+from twin.history import History, KnownListing
+from twin.state import State
+from twin.survival import survival
+
+BLOCK_DAYS = 30  # neighbours on the list share their luck
+MIN_BLOCKS = 4
+ENDED_SHARE = 0.95
+RECENT_LISTINGS = 500
+
+
+class Calibration(BaseModel):
+    """Some listings: the mean of their predicted chances, and the share that was admitted."""
+
+    listings: int
+    predicted: float
+    admitted: Estimate
+
+
+class DelayScore(Score):
+    """Everything here was observed. `baseline` gives each class's recent average as its chance.
+
+    `brier_gain` is the baseline's Brier score less the predictor's.
+    """
+
+    too_young: int = 0
+    unresolved: int = 0
+    predictor: Scores | None = None
+    baseline: Scores | None = None
+    brier_gain: Estimate | None = None
+    overall: Calibration | None = None
+    recent: Calibration | None = None
+    bins: list[Calibration] = []
+    classes: dict[str, Calibration] = {}
+
+    def _rows(self) -> Iterator[Row]:
+        scored = self.predictor.patients if self.predictor else 0
+        yield Row(
+            measure="Listings old enough to have an outcome",
+            value=f"{scored:,}; {self.too_young:,} are too young",
+        )
+        if self.overall:
+            value = f"{self.overall.predicted:.1%} predicted, {self.overall.admitted.value:.1%} were"
+            yield Row(measure="Share admitted", value=value)
+        for measure, name, spec in (
+            ("AUC (0.5 is chance)", "auc", ".2f"),
+            ("Brier score (lower is better)", "brier", ".3f"),
+            ("Calibration error", "calibration_error", ".1%"),
+            ("Error of the median wait, in days", "wait_error_days", ".1f"),
+            ("Waits inside the 80% interval", "coverage", ".0%"),
+        ):
+            own, other = getattr(self.predictor, name, None), getattr(self.baseline, name, None)
+            if own is not None:
+                beside = "" if other is None else f"; class average {other:{spec}}"
+                yield Row(measure=measure, value=f"{own:{spec}}{beside}")
+
+
+class _Prediction(NamedTuple):
+    own: DelayPredicted
+    baseline: DelayPredicted | None
+    deadline_days: float | None
+
+
+class _Case(NamedTuple):
+    prediction: _Prediction
+    listing: KnownListing
+    admitted: bool
+    waited_days: float
+
+
+class DelayScorer:
+    """Chooses listings by their age alone. Choosing those that have ended favours the quick."""
+
+    def __init__(self) -> None:
+        self._predictions: dict[str, _Prediction] = {}
+
+    def advised(self, state: State, question: Message, action: Message) -> None:
+        classes = state.site.waitlist.classes if state.site.waitlist else {}
+        settings = classes.get(data_of(question, Joined).patient_class)
+        deadline = settings.deadline_days if settings else None
+        baseline = class_average(state, question, None)
+        self._predictions[subject_of(question)] = _Prediction(
+            data_of(action, DelayPredicted),
+            baseline if isinstance(baseline, DelayPredicted) else None,
+            deadline if isinstance(deadline, float) else None,
+        )
+
+    def score(self, state: State, history: History, answers: Answers) -> DelayScore | None:
+        if not (answers.asked or "delay" in state.agents):
+            return None
+        cases, too_young, unresolved = self._cases(history, state.clock)
+        if not cases:
+            return DelayScore(
+                verdict="not_enough_evidence",
+                summary="Not enough evidence: no predicted listing is old enough to have an outcome.",
+                answers=answers,
+                too_young=too_young,
+            )
+        paired = [(case, base) for case in cases if (base := case.prediction.baseline)]
+        gain = mean_in_blocks(
+            (
+                (
+                    (case.listing.joined - cases[0].listing.joined) // (BLOCK_DAYS * DAY),
+                    (base.p_admit - case.admitted) ** 2
+                    - (case.prediction.own.p_admit - case.admitted) ** 2,
+                )
+                for case, base in paired
+            ),
+            MIN_BLOCKS,
+        )
+        chances = [case.prediction.own.p_admit for case in cases]
+        verdict = verdict_on(gain)
+        return DelayScore(
+            verdict=verdict,
+            summary=_summary(verdict, gain, len(paired)),
+            answers=answers,
+            notes=list(_notes(len(cases) - len(paired), unresolved)),
+            too_young=too_young,
+            unresolved=unresolved,
+            predictor=_scores([(case, case.prediction.own) for case in cases]),
+            baseline=_scores(paired) if paired else None,
+            brier_gain=gain,
+            overall=_calibration(cases),
+            recent=_calibration(cases[-RECENT_LISTINGS:]),
+            bins=[
+                Calibration(
+                    listings=size, predicted=predicted, admitted=share(round(got * size), size)
+                )
+                for size, predicted, got in calibration_bins(chances, [c.admitted for c in cases])
+            ],
+            classes={
+                name: _calibration([case for case in cases if case.listing.patient_class == name])
+                for name in sorted({case.listing.patient_class for case in cases})
+            },
+        )
+
+    def _cases(self, history: History, now: int) -> tuple[list[_Case], int, int]:
+        """The listings to score in order of joining, and how many are too young or unresolved."""
+        usual_days = _days_until_ended(history, now)
+        cases, too_young, unresolved = [], 0, 0
+        for subject, prediction in self._predictions.items():
+            listing = history.listings.get(subject)
+            if listing is None:  # a correction has withdrawn it
+                continue
+            deadline = prediction.deadline_days
+            waited = ((now if listing.ended is None else listing.ended) - listing.joined) / DAY
+            ripe_days = usual_days[listing.patient_class] if deadline is None else deadline
+            if (now - listing.joined) / DAY < ripe_days:
+                too_young += 1
+            elif listing.ended is None and deadline is None:
+                unresolved += 1
+            else:
+                in_time = listing.admitted and (deadline is None or waited <= deadline)
+                cases.append(_Case(prediction, listing, in_time, waited))
+        return sorted(cases, key=lambda case: case.listing.joined), too_young, unresolved
+
+
+def _days_until_ended(history: History, now: int) -> dict[str, float]:
+    """For each class, the age by which nearly all of its listings have ended."""
+    spans: dict[str, list[tuple[float, bool]]] = {}
+    for each in history.listings.values():
+        days = ((now if each.ended is None else each.ended) - each.joined) / DAY
+        spans.setdefault(each.patient_class, []).append((days, each.ended is not None))
+    ages = {
+        name: survival(*zip(*each, strict=True)).age_by(ENDED_SHARE) for name, each in spans.items()
+    }
+    return {name: inf if age is None else age for name, age in ages.items()}
+
+
+def _scores(predicted: Sequence[tuple[_Case, DelayPredicted]]) -> Scores:
+    return score(
+        [said.p_admit for _, said in predicted],
+        [(said.wait_days.p10, said.wait_days.p50, said.wait_days.p90) for _, said in predicted],
+        [case.admitted for case, _ in predicted],
+        [case.waited_days for case, _ in predicted],
+    )
+
+
+def _calibration(cases: Sequence[_Case]) -> Calibration:
+    return Calibration(
+        listings=len(cases),
+        predicted=sum(case.prediction.own.p_admit for case in cases) / len(cases),
+        admitted=share(sum(case.admitted for case in cases), len(cases)),
+    )
+
+
+def _notes(unpaired: int, unresolved: int) -> Iterator[str]:
+    if unpaired:
+        yield (
+            f"For {unpaired:,} listings the class had no average yet. They are in the predictor's "
+            "own figures, and not in the comparison."
+        )
+    if unresolved:
+        yield f"{unresolved:,} old listings with no fixed deadline are still open, and left out."
+
+
+def _summary(verdict: Verdict, gain: Estimate | None, listings: int) -> str:
+    if gain is None:
+        return (
+            "Not enough evidence: a comparison needs outcomes of listings from "
+            f"{MIN_BLOCKS} spans of {BLOCK_DAYS} days."
+        )
+    if verdict == "same":
+        return f"Same as each class's average, over {listings:,} listings."
+    words = {"better": "Better than", "worse": "Worse than"}
+    return (
+        f"{words.get(verdict, 'Not enough evidence to tell it from')} each class's average: "
+        f"a gain in Brier score of {gain:+.3f}, over {listings:,} listings."
+    )

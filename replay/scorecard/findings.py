@@ -1,0 +1,67 @@
+"""What the scores of the three agents have in common."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from pydantic import BaseModel, computed_field
+
+from twin.estimates import Estimate
+
+Verdict = Literal["better", "worse", "same", "not_enough_evidence", "not_scored"]
+
+
+class Row(BaseModel):
+    """One figure in plain words. An `estimate` rests on a model of what did not happen."""
+
+    measure: str
+    value: str
+    basis: Literal["observed", "estimate"] = "observed"
+
+
+class Answers(BaseModel):
+    """What became of the questions to an agent. `declined` counts them by the agent's reason."""
+
+    asked: int = 0
+    advised: int = 0
+    lapsed: int = 0
+    declined: dict[str, int] = {}
+
+
+class Score(BaseModel):
+    """An agent against its yardstick: staff for the admitter, simple baselines for the others.
+
+    The verdict is `better` or `worse` only if the 95% interval of the difference leaves out zero.
+    """
+
+    verdict: Verdict
+    summary: str
+    answers: Answers
+    notes: list[str] = []
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def rows(self) -> list[Row]:
+        """The headline figures, the observed before the estimates."""
+        answers = self.answers
+        text = f"{answers.advised:,} of {answers.asked:,}"
+        if answers.declined:
+            text += f"; {sum(answers.declined.values()):,} declined"
+        if answers.lapsed:
+            text += f"; {answers.lapsed:,} missed the deadline"
+        return [Row(measure="Questions answered with advice", value=text), *self._rows()]
+
+    def _rows(self) -> Iterator[Row]:
+        raise NotImplementedError
+
+
+def verdict_on(gain: Estimate | None) -> Verdict:
+    """What an interval says about a difference that is positive where the agent does better."""
+    if gain is None:
+        return "not_enough_evidence"
+    if gain.low == gain.high == 0:
+        return "same"
+    return "better" if gain.low > 0 else "worse" if gain.high < 0 else "not_enough_evidence"
+
+
+def part_of(count: int, among: int) -> str:
+    return f"{count:,} of {among:,}" + (f" ({count / among:.0%})" if among else "")

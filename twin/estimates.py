@@ -1,0 +1,56 @@
+"""Figures with 95% intervals."""
+
+from collections.abc import Hashable, Iterable
+from math import sqrt
+
+import numpy as np
+from pydantic import BaseModel
+from scipy.special import betaincinv, gammaincinv, stdtrit
+
+TAIL = 0.025
+
+
+class Estimate(BaseModel, frozen=True):
+    """A figure and its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+    def __contains__(self, figure: float) -> bool:
+        return self.low <= figure <= self.high
+
+    def __format__(self, spec: str) -> str:
+        return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
+
+
+def rate(count: int, exposure: float) -> Estimate:
+    """Events per unit of exposure, with the exact Poisson interval."""
+    low = gammaincinv(count, TAIL) if count else 0.0
+    high = gammaincinv(count + 1, 1 - TAIL)
+    return Estimate(value=count / exposure, low=low / exposure, high=high / exposure)
+
+
+def share(count: int, among: int) -> Estimate:
+    """A proportion, with the exact binomial interval."""
+    low = betaincinv(count, among - count + 1, TAIL) if count else 0.0
+    high = betaincinv(count + 1, among - count, 1 - TAIL) if count < among else 1.0
+    return Estimate(value=count / among, low=low, high=high)
+
+
+def mean_in_blocks(values: Iterable[tuple[Hashable, float]], min_blocks: int) -> Estimate | None:
+    """The mean of values that may move together within their block, such as a day.
+
+    The interval is Student's, over the blocks. There is none with fewer than `min_blocks`.
+    """
+    blocks: dict[Hashable, tuple[float, int]] = {}
+    for block, value in values:
+        total, count = blocks.get(block, (0.0, 0))
+        blocks[block] = total + value, count + 1
+    if len(blocks) < min_blocks:
+        return None
+    totals, counts = np.array(list(blocks.values())).T
+    mean, freedom = totals.sum() / counts.sum(), len(blocks) - 1
+    error = sqrt(((totals - mean * counts) ** 2).sum() * len(blocks) / freedom) / counts.sum()
+    reach = stdtrit(freedom, 1 - TAIL) * error
+    return Estimate(value=mean, low=mean - reach, high=mean + reach)
