@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from bus_schemas.messages.clinic import (
     InSession,
@@ -17,17 +17,23 @@ from bus_schemas.site.clinic import Clinic
 from twin.state.clinic import Session
 
 
-def expected_overtime(clinic: Clinic, session: Session, slot: int) -> float:
-    """Slots of overtime to expect if one more patient is admitted at `slot`."""
-    comes = 1 - clinic.demand_of(session.provider).absent_share
-    to_come = comes * sum(booking.slot > slot for booking in session.expected.values())
-    waiting = len(session.booked_queue) + len(session.walk_in_queue) + 1
-    return waiting + to_come - (clinic.slots - slot)
+def expected_overtime(waiting: Any, booked: Any, show_share: float, slots_left: int) -> Any:
+    """Slots of overtime to expect if one more patient is admitted. It takes counts, or arrays.
+
+    `booked` are still to come, and `slots_left` includes the slot that has just opened.
+    """
+    return waiting + 1 + show_share * booked - slots_left
 
 
 def slot_question(clinic: Clinic, session: Session, slot: int, starts: datetime) -> SlotOpened:
     guard = clinic.overtime_guard_slots
-    allowed = guard is False or expected_overtime(clinic, session, slot) <= guard
+    overtime = expected_overtime(
+        len(session.booked_queue) + len(session.walk_in_queue),
+        sum(booking.slot > slot for booking in session.expected.values()),
+        1 - clinic.demand_of(session.provider).absent_share,
+        clinic.slots - slot,
+    )
+    allowed = guard is False or overtime <= guard
     return SlotOpened(
         provider=session.provider,
         session=starts,

@@ -29,6 +29,7 @@ class Demand(Section):
     no_show_share: Share  # of bookings
     early_share: Share  # of those who come
     late_share: Share  # of those who come
+    risk_spread: Share = 0.0  # how far a simulated booking's traits move its chance of absence
     walk_ins_per_slot: Annotated[float, Field(ge=0, le=100)]
     max_walk_ins_per_slot: Annotated[int, Field(ge=0, le=20)] = 2
 
@@ -64,6 +65,7 @@ class Clinic(Section):
     cancel_notice_slots: Annotated[int, Field(ge=0, le=64)] = 2
     overtime_guard_slots: Amount | Literal[False] = 2.0
     staff_admit_below: Annotated[int, Field(ge=0)] = 3
+    daily_learning: bool = False
     demand: Demand
     costs: ClinicCosts
 

@@ -57,7 +57,8 @@ class SimulatedClinic:
     def _book(self, provider: str, starts: int, appointment: Appointment) -> Process:
         subject, slot, made_at = appointment
         yield self._agenda.at(made_at, Order.ARRIVAL, subject)
-        self._agenda.emit(events.Booked(slot=slot, **self._where(provider, starts)), subject)
+        traits, where = self._draws[provider].traits(subject), self._where(provider, starts)
+        self._agenda.emit(events.Booked(slot=slot, traits=traits, **where), subject)
         yield from self._attend(provider, starts, subject, slot)
 
     def _attend(self, provider: str, starts: int, subject: str, slot: int) -> Process:

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from bus_schemas.site.clinic import Clinic
 from twin.calendar import DAY, instant
 from twin.draws import Stream, Subjects, number_of
+from twin.sim.clinic_traits import absence_chance, traits_at
 
 Fate = Literal["cancels", "absent", "early", "late", "on_time"]
 
@@ -39,13 +40,19 @@ class ClinicDraws:
                 subject = self._booked_names.name(starts, slot)
                 yield Appointment(subject, slot, starts - int(lead_days * DAY))
 
+    def traits(self, subject: str) -> dict[str, float | str] | None:
+        """What the clinic knows of a booked patient, if it bears on attendance at this site."""
+        if not self.demand.risk_spread:
+            return None
+        return traits_at(self._fates.uniform(number_of(subject), 3))
+
     def fate(self, subject: str) -> Fate:
         demand, patient = self.demand, number_of(subject)
         comes = self._fates.uniform(patient, 0)
-        if comes < demand.cancel_share and self.clinic.cancel_notice_slots:
-            return "cancels"
-        if comes < demand.absent_share:
-            return "absent"
+        absence = absence_chance(demand, self.traits(subject))
+        if comes < absence:
+            cancels = comes < absence * demand.cancel_share / demand.absent_share
+            return "cancels" if cancels and self.clinic.cancel_notice_slots else "absent"
         timing = self._fates.uniform(patient, 1)
         if timing < demand.late_share:
             return "late"
