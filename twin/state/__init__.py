@@ -17,6 +17,7 @@ from bus_schemas.site.agents import Role
 from twin.calendar import local_time
 from twin.state.census import CensusState
 from twin.state.clinic import ClinicState
+from twin.state.feed import FeedState
 from twin.state.questions import QuestionsState
 from twin.state.waitlist import WaitlistState
 from twin.state.wards import WardsState
@@ -54,6 +55,7 @@ class State:
     wards: WardsState = field(default_factory=WardsState)
     census: CensusState = field(default_factory=CensusState)
     questions: QuestionsState = field(default_factory=QuestionsState)
+    feed: FeedState = field(default_factory=FeedState)
 
     def number(self, draft: Draft) -> Message:
         """The message that a draft becomes if it is the next event."""
