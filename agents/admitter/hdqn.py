@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from agents.admitter.network import Network, forward
-from agents.admitter.rules import Floats, Rules
+from agents.admitter.rules import Rules
 from agents.admitter.sessions import ACTIONS, RISKS, Bools, Ints, Sessions
+from agents.network import Floats, Network, forward
 
 # The goals within reach, as changes to the booked queue and the walk-in queue.
 MOVES = np.array([(0, 0), (0, 1), (-1, 0), (-1, 1), (0, -1)])
@@ -31,7 +31,9 @@ class Hdqn:
     def goal_values(self, sessions: Sessions, precision: type = np.float32) -> Floats:
         """The ledger to expect of each of `MOVES` from here on, or -inf if it is out of reach."""
         outputs = forward(self.upper, upper_inputs(sessions).astype(precision, copy=False))
-        values = price_unit(self.rules) * (outputs[:, :1] + outputs[:, 1:]) - sunk(sessions)[:, None]
+        values = (
+            price_unit(self.rules) * (outputs[:, :1] + outputs[:, 1:]) - sunk(sessions)[:, None]
+        )
         return np.where(within_reach(sessions), values, -np.inf)
 
     def act(self, sessions: Sessions, goals: Ints) -> Ints:

@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from agents.admitter.descent import Descent
 from agents.admitter.hdqn import (
     MOVES,
     Hdqn,
@@ -23,9 +22,10 @@ from agents.admitter.hdqn import (
     upper_inputs,
     within_reach,
 )
-from agents.admitter.network import fresh
-from agents.admitter.rules import Floats, Rules
+from agents.admitter.rules import Rules
 from agents.admitter.sessions import ACTIONS, News, Sessions
+from agents.descent import Descent
+from agents.network import Floats, fresh
 from agents.policy import Progress, quietly
 
 ROUNDS = 160
@@ -47,7 +47,9 @@ class Lessons(NamedTuple):
 
     @staticmethod
     def joined(parts: "list[Lessons] | deque[Lessons]") -> "Lessons":
-        return Lessons(*(np.concatenate(arrays, dtype=np.float32) for arrays in zip(*parts, strict=True)))
+        return Lessons(
+            *(np.concatenate(arrays, dtype=np.float32) for arrays in zip(*parts, strict=True))
+        )
 
 
 def train(rules: Rules, seed: int, progress: Progress = quietly, rounds: int = ROUNDS) -> Hdqn:

@@ -3,15 +3,13 @@
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
+from agents.network import Floats
 from bus_schemas.site import Site
 from bus_schemas.site.base import Section
 from bus_schemas.site.clinic import Clinic, ClinicCosts, Demand
 from bus_schemas.site.file import changed, reference_site
 from twin.sim.clinic_traits import PROFILE_SHARES, PROFILES, absence_chance
-
-Floats = NDArray[np.floating]
 
 # The paper gives 1.57 walk-ins a session in its text, and 1.57 a slot in its table.
 WALK_INS_PER_SLOT = {"light": 1.57 / 8, "heavy": 1.57}

@@ -12,7 +12,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.admitter.rules import Floats, Rules
+from agents.admitter.rules import Rules
+from agents.network import Floats
 from bus_schemas.messages.clinic import Risk, Serve
 from twin.clinic_rules import expected_overtime
 
@@ -235,7 +236,9 @@ class Sessions:
         chance is that fate's share of the fates that are left.
         """
         demand, notice = self.rules.demand, self.rules.cancel_notice_slots
-        cancelling = demand.cancel_share / demand.absent_share if notice and demand.cancel_share else 0
+        cancelling = (
+            demand.cancel_share / demand.absent_share if notice and demand.cancel_share else 0
+        )
         on_time = max(0.0, 1 - demand.early_share - demand.late_share)
         # For each fate: whose it is, then its weights and those of the fates that are left, among
         # patients who come and among those who do not.

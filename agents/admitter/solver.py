@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.admitter.rules import Floats, Rules
+from agents.admitter.rules import Rules
 from agents.admitter.sessions import ACTIONS, Ints, News, Sessions
+from agents.network import Floats
 from bus_schemas.errors import BadInput
 
 Player = Callable[[Sessions], Ints]  # picks one of `ACTIONS` for each session
@@ -71,7 +72,9 @@ def expected_ledger(rules: Rules, books: Floats, player: Player, by_slot: bool =
     )
 
 
-def reached(rules: Rules, books: Floats, player: Player, by_slot: bool = False) -> Iterator[Reached]:
+def reached(
+    rules: Rules, books: Floats, player: Player, by_slot: bool = False
+) -> Iterator[Reached]:
     """Follow a player through every slot. `by_slot` is for one that sees who waits from when."""
     sessions, chance = _opening(rules, books)
     while True:

@@ -103,7 +103,7 @@ class Closed(InSession):
     TYPE = "clinic.closed"
 
     tally: Tally
-    ledger: float
+    ledger: float | None = None  # unknown where the site gives no costs
 
 
 class SlotOpened(InSession, Question):

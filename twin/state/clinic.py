@@ -1,5 +1,6 @@
 """The clinic's part of the state: sessions that are booked or under way."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -93,7 +94,7 @@ class ClinicState:
         if isinstance(data, events.Closed):
             self.sessions.pop(key, None)
             self.closed_sessions += 1
-            self.ledger = round(self.ledger + data.ledger, 6)
+            self.ledger = round(self.ledger + (data.ledger or 0), 6)
             return None
         if isinstance(data, events.SlotOpened):
             session.slot = data.slot
@@ -101,6 +102,28 @@ class ClinicState:
             _move(session, subject_of(event), data, clinic)
         self.sessions[key] = session
         return None
+
+    def take_back(
+        self, subject: str, history: Sequence[events.InSession], clinic: Clinic | None
+    ) -> None:
+        """Undo all of a patient's events in one session, unless that session has closed."""
+        key = session_key(history[0].provider, history[0].session)
+        if (session := self.sessions.get(key)) is None:
+            return
+        alone = Session(session.provider, session.starts)
+        for data in history:
+            if isinstance(data, events.Booked):
+                alone.expected[subject] = Booking(data.slot, 0)
+            else:
+                _move(alone, subject, data, clinic)
+        for item, amount in alone.counts.items():
+            session.count(item, -min(amount, session.counts.get(item, 0)))
+        session.counts = {item: amount for item, amount in session.counts.items() if amount}
+        session.requests = [each for each in session.requests if each != subject]
+        for group in (session.expected, session.booked_queue, session.walk_in_queue):
+            group.pop(subject, None)
+        if session == Session(session.provider, session.starts):
+            del self.sessions[key]
 
 
 def _move(session: Session, subject: str, data: events.InSession, clinic: Clinic | None) -> None:

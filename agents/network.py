@@ -1,10 +1,11 @@
 """Feed-forward networks as plain arrays, so that deciding needs no torch."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.admitter.rules import Floats
-
+Floats = NDArray[np.floating]
 Network = tuple[NDArray[np.float32], ...]  # the weights and the biases of each layer in turn
 
 
@@ -20,6 +21,6 @@ def fresh(sizes: tuple[int, ...], rng: np.random.Generator) -> Network:
     """Random weights for layers of these sizes, inputs first."""
     return tuple(
         array.astype(np.float32)
-        for inputs, outputs in zip(sizes, sizes[1:], strict=False)
+        for inputs, outputs in pairwise(sizes)
         for array in (rng.normal(0, inputs**-0.5, (outputs, inputs)), np.zeros(outputs))
     )

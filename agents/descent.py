@@ -4,8 +4,7 @@ import numpy as np
 import torch
 from torch.nn.functional import linear, silu
 
-from agents.admitter.network import Network
-from agents.admitter.rules import Floats
+from agents.network import Floats, Network
 
 
 class Descent:
