@@ -18,7 +18,7 @@ WALK_INS_PER_SLOT = {"light": 1.57 / 8, "heavy": 1.57}
 class Rules(Section):
     """All that a session's ledger depends on. Providers with the same rules share a network.
 
-    The overtime guard counts on `guard_show_share` of bookings, whatever the demand turns out to be.
+    The overtime guard counts on `guard_show_share` of bookings, whatever the demand proves to be.
     """
 
     slots: int

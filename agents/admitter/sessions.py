@@ -108,7 +108,7 @@ class Sessions:
 
     @cached_property
     def coming(self) -> Floats:
-        """For this slot and each later one, the chance of attending that an expected patient had."""
+        """From this slot on, the chance of attending of each patient who is still expected."""
         chances = 1 - self.books[:, self.slot :]
         return np.where(self.expected[:, self.slot :], chances[self.book], 0)
 
@@ -153,7 +153,7 @@ class Sessions:
         return np.asarray((rng.random(self.possible.shape) * self.possible).argmax(axis=1))
 
     def play(self, actions: Ints, reward: Reward = "ledger") -> tuple["Sessions", Floats]:
-        """The sessions after an action each, and what it earned. The last slot includes overtime."""
+        """The sessions after an action each, and what it earned, at the last with overtime."""
         admit, booked, walk_in = ADMITS[actions], SERVES_BOOKED[actions], SERVES_WALK_IN[actions]
         admitted = self.walk_ins_from | admit.astype(np.uint64) << np.uint64(self.slot)
         after = replace(

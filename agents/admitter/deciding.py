@@ -1,0 +1,116 @@
+"""The policies that weigh their actions: the HDQN, and the exact solver."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from agents.admitter import solver
+from agents.admitter.model_file import Admitter, admitter_in, fitted_to
+from agents.admitter.no_show import Case, NoShowModel
+from agents.admitter.rules import Rules
+from agents.admitter.sessions import ACTIONS, RISKS, Sessions
+from agents.models import Model
+from agents.network import Floats
+from agents.policy import Policy, Progress
+from bus_schemas.messages.actions import Action, Declined
+from bus_schemas.messages.clinic import Alternative, SlotDecided, SlotOpened
+from bus_schemas.messages.envelope import Message, data_of
+from bus_schemas.site import Site
+from twin.sim.clinic_traits import absence_chance
+from twin.state import State
+
+
+def _by_hdqn(state: State, event: Message, model: Model | None) -> Action:
+    slot, admitter, clinic = data_of(event, SlotOpened), admitter_in(model), state.site.clinic
+    network = admitter.network_of(slot.provider)
+    if not (clinic and network and network.rules.slots == clinic.slots):
+        return Declined(reason="the model was not trained for sessions of this shape")
+    rules = Rules.of(clinic, slot.provider).with_demand(network.rules.demand)
+    return _decide(state, slot, rules, admitter.no_show, network.action_values)
+
+
+def _by_solver(state: State, event: Message, model: Model | None) -> Action:
+    slot, clinic = data_of(event, SlotOpened), state.site.clinic
+    if clinic is None:
+        return Declined(reason="the site file does not describe the clinic")
+    rules = Rules.of(clinic, slot.provider)
+    return _decide(state, slot, rules, admitter_in(model).no_show, solver.action_values)
+
+
+def _decide(
+    state: State,
+    slot: SlotOpened,
+    rules: Rules,
+    no_show: NoShowModel | None,
+    action_values: Callable[[Sessions], Floats],
+) -> Action:
+    session = _observed(state, slot, rules, no_show)
+    if isinstance(session, Declined):
+        return session
+    values = action_values(session)[0]
+    best, *others = (
+        Alternative(
+            admit=ACTIONS[action][0],
+            serve=ACTIONS[action][1],
+            expected_ledger=round(float(values[action]), 2),
+        )
+        for action in np.argsort(-values, kind="stable")[:2]
+        if np.isfinite(values[action])
+    )
+    risk = RISKS[session.risk[0]] if session.still_booked[0] else None
+    return SlotDecided(**dict(best), next_best=others[0] if others else None, risk=risk)
+
+
+def _observed(
+    state: State, slot: SlotOpened, rules: Rules, no_show: NoShowModel | None
+) -> Sessions | Declined:
+    """The twin's session as a row of `Sessions`, if it is one that the model can describe."""
+    session = state.clinic.session_of(slot)
+    bookings = [each for each in session.expected.values() if each.slot >= slot.slot]
+    slots = [each.slot for each in bookings]
+    if max([slot.slot, *slots]) >= rules.slots:
+        return Declined(reason=f"the session runs past the {rules.slots} slots of clinic.slots")
+    if len(set(slots)) < len(slots):
+        return Declined(reason="a slot is double-booked, and the admitter knows one patient a slot")
+    book = np.full((1, rules.slots), np.nan)
+    if no_show and bookings:
+        cases = [Case(each, session.starts) for each in bookings]
+        book[0, slots] = no_show.scores(cases, state.site.zone)
+    else:
+        known = state.origin == "simulated"  # what traits do at a real site has to be learnt
+        book[0, slots] = [
+            absence_chance(rules.demand, b.traits if known else None) for b in bookings
+        ]
+    early = int(any(own > slot.slot for own in session.booked_queue.values()))
+    counts = (0, slot.booked_waiting - early, early, slot.walk_ins_waiting, slot.requests)
+    first, due, is_early, walk_ins, requests = np.array(counts)[:, None]
+    unused = np.zeros(1, np.uint64)  # what waiting will cost does not depend on when it began
+    return Sessions(
+        rules,
+        slot.slot,
+        book,
+        first,
+        ~np.isnan(book),
+        due,
+        is_early,
+        walk_ins,
+        requests,
+        unused,
+        unused,
+    )
+
+
+def _hdqn_for(site: Site, current: Model | None, progress: Progress) -> Model:
+    assert site.clinic
+    return fitted_to(site.clinic, admitter_in(current), progress).to_model()
+
+
+def _solver_for(site: Site, current: Model | None, progress: Progress) -> Model:
+    """The solver needs no network, but it too reads a no-show model."""
+    assert site.clinic
+    solver.require_solvable(Rules.of(site.clinic))
+    return Admitter(no_show=admitter_in(current).no_show).to_model()
+
+
+HDQN = Policy(_by_hdqn, _hdqn_for)
+OPTIMAL = Policy(_by_solver, _solver_for)
