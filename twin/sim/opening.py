@@ -76,6 +76,23 @@ def run_by_staff(state: State, seed: int, until: int) -> Iterator[Message]:
         events.clear()
 
 
+def empty_before(site: Site, unit: str) -> State:
+    """An empty hospital, early enough for a unit to fill by `site.start`.
+
+    That is ten mean stays, and for the waitlist also three deadlines.
+    """
+    if site.waitlist and unit == site.waitlist.unit:
+        spans = [
+            10 * _mean(each.stay) + 3 * _mean(each.deadline_days)
+            for each in site.waitlist.classes.values()
+        ]
+    else:
+        ward = site.wards[unit]
+        spans = [10 * _mean(way.stay) for way in (ward.emergency, ward.elective) if way]
+    days = min(int(max(spans, default=0)) + 7, MAX_WARM_UP_DAYS)
+    return _empty(site, instant(site.start - timedelta(days), site.zone))
+
+
 def _empty(site: Site, at: int) -> State:
     state = State()
     state.record(Draft(Configured(site=site, origin="simulated", mode="shadow"), at))
@@ -85,9 +102,8 @@ def _empty(site: Site, at: int) -> State:
 def _warmed_up(site: Site, seed: int) -> State:
     """Each unit runs alone, since they need different times and no ward waits on another."""
     warm, opens = State(), instant(site.start, site.zone)
-    for unit, days in _warm_up_days(site).items():
-        first_day = site.start - timedelta(min(int(days) + 7, MAX_WARM_UP_DAYS))
-        state = _empty(site, instant(first_day, site.zone))
+    for unit in [*site.wards, *([site.waitlist.unit] if site.waitlist else [])]:
+        state = empty_before(site, unit)
         agenda = Agenda(state, seed, state.record)
         if site.waitlist and unit == site.waitlist.unit:
             SimulatedWaitlist(agenda, site.waitlist)
@@ -99,23 +115,6 @@ def _warmed_up(site: Site, seed: int) -> State:
         warm.wards.stays |= state.wards.stays
         warm.wards.beds |= state.wards.beds
     return warm
-
-
-def _warm_up_days(site: Site) -> dict[str, float]:
-    """Ten mean stays, and for the waitlist also three deadlines."""
-    days = {
-        unit: 10 * max(_mean(way.stay) for way in (ward.emergency, ward.elective) if way)
-        for unit, ward in site.wards.items()
-    }
-    if site.waitlist:
-        days[site.waitlist.unit] = max(
-            (
-                10 * _mean(each.stay) + 3 * _mean(each.deadline_days)
-                for each in site.waitlist.classes.values()
-            ),
-            default=0,
-        )
-    return days
 
 
 def _mean(days: Duration | float | str) -> float:

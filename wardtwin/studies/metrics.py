@@ -1,0 +1,52 @@
+"""What a study measures."""
+
+from typing import Literal, NamedTuple
+
+Measurements = dict[tuple[str, str], tuple[float, float]]  # (metric, group): (total, count)
+ALL = "all"
+
+
+def add(found: Measurements, metric: str, group: str, total: float, count: float) -> None:
+    before = found.get((metric, group), (0, 0))
+    found[metric, group] = (before[0] + total, before[1] + count)
+
+
+class Metric(NamedTuple):
+    """`better` is the direction that the group would wish for.
+
+    Precision is relative to the metric's size, or to `least_size` if that is larger, so that no
+    time goes into pinning down a figure that is next to nothing.
+    """
+
+    label: str
+    better: Literal["higher", "lower"] | None
+    least_size: float
+    is_share: bool = False
+
+    def show(self, value: float) -> str:
+        return f"{value:.1%}" if self.is_share else f"{value:,.2f}"
+
+    def show_change(self, change: float) -> str:
+        return f"{100 * change:+.1f}" if self.is_share else f"{change:+,.2f}"
+
+
+METRICS = {
+    # the waitlist ward, by class
+    "admitted_share": Metric("Share who get a bed", "higher", 0.2, is_share=True),
+    "mean_wait_days": Metric("Mean wait of the admitted, in days", "lower", 5),
+    "list_length": Metric("Patients on the list", None, 5),
+    # any ward
+    "occupied_beds": Metric("Beds occupied", None, 5),
+    # general wards, by unit
+    "nights_over_safe_share": Metric("Nights above the safe level", "lower", 0.5, is_share=True),
+    "nights_over_capacity_share": Metric("Nights above capacity", "lower", 0.5, is_share=True),
+    "removed_per_week": Metric("Patients removed by a plan, a week", None, 10),
+    "cost_per_night": Metric("Cost of crowding and levers, a night", "lower", 10),
+    # the clinic, by provider
+    "ledger_per_session": Metric("Ledger of a session", "higher", 100),
+    "turned_away_share": Metric("Requests turned away", "lower", 0.2, is_share=True),
+    "booked_wait_minutes": Metric("Wait of a booked patient, in minutes", "lower", 10),
+    "walk_in_wait_minutes": Metric("Wait of a walk-in, in minutes", "lower", 30),
+    "overtime_minutes": Metric("Overtime of a session, in minutes", "lower", 30),
+    "idle_share": Metric("Slots left idle", "lower", 0.2, is_share=True),
+}

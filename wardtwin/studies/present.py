@@ -1,0 +1,40 @@
+"""The log's present, as a state from which a simulation can start."""
+
+from bus_schemas.errors import BadInput
+from bus_schemas.messages.wards import CensusTaken
+from bus_schemas.site import Site
+from replay.log import EventLog
+from twin.calendar import ONE_DAY, instant, local_day
+from twin.capacity import bed_changes, beds_on
+from twin.state import State
+from twin.state.clinic import ClinicState
+from twin.state.questions import QuestionsState
+
+
+def present(log: EventLog) -> State:
+    """The newest state that the data covers in full, so never an extract's closing drain."""
+    state = log.state()
+    days = state.census.days
+    if days and not days[next(reversed(days))].complete:
+        complete = [day for day in days if days[day].complete]
+        if not complete:
+            raise BadInput("--from-now: the data covers no day in full, so who is in bed is unknown")
+        state = log.state(log.seq_at(instant(complete[-1] + ONE_DAY, state.site.zone)))
+    if any(day.basis != "stays" for day in list(state.census.days.values())[-1:]):
+        raise BadInput("--from-now: a census does not say who is in the beds; import stays")
+    state.clinic, state.questions = ClinicState(), QuestionsState()
+    return state
+
+
+def with_todays_beds(site: Site, state: State) -> Site:
+    """The site with `beds` as they are now, so that a scenario's `+2` is two more than today.
+
+    It takes over the state's logged changes of capacity, which would overrule any scenario.
+    """
+    state.site, wards = site, {}
+    today = local_day(state.clock, site.zone) if state.seq else site.start
+    for unit, ward in site.wards.items():
+        later = {day: beds for day, beds in bed_changes(state, unit).items() if day > today}
+        wards[unit] = ward.model_copy(update={"beds": beds_on(state, unit, today), "beds_from": later})
+    state.census.capacity = {}
+    return site.model_copy(update={"wards": wards})

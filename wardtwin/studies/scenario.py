@@ -1,0 +1,144 @@
+"""Scenarios: small changes to a site, from a file, a `key=value` setting or a mapping."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Any
+
+from bus_schemas.errors import BadInput
+from bus_schemas.site import Site
+from bus_schemas.site.file import changed, read_toml
+
+MAX_SWEEP = 200  # scenarios that one may expand to
+Key = tuple[str, ...]
+
+_NUMBER = r"\d{1,9}(?:\.\d{1,9})?"
+_RELATIVE = re.compile(rf"([+-]{_NUMBER})\s*(%?)")
+_RANGE = re.compile(rf"({_NUMBER})\.\.({_NUMBER})(?::({_NUMBER}))?")
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """Settings to replace, by their path in the site file.
+
+    A value may be relative (`"+2"`, `"-10%"`) or a range to sweep (`"4..8"`, `"0.1..0.5:0.1"`),
+    and `*` in a path stands for every name there.
+    """
+
+    name: str
+    changes: Mapping[Key, Any]
+
+    @staticmethod
+    def of(name: str, changes: Mapping[str, Any]) -> "Scenario":
+        """From nested tables, dotted keys, or both."""
+        dotted = {_key(key, name): value for key, value in changes.items()}
+        return Scenario(name, dict(leaf for item in dotted.items() for leaf in _leaves(*item)))
+
+    @staticmethod
+    def read(path: Path) -> "Scenario":
+        """From a TOML file, which gives it its name."""
+        return Scenario(path.stem, dict(_leaves((), read_toml(path))))
+
+    @staticmethod
+    def from_settings(settings: Sequence[str]) -> "Scenario":
+        """From `key=value` texts. A value is TOML, or else plain text."""
+        changes = {}
+        for setting in settings:
+            key, equals, text = (part.strip() for part in setting.partition("="))
+            if not (key and equals and text):
+                raise BadInput(f"--set takes key=value, not '{setting}'")
+            try:
+                value = text if _RELATIVE.fullmatch(text) else tomllib.loads(f"v = {text}")["v"]
+            except tomllib.TOMLDecodeError:
+                value = text
+            changes[key] = value
+        swept = [key for key, value in changes.items() if _RANGE.fullmatch(str(value))]
+        name = ", ".join(s for s in settings if s.partition("=")[0].strip() not in swept)
+        return Scenario.of(name, changes)
+
+    def swept(self) -> list["Scenario"]:
+        """One scenario for each combination of the values of its ranges."""
+        ranges = {
+            key: _values(key, match)
+            for key, value in self.changes.items()
+            if isinstance(value, str) and (match := _RANGE.fullmatch(value))
+        }
+        if prod(map(len, ranges.values())) > MAX_SWEEP:
+            raise BadInput(f"the ranges make more than {MAX_SWEEP} scenarios: narrow them")
+        scenarios = []
+        for values in product(*ranges.values()):
+            chosen = dict(zip(ranges, values, strict=True))
+            labels = [f"{'.'.join(key)}={value}" for key, value in chosen.items()]
+            name = ", ".join(filter(None, [self.name, *labels]))
+            scenarios.append(Scenario(name, {**self.changes, **chosen}))
+        return scenarios
+
+    def applied_to(self, site: Site) -> Site:
+        """The site under this scenario. A misspelt key is an error that suggests the right one."""
+        settings = site.model_dump(exclude_none=True)
+        changes: dict[str, Any] = {}
+        for pattern, value in self.changes.items():
+            matches = list(_matches(pattern, settings))
+            if not matches:
+                raise BadInput(f"{self.name}: {'.'.join(pattern)}: the * matches nothing")
+            for key, current in matches:
+                table = changes
+                for part in key[:-1]:
+                    table = table.setdefault(part, {})
+                    if not isinstance(table, dict):
+                        raise BadInput(f"{self.name}: {'.'.join(key)}: {part} is also set whole")
+                table[key[-1]] = _resolved(value, current)
+        return changed(site, changes, self.name)
+
+
+def _key(dotted: str, origin: str) -> Key:
+    try:
+        ((key, _),) = _leaves((), tomllib.loads(re.sub(r"(?<![^.])\*", '"*"', dotted) + " = 0"))
+    except ValueError:
+        raise BadInput(f"{origin}: '{dotted}' is not a key: quote a name with spaces") from None
+    return key
+
+
+def _leaves(key: Key, value: Any) -> Iterator[tuple[Key, Any]]:
+    if isinstance(value, Mapping) and (value or not key):
+        for part, inner in value.items():
+            yield from _leaves((*key, part), inner)
+    else:
+        yield key, value
+
+
+def _values(key: Key, match: re.Match[str]) -> list[float]:
+    first, last, step = (float(text or 1) for text in match.groups())
+    if last < first or step == 0:
+        raise BadInput(f"{'.'.join(key)}: write a range as LOW..HIGH or LOW..HIGH:STEP")
+    count = min(int((last - first) / step + 1e-9), MAX_SWEEP) + 1
+    values = [round(first + index * step, 9) for index in range(count)]
+    return [int(value) for value in values] if all(v.is_integer() for v in values) else values
+
+
+def _matches(pattern: Key, settings: Any, found: Key = ()) -> Iterator[tuple[Key, Any]]:
+    """Each key that a pattern stands for, with its present value, or `None`."""
+    if not pattern:
+        yield found, settings
+        return
+    table = settings if isinstance(settings, dict) else {}
+    for part in table if pattern[0] == "*" else pattern[:1]:
+        yield from _matches(pattern[1:], table.get(part), (*found, part))
+
+
+def _resolved(value: Any, current: Any) -> Any:
+    """A relative value worked out. One that has nothing to be relative to fails validation."""
+    match = _RELATIVE.fullmatch(value) if isinstance(value, str) else None
+    if match is None:
+        return value
+    if isinstance(current, tuple):
+        return [_resolved(value, each) for each in current]
+    if isinstance(current, bool) or not isinstance(current, int | float):
+        return f"{value} of nothing"
+    amount = float(match[1])
+    result = current * (1 + amount / 100) if match[2] else current + amount
+    return round(result) if isinstance(current, int) else result

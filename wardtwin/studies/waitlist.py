@@ -1,0 +1,95 @@
+"""One replication of the waitlist ward."""
+
+from math import ceil
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bus_schemas.messages.envelope import subject_of
+from bus_schemas.messages.waitlist import Joined, Left
+from bus_schemas.messages.wards import Admitted, Discharged
+from bus_schemas.site.waitlist import Waitlist
+from twin.calendar import DAY, instant
+from twin.kernel.compiled import NEVER
+from twin.kernel.play import play
+from twin.sim.opening import empty_before
+from twin.state import State
+from twin.waitlist_rules import occupants_by_class
+from wardtwin.studies.metrics import ALL, Measurements
+from wardtwin.studies.trial import Trial
+
+OPEN_ENDED_FOLLOW_UP_DAYS = 365
+
+
+class Patients(NamedTuple):
+    """Instants, which are `NEVER` if they had not come by the end."""
+
+    patient_class: NDArray[np.int64]
+    joined: NDArray[np.int64]
+    ended: NDArray[np.int64]
+    admitted: NDArray[np.bool_]
+    discharged: NDArray[np.int64]
+
+
+def measure(trial: Trial, seed: int) -> Measurements:
+    """Follow those who join during the study, and from the present also those on today's list.
+
+    The run goes on past the study's end until their deadlines, so that none is dropped for
+    being slow. Anyone who is still waiting then counts as not admitted.
+    """
+    site, ward = trial.site, trial.site.waitlist
+    assert ward
+    state = trial.start(seed) if trial.present else empty_before(site, ward.unit)
+    begins = state.clock if trial.present else instant(site.start, site.zone)
+    ends = begins + trial.days * DAY
+    until = ends + _follow_up_days(ward) * DAY
+    if trial.engine == "simpy":
+        all_ = _from_events(trial, state, seed, until)
+    else:
+        played = play(state, seed, until)
+        all_ = Patients(*(getattr(played, name) for name in Patients._fields))
+
+    followed = (all_.joined <= ends) & ((all_.ended if trial.present else all_.joined) > begins)
+    admitted = followed & all_.admitted
+    wait_days = np.where(admitted, all_.ended - all_.joined, 0) / DAY
+    list_days = (all_.ended.clip(begins, ends) - all_.joined.clip(begins, ends)) / DAY
+    bed_days = all_.admitted * (all_.discharged.clip(begins, ends) - all_.ended.clip(begins, ends))
+
+    groups = {name: all_.patient_class == index for index, name in enumerate(ward.classes)}
+    if len(groups) > 1:
+        groups[f"{ward.unit}, {ALL}"] = all_.patient_class >= 0
+    found: Measurements = {}
+    for name, own in groups.items():
+        found["admitted_share", name] = (admitted[own].sum(), followed[own].sum())
+        found["mean_wait_days", name] = (wait_days[own].sum(), admitted[own].sum())
+        found["list_length", name] = (list_days[own].sum(), trial.days)
+        found["occupied_beds", name] = (bed_days[own].sum() / DAY, trial.days)
+    return found
+
+
+def _follow_up_days(ward: Waitlist) -> int:
+    deadlines = [each.deadline_days for each in ward.classes.values()]
+    days = [d if isinstance(d, float) else OPEN_ENDED_FOLLOW_UP_DAYS for d in deadlines]
+    return ceil(max(days, default=0))
+
+
+def _from_events(trial: Trial, state: State, seed: int, until: int) -> Patients:
+    """What the kernel gives, from the SimPy twin."""
+    ward = trial.site.waitlist
+    assert ward
+    index, in_beds = list(ward.classes).index, occupants_by_class(state, ward)
+    rows: dict[str, list[int]] = {}
+    for name in ward.classes:
+        rows |= {who: [index(name), at, at, True, NEVER] for who, at in in_beds[name]}
+        rows |= {who: [index(name), at, NEVER, False, NEVER] for who, at in state.waitlist.joined(name)}
+    for event in trial.events(state, seed, until):
+        match event.data:
+            case Joined(patient_class=name):
+                rows[subject_of(event)] = [index(name), event.at, NEVER, False, NEVER]
+            case Admitted() | Left():
+                rows[subject_of(event)][2:4] = event.at, isinstance(event.data, Admitted)
+            case Discharged():
+                rows[subject_of(event)][4] = event.at
+    columns = np.array(list(rows.values()), np.int64).reshape(-1, len(Patients._fields)).T
+    return Patients(columns[0], columns[1], columns[2], columns[3] > 0, columns[4])

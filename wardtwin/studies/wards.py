@@ -1,0 +1,43 @@
+"""One replication of the general wards."""
+
+from datetime import timedelta
+
+from bus_schemas.messages.wards import CensusTaken
+from twin.calendar import instant, local_day
+from twin.capacity import beds_on
+from wardtwin.studies.metrics import Measurements, add
+from wardtwin.studies.trial import Trial
+
+RUN_IN_DAYS = 28  # a steady state has the patients whom earlier plans sent away coming back
+
+
+def measure(trial: Trial, seed: int) -> Measurements:
+    """Count the midnights. A unit with no capacity gets no figure that needs one."""
+    state, zone, planning = trial.start(seed), trial.site.zone, trial.site.planning
+    first_day = local_day(state.clock, zone) + timedelta(0 if trial.present else RUN_IN_DAYS)
+    until = instant(first_day + timedelta(trial.days), zone)
+    found: Measurements = {}
+    for event in trial.events(state, seed, until):
+        if not isinstance(event.data, CensusTaken) or event.data.date < first_day:
+            continue
+        for unit in trial.site.wards:
+            day = state.census.days[event.data.date].units[unit]
+            night = {
+                "occupied_beds": day.occupied,
+                "removed_per_week": 7 * (day.early + day.postponed + day.sent_away),
+            }
+            if (beds := beds_on(state, unit, event.data.date)) is not None:
+                above_safe = max(0.0, day.occupied - planning.safe_share * beds)
+                above_capacity = max(0, day.occupied - beds)
+                night["nights_over_safe_share"] = above_safe > 0
+                night["nights_over_capacity_share"] = above_capacity > 0
+                night["cost_per_night"] = (
+                    above_safe
+                    + planning.over_capacity_cost * above_capacity
+                    + planning.early_discharge_cost * day.early
+                    + planning.postpone_cost * day.postponed
+                    + planning.transfer_cost * day.sent_away
+                )
+            for metric, value in night.items():
+                add(found, metric, unit, value, 1)
+    return found
