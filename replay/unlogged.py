@@ -40,7 +40,11 @@ def run_unlogged(
         while answers:
             question, action = answers.popleft()
             check_action(state, question, action)
-            record(Draft(action.data, action.at, action.subject, action.cause, action.source, action.id))
+            record(
+                Draft(
+                    action.data, action.at, action.subject, action.cause, action.source, action.id
+                )
+            )
             verdict = Settled(agent=action.source, outcome="applied" if live else "shadowed")
             record(Draft(verdict, action.at, action.subject, cause=action.id))
             hospital.carry_out(question, action.data if live else None)

@@ -52,7 +52,7 @@ class Narrator(Watcher):
                 seen = tally.booked_visits + tally.walk_in_visits + overtime
                 return "clinic", (
                     f"{provider} saw {seen}, {overtime} in overtime, and turned away "
-                    f"{tally.turned_away}; ledger {ledger:+.2f}"
+                    f"{tally.turned_away}" + ("" if ledger is None else f"; ledger {ledger:+.2f}")
                 )
             case Declined(reason=reason):
                 return event.source, f"no advice: {reason}"

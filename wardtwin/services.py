@@ -10,9 +10,10 @@ from prometheus_client import CollectorRegistry
 
 from agents.policy import Progress, quietly
 from bus_schemas.site import Site
-from bus_schemas.site.agents import Role
+from bus_schemas.site.agents import Player
 from bus_schemas.site.file import reference_site
 from replay.ports import Watcher
+from replay.respond import players
 from replay.runner import Pace, Runner
 from twin.state import State
 from wardtwin.agent_service import AgentService
@@ -66,7 +67,7 @@ def serve_twin(home: Home, run: Run, pace: Pace, network: Network, controls: Con
 
 
 def serve_agent(
-    home: Home, role: Role, site: Site | None, network: Network, controls: Controls
+    home: Home, role: Player, site: Site | None, network: Network, controls: Controls
 ) -> None:
     """Run one agent until it is stopped. It reads the log's models from `home`."""
     registry, account = CollectorRegistry(), login(network.broker, home, role)
@@ -125,7 +126,7 @@ def _start_agents(
 ) -> None:
     """Give each agent a connection and a thread. One that hangs is left behind at the end."""
     done = Event()
-    for role in state.agents:
+    for role in players(state):
         account = login(broker, home, role)
         subscriber = stack.enter_context(subscribe(account, state.site.name, role))
         service = AgentService(role, subscriber, home.models, metrics)

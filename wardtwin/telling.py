@@ -50,7 +50,11 @@ def watchers_for(run: Run, pace: Pace) -> Iterator[list[Watcher]]:
 
 def announce(started: "Started") -> None:
     if state := started.state:
-        agents = ", ".join(f"{role} ({setup.policy})" for role, setup in state.agents.items())
+        agents = ", ".join(
+            f"{role} ({setup.policy}"
+            + (f", against {setup.challenger.policy})" if setup.challenger else ")")
+            for role, setup in state.agents.items()
+        )
         say(f"Site:    {started.site}, a {state.origin} hospital in {state.mode} mode")
         say(f"Agents:  {agents or 'none'}")
     say(f"Metrics: {started.web_url}/metrics")

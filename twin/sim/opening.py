@@ -134,6 +134,11 @@ def _bookings(site: Site, seed: int) -> Iterator[OpenBooking]:
             for provider, draws in providers.items():
                 for subject, slot, made_at in draws.appointments(starts):
                     if made_at <= opens < starts:
-                        booked = Booked(provider=provider, session=session, slot=slot)
+                        booked = Booked(
+                            provider=provider,
+                            session=session,
+                            slot=slot,
+                            traits=draws.traits(subject),
+                        )
                         time = local_time(made_at, site.zone)
                         yield OpenBooking(subject=subject, time=time, data=booked)

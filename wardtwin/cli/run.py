@@ -10,7 +10,7 @@ from wardtwin.cli.app import DEFAULT_DATA, Data, Json, SiteFile, Timezone, app, 
 from wardtwin.cli.terminal import print_json, say, stop_on_signal, stoppable_progress
 
 if TYPE_CHECKING:
-    from bus_schemas.site.agents import Role
+    from bus_schemas.site.agents import Player
 
 MAX_DAYS = 36_500
 ModeOption = Annotated[
@@ -117,7 +117,7 @@ def simulate(
         wrap_up(state, data, stopped=stop.is_set())
 
 
-def _add_agent_command(role: "Role", summary: str) -> None:
+def _add_agent_command(role: "Player", summary: str) -> None:
     @serve.command(role, help=summary)
     def serve_agent(
         data: Data = DEFAULT_DATA, site: SiteFile = None, broker: Broker = None, port: Port = 0
@@ -134,6 +134,7 @@ def _add_agent_command(role: "Role", summary: str) -> None:
 _add_agent_command("admitter", "Run the walk-in admitter.")
 _add_agent_command("delay", "Run the waitlist delay predictor.")
 _add_agent_command("planner", "Run the nightly occupancy planner.")
+_add_agent_command("challenger", "Run the policies of [agents.challengers] in shadow.")
 
 
 @serve.command("broker")

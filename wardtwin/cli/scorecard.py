@@ -1,7 +1,6 @@
 """`scorecard`."""
 
 from datetime import datetime
-from pathlib import Path
 from typing import Annotated
 
 import typer

@@ -12,7 +12,9 @@ if TYPE_CHECKING:
 __all__ = ["Scenario", "compare"]
 
 
-def compare(*scenarios: Scenario | Path | str | Mapping[str, Any], **options: Any) -> "pd.DataFrame":
+def compare(
+    *scenarios: Scenario | Path | str | Mapping[str, Any], **options: Any
+) -> "pd.DataFrame":
     """Run a study, and return a row for each scenario, metric and group.
 
     The options are those of `wardtwin.studies.study.run_study`.

@@ -19,7 +19,7 @@ def measure(trial: Trial, seed: int) -> Measurements:
         booked = tally.booked_visits + tally.booked_overtime
         walk_ins = tally.walk_in_visits + tally.walk_in_overtime
         session = {
-            "ledger_per_session": (event.data.ledger, 1),
+            "ledger_per_session": (event.data.ledger or 0.0, 1),
             "turned_away_share": (tally.turned_away, tally.turned_away + walk_ins),
             "booked_wait_minutes": (tally.booked_wait * minutes, booked),
             "walk_in_wait_minutes": (tally.walk_in_wait * minutes, walk_ins),

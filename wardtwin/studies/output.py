@@ -59,7 +59,9 @@ def write_report(study: Study, path: Path) -> None:
         if findings := [finding for finding in study.findings if finding.metric == metric]:
             report.heading(about.label)
             report.chart(_chart(findings), height=min(1200, 170 + 26 * len(findings)))
-            rows = ((f.scenario, *row[1:]) for f, row in zip(findings, table(findings), strict=True))
+            rows = (
+                (f.scenario, *row[1:]) for f, row in zip(findings, table(findings), strict=True)
+            )
             report.table(("change", *HEADERS[1:]), rows)
     report.write(path)
 

@@ -1,7 +1,6 @@
 """The log's present, as a state from which a simulation can start."""
 
 from bus_schemas.errors import BadInput
-from bus_schemas.messages.wards import CensusTaken
 from bus_schemas.site import Site
 from replay.log import EventLog
 from twin.calendar import ONE_DAY, instant, local_day
@@ -18,7 +17,9 @@ def present(log: EventLog) -> State:
     if days and not days[next(reversed(days))].complete:
         complete = [day for day in days if days[day].complete]
         if not complete:
-            raise BadInput("--from-now: the data covers no day in full, so who is in bed is unknown")
+            raise BadInput(
+                "--from-now: the data covers no day in full, so who is in bed is unknown"
+            )
         state = log.state(log.seq_at(instant(complete[-1] + ONE_DAY, state.site.zone)))
     if any(day.basis != "stays" for day in list(state.census.days.values())[-1:]):
         raise BadInput("--from-now: a census does not say who is in the beds; import stays")
@@ -35,6 +36,8 @@ def with_todays_beds(site: Site, state: State) -> Site:
     today = local_day(state.clock, site.zone) if state.seq else site.start
     for unit, ward in site.wards.items():
         later = {day: beds for day, beds in bed_changes(state, unit).items() if day > today}
-        wards[unit] = ward.model_copy(update={"beds": beds_on(state, unit, today), "beds_from": later})
+        wards[unit] = ward.model_copy(
+            update={"beds": beds_on(state, unit, today), "beds_from": later}
+        )
     state.census.capacity = {}
     return site.model_copy(update={"wards": wards})

@@ -60,7 +60,11 @@ def findings(
         for (key, _), result in zip(progress(due, "Replicating"), done, strict=True):
             results[key].append(result)
         found = [
-            list(_compare(pair, results[id(pair.baseline)][:n], results[id(pair.changed)][:n], precision))
+            list(
+                _compare(
+                    pair, results[id(pair.baseline)][:n], results[id(pair.changed)][:n], precision
+                )
+            )
             for pair, n in zip(pairs, wanted, strict=True)
         ]
         more = [_enough(each, n, precision) for each, n in zip(found, wanted, strict=True)]

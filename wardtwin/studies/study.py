@@ -103,14 +103,18 @@ def run_study(
         if home and home.models.folder.exists():  # a study leaves the data directory as it was
             copytree(home.models.folder, folder, dirs_exist_ok=True)
         start = known.dump() if from_now else None
-        setting = Setting(site, days, known, start, agents, engine, ModelStore(Path(folder)), progress)
+        setting = Setting(
+            site, days, known, start, agents, engine, ModelStore(Path(folder)), progress
+        )
         designed = pairs(swept, setting)
         found = findings(designed, seed, Precision(precision, max_replications), run_all, progress)
 
     origin = f"{local_time(known.clock, site.zone):%Y-%m-%d %H:%M}" if from_now else "steady state"
     acting = {scenario.name: "staff rules" for scenario in swept}
     for name in acting:
-        roles = [role for pair in designed if pair.scenario == name for role in pair.baseline.agents]
+        roles = [
+            role for pair in designed if pair.scenario == name for role in pair.baseline.agents
+        ]
         if roles:
             acting[name] = f"the {' and the '.join(roles)} acting"
     return Study(f"Simulated: {site.name}, {days} days from {origin}.", acting, found)

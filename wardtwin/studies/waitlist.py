@@ -82,7 +82,9 @@ def _from_events(trial: Trial, state: State, seed: int, until: int) -> Patients:
     rows: dict[str, list[int]] = {}
     for name in ward.classes:
         rows |= {who: [index(name), at, at, True, NEVER] for who, at in in_beds[name]}
-        rows |= {who: [index(name), at, NEVER, False, NEVER] for who, at in state.waitlist.joined(name)}
+        rows |= {
+            who: [index(name), at, NEVER, False, NEVER] for who, at in state.waitlist.joined(name)
+        }
     for event in trial.events(state, seed, until):
         match event.data:
             case Joined(patient_class=name):
