@@ -54,12 +54,15 @@ class CensusState:
             self.today[unit] = UnitDay()
         return self.today[unit]
 
+    def flows_on(self, day: date, unit: str) -> UnitDay | None:
+        """Where an event of that day counts. Nowhere, if the day is past and has no such unit."""
+        if day > next(reversed(self.days), date.min):
+            return self.flows(unit)
+        return self.days[day].units.get(unit) if day in self.days else None
+
     def take(self, census: Census) -> None:
         self._enter(census, self.today)
         self.today = {}
-        aged = self.days.get(census.date - timedelta(NIGHTS_REMEMBERED_DAYS))
-        for unit in aged.units.values() if aged and census.complete else ():
-            unit.by_nights = None
 
     def restate(self, census: Census) -> None:
         """Replace a day's census, or add the day. Its flows stay as they were first seen."""
@@ -82,5 +85,13 @@ class CensusState:
         )
         if not in_order:
             self.days = dict(sorted(self.days.items()))
+        self.forget(census)
+
+    def forget(self, census: Census) -> None:
+        """Drop what the newly entered day has made too old."""
         if len(self.days) > REMEMBERED_DAYS:
             del self.days[next(iter(self.days))]
+        aged = self.days.get(census.date - timedelta(NIGHTS_REMEMBERED_DAYS))
+        if aged and census.complete:
+            for unit in aged.units.values():
+                unit.by_nights = None

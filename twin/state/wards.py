@@ -41,28 +41,26 @@ class WardsState:
     def occupied(self) -> dict[str, int]:
         return {unit: len(occupants) for unit, occupants in self.beds.items()}
 
-    def by_nights(self, day_began: int) -> dict[str, list[int]]:
-        """How many in each unit are on their first night in hospital, their second, and so on.
+    def by_nights(self, unit: str, day_began: int) -> list[int]:
+        """How many in a unit are on their first night in hospital, their second, and so on.
 
         The last figure counts all from night `LONG_STAY_NIGHTS` on.
         """
-        counts = {unit: [0] * LONG_STAY_NIGHTS for unit in self.beds}
-        for stay in self.stays.values():
-            earlier_nights = -((stay.admitted - day_began) // DAY)
-            counts[stay.unit][max(0, min(earlier_nights, LONG_STAY_NIGHTS - 1))] += 1
+        counts = [0] * LONG_STAY_NIGHTS
+        for subject in self.beds.get(unit, ()):
+            earlier_nights = -((self.stays[subject].admitted - day_began) // DAY)
+            counts[max(0, min(earlier_nights, LONG_STAY_NIGHTS - 1))] += 1
         return counts
 
     def admit(self, subject: str, data: Admitted, at: int) -> None:
         if subject in self.stays:
             raise Impossible("this patient is in a bed already")
-        self._require_free(subject, data.unit, data.bed)
         self.stays[subject] = Stay(data.unit, at, data.route, data.patient_class)
         self.beds.setdefault(data.unit, {})[subject] = data.bed
         self.postponed.pop(subject, None)
 
     def transfer(self, subject: str, data: Transferred) -> None:
         stay = self._stay(subject)
-        self._require_free(subject, data.unit, data.bed)
         del self.beds[stay.unit][subject]
         self.beds.setdefault(data.unit, {})[subject] = data.bed
         stay.unit = data.unit
@@ -88,8 +86,3 @@ class WardsState:
         if subject not in self.stays:
             raise Impossible("this patient is not in a bed")
         return self.stays[subject]
-
-    def _require_free(self, subject: str, unit: str, bed: str | None) -> None:
-        occupants = self.beds.get(unit, {})
-        if bed is not None and bed in occupants.values() and occupants.get(subject) != bed:
-            raise Impossible("that bed is taken")
