@@ -1,4 +1,7 @@
 """The nightly planner: how many patients to remove from each ward on the coming day."""
 
-DEFAULT = "threshold"
-POLICIES = {"threshold": "agents.planner.threshold:POLICY"}
+DEFAULT = "bed_count"
+POLICIES = {
+    "bed_count": "agents.planner.advice:POLICY",
+    "threshold": "agents.planner.threshold:POLICY",
+}

@@ -1,0 +1,199 @@
+"""The default planner: each unit's week as an MDP on its bed count, and the advice in words."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import floor
+
+import numpy as np
+
+from agents.models import Model
+from agents.planner.bed_mdp import Solution, Week, p_above, solve
+from agents.planner.forecast import Prospect, Survey, listed, survey
+from agents.planner.history import NoForecast
+from agents.planner.series import WEEK, Floats, by_weekday
+from agents.policy import Policy
+from bus_schemas.messages.actions import Action, Declined
+from bus_schemas.messages.envelope import Message
+from bus_schemas.messages.planning import Grounds, Levers, OccupancyForecast, OccupancyPlanned
+from bus_schemas.messages.wards import CensusTaken
+from bus_schemas.site.wards import Planning, Ward
+from twin.calendar import ONE_DAY, local_day
+from twin.state import State
+
+ORDINARY_DAYS = 13 * WEEK
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Whom the levers can reach on each coming day. `electives` is `None` if they are unknown."""
+
+    electives: Floats | None
+    due: Floats
+    caps: list[Levers]
+
+
+def scope_of(prospect: Prospect, planning: Planning, ward: Ward | None = None) -> Scope:
+    """From the stays, or else the site file's rates, or else what the census alone proves."""
+    ahead, electives = prospect.projection, None
+    census = ahead.history["occupied"]
+    routes = [route for route in (ward.emergency, ward.elective) if route] if ward else []
+    if ahead.flows:
+        electives, due = ahead.flows.electives, ahead.flows.due
+    elif ward and routes:
+        rates = ward.elective.per_weekday if ward.elective else (0.0,) * WEEK
+        electives = np.array([rates[day.weekday()] for day in prospect.dates])
+        admissions = np.sum([route.per_weekday for route in routes], axis=0)
+        tomorrow = [(day + ONE_DAY).weekday() for day in prospect.dates]
+        due = np.maximum(admissions[tomorrow] - np.diff(ahead.mean, append=ahead.mean[0]), 0)
+    else:  # at least as many are discharged as the census falls by
+        falls = np.maximum(-np.diff(census, prepend=np.nan), 0)
+        due = np.roll(np.nan_to_num(by_weekday(falls, ORDINARY_DAYS / WEEK)), -1)
+
+    held, caps = int(census[-1]), []
+    for day in range(WEEK):
+        early = min(floor(planning.early_discharge_cap_share * due[day]), held)
+        listed_today = 0 if electives is None else electives[day]
+        caps.append(
+            Levers(
+                early_discharges=early,
+                postponements=floor(planning.postpone_cap_share * listed_today),
+                transfers=min(planning.transfer_cap, held - early),
+            )
+        )
+    return Scope(electives, due, caps)
+
+
+def week_of(prospect: Prospect, scope: Scope, planning: Planning) -> Week:
+    ahead = prospect.projection
+    nights = ahead.history["occupied"][-ORDINARY_DAYS:]
+    nights = nights[~np.isnan(nights)]
+    # Against the week's best limits, so that a day of closed beds does not pass for the rule.
+    past_safe, past_full = (np.mean(nights >= at.max()) for at in (prospect.safe, prospect.full))
+    ordinary = float(past_safe + planning.over_capacity_cost * past_full)
+    return Week(
+        ahead.mean,
+        ahead.sd,
+        ahead.retention,
+        prospect.safe,
+        prospect.full,
+        scope.caps,
+        ordinary,
+        planning,
+    )
+
+
+def scopes(state: State, surveyed: Survey) -> dict[str, Scope]:
+    """The units that have levers. Raises `NoForecast` if there is none."""
+    site = state.site
+    found = {
+        unit: scope_of(prospect, site.planning, site.wards.get(unit))
+        for unit, prospect in surveyed.units.items()
+        if prospect.projection.history.measure == "beds"
+        and not (site.waitlist and unit == site.waitlist.unit)
+    }
+    if not found:
+        raise NoForecast(
+            f"advice counts patients, and needs a general ward whose census is in beds: if "
+            f"{listed(list(surveyed.units))} is in percent, give its beds with `wardtwin capacity`"
+        )
+    return found
+
+
+def solutions(state: State, surveyed: Survey, reach: dict[str, Scope]) -> dict[str, Solution]:
+    planning = state.site.planning
+    return {
+        unit: solve(week_of(surveyed.units[unit], scope, planning)) for unit, scope in reach.items()
+    }
+
+
+def planned(
+    surveyed: Survey, reach: dict[str, Scope], units: dict[str, Levers]
+) -> OccupancyPlanned:
+    """The message that gives those levers, with their grounds and the forecast."""
+    return OccupancyPlanned(
+        date=surveyed.forecast.after + ONE_DAY,
+        remove=sum(levers.total for levers in units.values()),
+        units=units,
+        grounds={
+            unit: _grounds(surveyed.units[unit], reach[unit], levers)
+            for unit, levers in units.items()
+        },
+        forecast=surveyed.forecast,
+    )
+
+
+def in_words(levers: Levers, electives: float | None = None) -> str:
+    def some(count: int, thing: str) -> str:
+        return f"{count} {thing}" + "s" * (count != 1)
+
+    parts = []
+    if levers.postponements:
+        among = "" if electives is None else f" of about {electives:.0f}"
+        parts.append(f"postpone {levers.postponements}{among} electives")
+    if levers.early_discharges:
+        parts.append(some(levers.early_discharges, "early discharge"))
+    if levers.transfers:
+        parts.append(some(levers.transfers, "transfer") + " out")
+    if len(parts) > 1:
+        parts[-1] = f"and {parts[-1]}"
+    return ", ".join(parts) or "nothing to do"
+
+
+def _grounds(prospect: Prospect, scope: Scope, levers: Levers) -> Grounds:
+    ahead, safe, beds = prospect.projection, prospect.safe[0], prospect.capacity[0]
+    means = np.array([ahead.mean[0], ahead.mean[0] - levers.total])
+    without, acting = p_above(safe, means, ahead.sd[0]).round(3)
+    shortfall = max(0, round(means[1] - safe))
+    limit = f"a safe level of {safe:.0f} in {beds} beds"
+    if beds is None:
+        limit = f"a usual level of up to {safe:.0f}"
+    reason = (
+        f"The last census was {ahead.history['occupied'][-1]:.0f}, and about {means[0]:.0f} are "
+        f"expected tonight, against {limit}. The chance of passing it is {without:.0%}"
+        + (f", or {acting:.0%} with this plan." if levers.total else ".")
+    )
+    if shortfall:
+        spent = levers == scope.caps[0]
+        why = "no lever has more to give" if spent else "doing more would cost more than it spares"
+        reason += f" About {shortfall} too many remain: {why}."
+    if scope.electives is None:
+        reason += " With a census alone, electives are unknown and discharges are a lower bound."
+    return Grounds(
+        advice=in_words(levers, None if scope.electives is None else scope.electives[0]),
+        reason=reason,
+        risk_without=without,
+        risk_with=acting,
+        shortfall=shortfall,
+    )
+
+
+Choose = Callable[[State, Survey, dict[str, Scope]], dict[str, Levers]]
+
+
+def policy_of(choose: Choose) -> Policy:
+    """A planner that forecasts at the huddle, and at midnight advises what `choose` picks."""
+
+    def decide(state: State, event: Message, model: Model | None) -> Action:
+        yesterday = local_day(event.at, state.site.zone) - ONE_DAY
+        day = event.data.date if isinstance(event.data, CensusTaken) else yesterday
+        if day not in state.census.days:
+            return Declined(reason=f"there is no census of {day}")
+        if not state.census.days[day].complete:
+            return Declined(reason=f"the data covers {day} only in part")
+        try:
+            surveyed = survey(state, day)
+            if not isinstance(event.data, CensusTaken):
+                return OccupancyForecast(forecast=surveyed.forecast)
+            reach = scopes(state, surveyed)
+            return planned(surveyed, reach, choose(state, surveyed, reach))
+        except NoForecast as lack:
+            return Declined(reason=str(lack))
+
+    return Policy(decide)
+
+
+def _first_days(state: State, surveyed: Survey, reach: dict[str, Scope]) -> dict[str, Levers]:
+    return {unit: each.choice(0) for unit, each in solutions(state, surveyed, reach).items()}
+
+
+POLICY = policy_of(_first_days)
