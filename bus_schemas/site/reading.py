@@ -21,9 +21,14 @@ Encoding = Annotated[str, AfterValidator(_text_encoding)]
 
 
 class TableFormat(Section):
-    """One kind of extract. `columns` gives the header of each field that is not recognised."""
+    """One kind of extract.
 
-    columns: dict[Name, Name] = {}
+    `columns` gives the header of a field, or "" for none. `words` translates the hospital's own
+    words for a status or an outcome.
+    """
+
+    columns: dict[Name, str] = {}
+    words: dict[Name, Name] = {}
     where: dict[Name, str | tuple[str, ...]] = {}
     date_order: DateOrder | None = None
     sheet: Name | None = None
@@ -47,4 +52,5 @@ class Reading(Section):
     waitlist: TableFormat = TableFormat()
     census: TableFormat = TableFormat()
     capacity: TableFormat = TableFormat()
+    bed_list: TableFormat = TableFormat()
     hl7: Hl7Format = Hl7Format()
