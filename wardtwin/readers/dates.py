@@ -53,6 +53,8 @@ class Moment(NamedTuple):
 
 def split(text: str) -> Stamp | None:
     """The day and the time in a cell, or None if it is no date."""
+    if not 5 <= len(text) <= 60:
+        return None
     text = text.lower()
     if parts := _DAY_AND_CLOCK.fullmatch(text):
         day, clock = parts[1], clock_of(parts[2])
@@ -160,6 +162,13 @@ def moment(day: date, clock: Clock | None, zone: ZoneInfo) -> Moment:
         return Moment(wall - clock.offset, True)
     first, second = _offsets(wall // 900, zone)
     return Moment(wall - first, clock is not None, wall - second if second < first else None)
+
+
+def plain_moment(text: str, zone: ZoneInfo) -> Moment | None:
+    """A time from a message, where the year must come first and in full."""
+    stamp = split(text) if re.match(r"\d{4}-?\d\d-?\d\d", text) else None
+    day = stamp and readings(stamp.day).get("plain")
+    return moment(day, stamp.clock, zone) if stamp and day else None
 
 
 def in_order(start: Moment, end: Moment) -> tuple[int, int] | None:

@@ -7,6 +7,8 @@ from bus_schemas.messages.intake import ImportKind
 from wardtwin.intake.batch import Batch
 from wardtwin.readers.appointments import read_appointments
 from wardtwin.readers.census import read_capacity, read_census
+from wardtwin.readers.fhir.files import read_fhir
+from wardtwin.readers.hl7.files import read_hl7
 from wardtwin.readers.source import Source
 from wardtwin.readers.stays import read_bed_list, read_stays, read_transfers
 from wardtwin.readers.waitlist import read_waitlist
@@ -18,5 +20,7 @@ READERS: dict[ImportKind, Callable[[Source], Batch[Any]]] = {
     "waitlist": read_waitlist,
     "census": read_census,
     "capacity": read_capacity,
+    "hl7": read_hl7,
+    "fhir": read_fhir,
     "bed list": read_bed_list,
 }

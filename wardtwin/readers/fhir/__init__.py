@@ -1,0 +1,1 @@
+"""FHIR R4: Encounters and Appointments, alone, in Bundles and as bulk NDJSON."""

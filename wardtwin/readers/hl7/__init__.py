@@ -1,0 +1,1 @@
+"""HL7 v2: ADT and SIU messages, from files and over MLLP."""
