@@ -16,7 +16,7 @@ from agents.network import Floats, Network, forward
 MOVES = np.array([(0, 0), (0, 1), (-1, 0), (-1, 1), (0, -1)])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Hdqn:
     """Both levels, and the rules that they were trained for."""
 

@@ -4,6 +4,7 @@ A slot has two halves. `play` carries out an action and charges for it; `next_sl
 news that comes before the following slot opens.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import exp, factorial
@@ -21,6 +22,7 @@ Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 Bits = NDArray[np.uint64]
 Reward = Literal["ledger", "paper"]
+Player = Callable[["Sessions"], Ints]  # picks one of `ACTIONS` for each session
 
 # In the order of the paper's Table 3.
 ACTIONS: tuple[tuple[bool, Serve], ...] = (

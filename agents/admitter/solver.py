@@ -4,18 +4,16 @@ Given its appointment book, a session is a finite Markov decision process. Backw
 the optimum, and pushing probabilities forward gives the expected ledger of any policy.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from agents.admitter.rules import Rules
-from agents.admitter.sessions import ACTIONS, Ints, News, Sessions
+from agents.admitter.sessions import ACTIONS, Ints, News, Player, Sessions
 from agents.network import Floats
 from bus_schemas.errors import BadInput
-
-Player = Callable[[Sessions], Ints]  # picks one of `ACTIONS` for each session
 
 MAX_NOTICE_SLOTS = 6  # each slot of notice doubles the states
 

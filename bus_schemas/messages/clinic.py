@@ -7,6 +7,7 @@ from pydantic import AwareDatetime, Field
 from bus_schemas.messages.actions import Action, Question
 from bus_schemas.messages.envelope import FEED, Count, Part, Payload
 from bus_schemas.site.base import Name
+from bus_schemas.site.clinic import Demand
 
 Slot = Annotated[int, Field(ge=0, le=1000)]
 Serve = Literal["booked", "walk_in", "nobody"]
@@ -144,3 +145,22 @@ class SlotDecided(Action):
     expected_ledger: float | None = None
     next_best: Alternative | None = None
     risk: Risk | None = None
+
+
+class Review(Part):
+    """The trial of one network: mean ledgers in simulation, under the demand of recent sessions."""
+
+    providers: tuple[Name, ...]
+    sessions: Count
+    demand: Demand
+    current_ledger: float
+    candidate_ledger: float
+    adopted: bool
+
+
+class ModelReviewed(Payload):
+    """Daily learning has run. `model.changed` follows if it adopted a candidate."""
+
+    TYPE = "model.reviewed"
+
+    reviews: tuple[Review, ...]

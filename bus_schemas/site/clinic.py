@@ -7,6 +7,8 @@ from pydantic import Field, model_validator
 
 from bus_schemas.site.base import Amount, Name, Section, Share
 
+MAX_WALK_INS_PER_SLOT = 20
+
 
 class ClinicCosts(Section):
     """The prices of the ledger. Idle time, overtime and waiting are priced per slot."""
@@ -31,7 +33,7 @@ class Demand(Section):
     late_share: Share  # of those who come
     risk_spread: Share = 0.0  # how far a simulated booking's traits move its chance of absence
     walk_ins_per_slot: Annotated[float, Field(ge=0, le=100)]
-    max_walk_ins_per_slot: Annotated[int, Field(ge=0, le=20)] = 2
+    max_walk_ins_per_slot: Annotated[int, Field(ge=0, le=MAX_WALK_INS_PER_SLOT)] = 2
 
     @model_validator(mode="after")
     def _shares_fit(self) -> Self:

@@ -71,6 +71,7 @@ class ClinicState:
     sessions: dict[str, Session] = field(default_factory=dict)
     closed_sessions: int = 0
     ledger: float = 0.0  # of all closed sessions
+    unreviewed_since: int | None = None  # the first close that daily learning has not seen
 
     def session_of(self, data: events.InSession) -> Session:
         """The event's session, or an empty one if nothing has happened in it."""
@@ -94,6 +95,7 @@ class ClinicState:
         if isinstance(data, events.Closed):
             self.sessions.pop(key, None)
             self.closed_sessions += 1
+            self.unreviewed_since = self.unreviewed_since or at
             self.ledger = round(self.ledger + (data.ledger or 0), 6)
             return None
         if isinstance(data, events.SlotOpened):
