@@ -28,6 +28,12 @@ class Access:
         """Off loopback there is always a token."""
         return Access(host, None if _is_loopback(host) else home.secret(WEB_TOKEN))
 
+    def page_address(self, url: str, home: Home) -> str:
+        """How to open the page. It names the token's file, since output ends up in logs."""
+        if self.token is None:
+            return f"{url}/"
+        return f"{url}/?token=TOKEN, with the token in {home.folder('secrets') / WEB_TOKEN}"
+
 
 def matches(offered: str | None, token: str) -> bool:
     return bool(offered) and compare_digest(str(offered).encode(), token.encode())

@@ -1,0 +1,88 @@
+"""How full the hospital will be, and what the planner advises."""
+
+from datetime import date, timedelta
+from typing import Literal
+
+from pydantic import BaseModel
+
+from bus_schemas.messages.planning import Grounds, Levers, Night, Outlook
+from twin.calendar import local_day
+from twin.state import State
+from wardtwin.dashboard.recent import Recent
+from wardtwin.standing import latest_forecast
+
+HISTORY_DAYS = 14
+
+
+class PastNight(BaseModel):
+    date: date
+    occupied: int | float
+
+
+class Fan(BaseModel):
+    """The latest complete censuses and the coming ones, of a unit or, without one, of all."""
+
+    unit: str | None
+    measure: Literal["beds", "percent"]
+    history: list[PastNight]
+    nights: list[Night]
+
+
+class UnitAdvice(Levers):
+    unit: str
+    grounds: Grounds | None
+
+
+class Advice(BaseModel):
+    """The plan for `date`. If there is none, `missing` says why."""
+
+    date: date
+    carried_out: bool = False
+    units: list[UnitAdvice] = []
+    missing: str | None = None
+
+
+class Planner(BaseModel):
+    fans: list[Fan]
+    warnings: list[str]
+    advice: Advice
+
+
+def planner(state: State, recent: Recent) -> Planner | None:
+    if "planner" not in state.agents:
+        return None
+    today = local_day(state.clock, state.site.zone)
+    forecast = latest_forecast(state)
+    outlooks: dict[str | None, Outlook | None] = {}
+    if forecast:
+        outlooks = {None: forecast.total, **forecast.units}
+    return Planner(
+        fans=[_fan(state, unit, each, today) for unit, each in outlooks.items() if each],
+        warnings=list(forecast.warnings) if forecast else [],
+        advice=_advice(state, recent, today),
+    )
+
+
+def _fan(state: State, unit: str | None, outlook: Outlook, today: date) -> Fan:
+    history = []
+    for day in (today - timedelta(ago) for ago in range(HISTORY_DAYS, 0, -1)):
+        census = state.census.days.get(day)
+        if census and census.complete and (unit in census.units if unit else not census.missing):
+            occupied = census.units[unit].occupied if unit else census.occupied
+            history.append(PastNight(date=day, occupied=occupied))
+    nights = [night for night in outlook.nights if night.date >= today]
+    return Fan(unit=unit, measure=outlook.measure, history=history, nights=nights)
+
+
+def _advice(state: State, recent: Recent, today: date) -> Advice:
+    plan, record = state.wards.plan, recent.agents["planner"]
+    if plan and plan.date == today:
+        units = [
+            UnitAdvice(unit=unit, grounds=plan.grounds.get(unit), **dict(plan.units.get(unit, ())))
+            for unit in plan.units | plan.grounds
+        ]
+        units.sort(key=lambda unit: -unit.total)
+        return Advice(date=today, carried_out=state.wards.plan_applied, units=units)
+    if record.in_time and not record.in_time[-1]:
+        return Advice(date=today, missing="the planner did not answer in time")
+    return Advice(date=today, missing=record.declined or "the planner answers each midnight census")

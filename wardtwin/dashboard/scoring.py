@@ -1,0 +1,115 @@
+"""The scorecard, from a process of its own: a pass over the whole log would hold up the twin."""
+
+import json
+import math
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from datetime import date
+from functools import reduce
+from typing import Any
+
+from prometheus_client import Metric
+from prometheus_client.registry import Collector
+from pydantic import BaseModel
+
+from bus_schemas.errors import WardtwinError
+from wardtwin.dashboard.shared import Shared
+from wardtwin.gauges import gauge, single
+from wardtwin.home import Home
+
+PAGE_SECONDS = 30.0
+SCRAPE_SECONDS = 900.0
+# Each gauge's place in the scorecard's JSON, and its meaning.
+_GAUGES = {
+    "calibration_listings": ("delay.recent.listings", "The latest listings with an outcome."),
+    "calibration_predicted_ratio": ("delay.recent.predicted", "Their mean predicted chance."),
+    "calibration_admitted_ratio": ("delay.recent.admitted.value", "The share that got a bed."),
+    "forecasts_scored": ("planner.total.recent.forecasts", "Forecasts of the last 28 nights."),
+    "forecast_error": ("planner.total.recent.forecast", "Their mean absolute error."),
+    "forecast_coverage_ratio": ("planner.total.recent.coverage", "Those within the 80% range."),
+}
+
+
+class Figure(BaseModel):
+    """`basis` says whether it was observed, or is a model's estimate."""
+
+    measure: str
+    value: str
+    basis: str
+
+
+class Score(BaseModel):
+    verdict: str
+    summary: str
+    notes: list[str]
+    rows: list[Figure]
+
+
+class Scorecard(BaseModel):
+    """The words of `wardtwin scorecard`, for the whole log."""
+
+    since: date | None
+    through: date | None
+    notes: list[str]
+    admitter: Score | None
+    delay: Score | None
+    planner: Score | None
+
+
+class Scoring(Collector):
+    """Scores when a page asks and, more seldom, when Prometheus does. A scrape never waits."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._child: subprocess.Popen[str] | None = None
+        self._version, self._scored_at = ("", 0), -math.inf
+        self._document: dict[str, Any] = {}
+        self.card = Shared(self._card, PAGE_SECONDS)
+
+    def stop(self) -> None:
+        if self._child:
+            self._child.kill()
+
+    def collect(self) -> Iterator[Metric]:
+        if time.monotonic() > self._scored_at + SCRAPE_SECONDS:
+            self.card.refresh()
+        for name, (path, meaning) in _GAUGES.items():
+            yield single(name, meaning, self._figure(path))
+        baselines = self._figure("planner.total.recent.baselines") or {}
+        yield gauge(
+            "forecast_baseline_error",
+            "The error of simple rules on the same nights.",
+            "baseline",
+            baselines.items(),
+        )
+
+    def _figure(self, path: str) -> Any:
+        return reduce(lambda part, key: part and part[key], path.split("."), self._document or None)
+
+    def _card(self) -> Scorecard:
+        with self._home.log() as log:
+            version = log.id, log.head
+        if version != self._version:
+            self._document, self._version = json.loads(self._score()), version
+        self._scored_at = time.monotonic()
+        return Scorecard.model_validate(self._document)
+
+    def _score(self) -> str:
+        command = ["-P", "-m", "wardtwin", "scorecard", "--json", f"--data={self._home.path}"]
+        self._child = child = subprocess.Popen(
+            [sys.executable, *command],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,  # Ctrl-C is for the twin, which then stops this
+        )
+        if sys.platform != "win32":
+            os.setpriority(os.PRIO_PROCESS, child.pid, 19)
+        output, errors = child.communicate()
+        if child.returncode:
+            last_line = errors.strip().rpartition("\n")[2]
+            raise WardtwinError(last_line.removeprefix("wardtwin: ") or "scoring was stopped")
+        return output

@@ -1,0 +1,73 @@
+// Building elements. Text only ever enters the page as text nodes, never as markup.
+
+export const byId = (id) => document.getElementById(id);
+
+const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
+
+function filled(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...present(children));
+  return node;
+}
+
+export const html = (tag, attributes = {}, ...children) =>
+  filled(document.createElement(tag), attributes, children);
+
+export const svg = (tag, attributes = {}, ...children) =>
+  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+export const quiet = (...children) => html("p", { class: "quiet" }, children);
+export const answer = (...children) => html("p", { class: "answer" }, children);
+
+const SIGNS = { good: "✓", watch: "▲", bad: "■", plain: "○" };
+
+// A state in words, with a shape and a colour that repeat it.
+export const flag = (tone, words) =>
+  html("span", { class: `flag ${tone}` }, html("i", { "aria-hidden": true }, SIGNS[tone]), words);
+
+// Each column is [title, cell of a row, optional class]. One that is empty throughout is left out.
+export function table(label, columns, rows) {
+  const used = columns.filter(([, cell]) => rows.some((row) => cell(row) != null));
+  const head = used.map(([title, , kind = ""]) => html("th", { scope: "col", class: kind }, title));
+  const line = (row) =>
+    used.map(([, cell, kind = ""], index) =>
+      html(index ? "td" : "th", index ? { class: kind } : { scope: "row" }, cell(row) ?? "–"),
+    );
+  return html(
+    "div",
+    { class: "scroll", role: "region", "aria-label": label, tabindex: 0 },
+    html(
+      "table",
+      {},
+      html("thead", {}, html("tr", {}, head)),
+      html("tbody", {}, rows.map((row) => html("tr", {}, line(row)))),
+    ),
+  );
+}
+
+const shown = new Map();
+
+// Redraw a part only if its data changed, and keep the reader's place in its table.
+export function show(id, data, draw) {
+  const key = JSON.stringify(data);
+  if (shown.get(id) === key) return;
+  shown.set(id, key);
+  const part = byId(id);
+  const before = part.querySelector(".scroll");
+  const focused = before === document.activeElement;
+  const place = before && [before.scrollLeft, before.scrollTop];
+  part.replaceChildren(...present([draw(data)]));
+  const after = part.querySelector(".scroll");
+  if (place) after?.scrollTo(...place);
+  if (focused) after?.focus({ preventScroll: true });
+}
+
+// Fill a <select> with [value, label] pairs, keeping the choice.
+export function offer(id, choices) {
+  const chosen = byId(id).value;
+  show(id, choices, () =>
+    choices.map(([value, label]) =>
+      html("option", value === chosen ? { value, selected: "" } : { value }, label),
+    ),
+  );
+}

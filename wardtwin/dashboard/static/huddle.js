@@ -1,0 +1,156 @@
+// The top of the page: how full, how full soon, and what to do.
+
+import { answer, byId, flag, html, offer, quiet, show, svg, table } from "./dom.js";
+import { fanChart, limitName } from "./fan.js";
+import { chance, counted, day, sentence, whole } from "./words.js";
+
+const LEVELS = {
+  room: ["good", "Within the safe level"],
+  above_safe: ["watch", "Above the safe level"],
+  full: ["bad", "Full"],
+  over: ["bad", "Over capacity"],
+  low: ["good", "Quieter than usual"],
+  usual: ["good", "About usual"],
+  high: ["watch", "Busier than usual"],
+  very_high: ["bad", "Much busier than usual"],
+  unknown: ["plain", "Capacity not known"],
+};
+const MOST_UNITS = 5; // more would not fit one sheet; the bed board has them all
+const LIKELY = 0.5;
+const POSSIBLE = 0.2;
+
+export const levelFlag = ({ level }) => flag(...LEVELS[level]);
+
+function meter({ occupied, beds, safe_level: safe, level }) {
+  const share = (count) => `${(100 * count) / Math.max(beds, occupied)}%`;
+  return svg(
+    "svg",
+    { class: `meter ${LEVELS[level][0]}`, "aria-hidden": true },
+    svg("rect", { class: "track", y: 3, width: "100%", height: 8, rx: 4 }),
+    svg("rect", { class: "fill", y: 3, width: share(occupied), height: 8, rx: 4 }),
+    svg("rect", { class: "mark", x: share(safe), width: 2, height: 14 }),
+  );
+}
+
+function spare({ occupied, beds }) {
+  const rest = occupied > beds ? `${counted(occupied - beds, "patient")} over` : `${counted(beds - occupied, "bed")} free`;
+  return beds ? `${Math.round((100 * occupied) / beds)}% full, ${rest}` : rest;
+}
+
+function drawFull({ measure, census_of: censusOf, total, units }) {
+  const amount = (each) => (measure === "percent" ? `${whole(each.occupied)}%` : whole(each.occupied));
+  const of = (each) => (each.beds == null ? "" : ` of ${whole(each.beds)}`);
+  const noun = measure === "percent" ? " full" : total?.beds == null ? " in a bed" : `${of(total)} beds`;
+  const share = (each) => (each.beds ? each.occupied / each.beds : measure === "percent" ? each.occupied : 0);
+  const fullest = units.length > MOST_UNITS ? units.toSorted((a, b) => share(b) - share(a) || b.occupied - a.occupied) : units;
+  const line = (unit) =>
+    html("li", {},
+      html("span", { class: "name" }, unit.unit),
+      html("span", { class: "count" }, amount(unit), of(unit)),
+      unit.beds > 0 && meter(unit),
+      LEVELS[unit.level][0] !== "good" && unit.level !== "unknown" && levelFlag(unit));
+  return [
+    total
+      ? [
+          html("p", { class: "big" }, html("strong", { id: "occupied" }, amount(total)), noun),
+          total.beds != null && answer(spare(total)),
+          html("p", {}, levelFlag(total)),
+          total.safe_level == null && quiet("Give each unit's beds in the site file to see how full it is."),
+        ]
+      : answer("Some units gave no figure, so there is no total."),
+    censusOf && quiet(`As the hospital reported it for the night of ${day(censusOf)}.`),
+    (units.length > 1 || !total) && html("ul", { class: "units" }, fullest.slice(0, MOST_UNITS).map(line)),
+    units.length > MOST_UNITS && quiet(`The fullest ${MOST_UNITS} of ${units.length} units.`),
+  ];
+}
+
+function outlookInWords({ nights, measure }) {
+  const unit = measure === "percent" ? "%" : "";
+  const peak = nights.reduce((a, b) => (b.p_crowded > a.p_crowded || (b.p_crowded === a.p_crowded && b.p50 > a.p50) ? b : a));
+  const likely = nights.filter((night) => night.p_crowded >= LIKELY);
+  const crowding = peak.capacity == null ? "A busier night than usual" : "Crowding";
+  const headline = likely.length
+    ? `${crowding} is likely on ${day(likely[0].date)}${likely.length > 1 ? `, and ${counted(likely.length - 1, "more night")}` : ""}`
+    : peak.p_crowded >= POSSIBLE
+      ? `${crowding} is possible, most of all on ${day(peak.date)}`
+      : `${crowding} is unlikely up to ${day(nights.at(-1).date)}`;
+  const over = peak.p_over_capacity == null ? "" : `, and ${chance(peak.p_over_capacity)} of passing capacity`;
+  return [
+    answer(headline),
+    quiet(
+      `At the peak on ${day(peak.date)}, expect about ${whole(peak.p50)}${unit} ` +
+        `(${whole(peak.p10)} to ${whole(peak.p90)}). The chance is ${chance(peak.p_crowded)} ` +
+        `of passing the ${limitName(peak).toLowerCase()}${over}.`,
+    ),
+  ];
+}
+
+const nightsTable = ({ nights }) =>
+  table("Forecast by night", [
+    ["Night", (night) => day(night.date)],
+    ["Expected", (night) => whole(night.p50), "number"],
+    ["8 in 10 between", (night) => `${whole(night.p10)} and ${whole(night.p90)}`, "number"],
+    ["Crowded", (night) => chance(night.p_crowded), "number"],
+    ["Over capacity", (night) => chance(night.p_over_capacity), "number"],
+    ["In", (night) => whole(night.admissions), "number"],
+    ["Out", (night) => whole(night.discharges), "number"],
+  ], nights);
+
+function showOutlook({ fans, warnings, advice }) {
+  offer("outlook-unit", fans.map((fan) => [fan.unit ?? "", fan.unit ?? "All units"]));
+  const fan = fans.find((each) => (each.unit ?? "") === byId("outlook-unit").value && each.nights.length);
+  byId("outlook-unit").hidden = fans.length < 2 || (fans.length === 2 && fans[0].unit == null);
+  byId("outlook-figures").hidden = !fan;
+  if (!fan) return show("outlook-body", advice.missing, (why) => [answer("No forecast yet"), why && quiet(sentence(why))]);
+  // The chart is drawn at the size of the page's text, so that it grows with it on a wall screen.
+  const scale = parseFloat(getComputedStyle(document.documentElement).fontSize) / 16;
+  const width = Math.round(byId("outlook-body").clientWidth / scale);
+  show("outlook-body", [fan, warnings, width], () => [
+    outlookInWords(fan),
+    fanChart(fan, width, width < 520 ? 250 : 280),
+    warnings.map((warning) => quiet(sentence(warning))),
+  ]);
+  show("outlook-table", fan, nightsTable);
+}
+
+const removed = (unit) => unit.early_discharges + unit.postponements + unit.transfers;
+
+function step(unit, explained) {
+  const { grounds } = unit;
+  const levers = [
+    unit.early_discharges && `discharge ${unit.early_discharges} a day early`,
+    unit.postponements && `postpone ${counted(unit.postponements, "elective")}`,
+    unit.transfers && `transfer ${unit.transfers} out`,
+  ];
+  const acting = removed(unit) > 0;
+  return html("li", { class: acting ? "act" : "" },
+    html("span", { class: "name" }, unit.unit),
+    html("strong", {}, sentence(grounds?.advice ?? (levers.filter(Boolean).join(", ") || "nothing to do"))),
+    grounds && explained && quiet(sentence(grounds.reason)),
+    grounds && acting && explained &&
+      quiet(`Risk of a crowded night: ${chance(grounds.risk_without)} without acting, ${chance(grounds.risk_with)} with.`),
+    grounds?.shortfall > 0 && flag("watch", `Still ${counted(grounds.shortfall, "bed")} short`));
+}
+
+function drawAdvice({ date, units, missing, carried_out: carriedOut }) {
+  if (missing) return [answer("No advice for today"), quiet(sentence(missing))];
+  const total = units.reduce((sum, unit) => sum + removed(unit), 0);
+  const few = units.length <= 3;
+  const shown = few ? units : units.filter((unit) => removed(unit) || unit.grounds?.shortfall);
+  return [
+    answer(total ? `Free ${counted(total, "bed")} on ${day(date)}` : `No action is advised on ${day(date)}`),
+    html("ul", { class: "steps" }, shown.map((unit) => step(unit, shown.length <= 3))),
+    shown.length > 0 && shown.length < units.length && quiet(`Nothing to do in ${counted(units.length - shown.length, "other unit")}.`),
+    total > 0 && quiet(carriedOut ? "The simulation carries this out." : "Advice only: nothing is carried out."),
+  ];
+}
+
+export function showHuddle({ beds, planner }) {
+  byId("huddle").hidden = byId("full").hidden = !beds;
+  byId("outlook").hidden = byId("advice").hidden = !planner;
+  if (beds) show("full-body", beds, drawFull);
+  if (planner) {
+    showOutlook(planner);
+    show("advice-body", planner.advice, drawAdvice);
+  }
+}

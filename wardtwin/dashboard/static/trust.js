@@ -1,0 +1,94 @@
+// How far to trust the page: its premises, its freshness, the scorecard, the feed and the agents.
+
+import { byId, flag, html, quiet, show, table } from "./dom.js";
+import { counted, dayHour, dayMonth, moment, sentence, span, whole } from "./words.js";
+
+const AGENTS = { planner: "Bed planner", admitter: "Clinic admitter", delay: "Wait predictor" };
+const STANDINGS = {
+  answering: ["good", "Answering"],
+  declining: ["watch", "Cannot advise"],
+  silent: ["bad", "Not answering: staff decide"],
+  not_asked: ["plain", "Not asked lately"],
+};
+const VERDICTS = {
+  better: ["good", "Better"],
+  worse: ["bad", "Worse"],
+  same: ["plain", "The same"],
+  not_enough_evidence: ["plain", "Not enough evidence"],
+  not_scored: ["plain", "Not scored"],
+};
+const FEEDS = {
+  simulation: "Events come from the simulated hospital",
+  live: "Events come from the hospital's live feed",
+  files: "Events come from the hospital's extracts",
+};
+const FRESH_SECONDS = 600;
+
+function freshness({ feed, twin_running: running, age_seconds: age }) {
+  if (running === false) return ["bad", `Twin not running: data is ${span(age)} old`];
+  if (feed.stale) return ["bad", `Feed quiet for ${span(age)}`];
+  if (feed.kind === "files") return ["plain", `From extracts, ${span(age)} old`];
+  const tone = running || age < FRESH_SECONDS ? "good" : "watch";
+  return [tone, age < 5 ? "Up to date" : `Last event ${span(age)} ago`];
+}
+
+function warnings({ feed, agents }) {
+  return [
+    feed.stale && `The feed has been quiet since ${dayHour(feed.last_heard)}. The figures and the advice may be out of date.`,
+    !feed.complete && "The data covers the hospital only in part at this time, so these counts are too low.",
+    feed.implausibly_long_stays > 0 &&
+      `${counted(feed.implausibly_long_stays, "open stay")} lasted implausibly long: a discharge may have been missed.`,
+    agents.filter((each) => each.state === "silent").map((each) => `${AGENTS[each.agent]}: no answer in time, so the staff rule decides.`),
+  ];
+}
+
+// `problem` says why the view is not current, and `past` is the moment that was asked for.
+export function showStatus(view, past, problem) {
+  const lines = [problem && sentence(problem), view && warnings(view)].flat(2).filter(Boolean);
+  show("warnings", lines, () => lines.map((line) => html("p", { class: "warning" }, line)));
+  const state = problem ? ["bad", "Not up to date"] : past ? ["watch", "Looking back"] : freshness(view);
+  show("freshness", state, () => flag(...state));
+  if (!view) return;
+  document.title = `${view.site} · wardtwin`;
+  byId("site").textContent = view.site;
+  byId("clock").textContent = moment(view.time);
+  const premises = [
+    view.origin === "real" ? "Real hospital" : "Simulated hospital",
+    view.mode === "live" ? "Live: advice is carried out" : "Shadow: advice only",
+  ];
+  show("premises", premises, () => premises.map((words) => html("span", { class: "tag" }, words)));
+}
+
+export const drawHealth = ({ feed, agents, seq }) => [
+  html("p", {},
+    feed.kind === "live" && [feed.stale ? flag("bad", "Quiet") : flag("good", "Heard"), " "],
+    FEEDS[feed.kind],
+    feed.last_heard && `, last heard ${dayHour(feed.last_heard)}`,
+    `. The log holds ${whole(seq)}.`),
+  agents.length > 0 &&
+    table("Agents", [
+      ["Agent", (each) => AGENTS[each.agent]],
+      ["State", (each) => flag(...STANDINGS[each.state])],
+      ["In time, lately", (each) => (each.asked ? `${each.asked - each.missed} of ${each.asked}` : null)],
+      ["Last answer", (each) => dayHour(each.last_answer)],
+      ["Policy", (each) => each.policy],
+      ["Model", (each) => each.model?.slice(0, 12)],
+    ], agents),
+];
+
+export function drawScorecard(card) {
+  const score = (role) =>
+    html("div", {},
+      html("h3", {}, AGENTS[role], " ", flag(...VERDICTS[card[role].verdict])),
+      html("p", {}, card[role].summary),
+      html("dl", {}, card[role].rows.map((row) =>
+        html("div", {},
+          html("dt", {}, row.measure, row.basis === "estimate" && html("em", {}, " (estimate)")),
+          html("dd", {}, row.value)))),
+      card[role].notes.map((note) => quiet(note)));
+  const dated = (date) => `${dayMonth(date)} ${date.slice(0, 4)}`;
+  return [
+    quiet(card.since && card.through && `All advice from ${dated(card.since)} to ${dated(card.through)}. `, card.notes.join(" ")),
+    html("div", { class: "verdicts" }, Object.keys(AGENTS).filter((role) => card[role]).map(score)),
+  ];
+}

@@ -1,0 +1,34 @@
+// Dates and numbers as a person says them. Times are the hospital's, wherever the browser is.
+
+const wall = (iso) => new Date(`${iso.length > 10 ? iso.slice(0, 16) : `${iso}T00:00`}Z`);
+const format = (options) => {
+  const formatter = new Intl.DateTimeFormat("en-GB", { timeZone: "UTC", ...options });
+  return (iso) => iso && formatter.format(wall(iso)).replace(",", "");
+};
+
+export const weekday = format({ weekday: "short" });
+export const dayMonth = format({ day: "numeric", month: "short" });
+export const day = (iso) => iso && `${weekday(iso)} ${dayMonth(iso)}`;
+export const hour = (iso) => iso.slice(11, 16);
+export const dayHour = (iso) => iso && `${day(iso)}, ${hour(iso)}`;
+export const moment = (iso) => `${day(iso)} ${iso.slice(0, 4)}, ${hour(iso)}`;
+
+export const dayNumber = (iso) => Math.floor(wall(iso) / 864e5);
+export const daysLater = (iso, days) => new Date(+wall(iso) + days * 864e5).toISOString().slice(0, 16);
+
+export const whole = (number) => (number == null ? null : Math.round(number).toLocaleString("en-GB"));
+export const counted = (number, noun) => `${whole(number)} ${noun}${Math.round(number) === 1 ? "" : "s"}`;
+
+// An estimate never claims certainty.
+export function chance(share) {
+  if (share == null) return null;
+  return share < 0.01 ? "<1%" : share > 0.99 ? ">99%" : `${Math.round(100 * share)}%`;
+}
+
+export function span(seconds) {
+  if (seconds < 90) return `${Math.round(seconds)} s`;
+  if (seconds < 5400) return `${Math.round(seconds / 60)} min`;
+  return seconds < 172800 ? `${Math.round(seconds / 3600)} h` : counted(seconds / 86400, "day");
+}
+
+export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1) + (text.endsWith(".") ? "" : ".");

@@ -1,0 +1,73 @@
+"""Everything on the page that is quick to work out, as one document. It holds totals alone."""
+
+import time
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+
+from bus_schemas.messages.premises import Mode, Origin
+from replay.log import EventLog
+from twin.calendar import local_time
+from twin.state import State
+from wardtwin.dashboard.beds import Beds, beds
+from wardtwin.dashboard.clinic import Clinic, clinic
+from wardtwin.dashboard.health import Agent, Feed, agents, feed
+from wardtwin.dashboard.outlook import Planner, planner
+from wardtwin.dashboard.recent import Recent
+
+
+class Queue(BaseModel):
+    unit: str
+    waiting: int
+    classes: list[str]
+
+
+class View(BaseModel):
+    """The hospital after event `seq`. A part is null if the site has no such unit."""
+
+    site: str
+    origin: Origin
+    mode: Mode
+    seq: int
+    time: datetime = Field(description="The log's clock, in the site's time zone.")
+    began: datetime
+    age_seconds: int = Field(
+        description="Since the newest event was logged or, with real data, since it happened."
+    )
+    twin_running: bool | None = Field(None, description="Null if there is no way to tell.")
+    feed: Feed
+    agents: list[Agent]
+    beds: Beds | None
+    planner: Planner | None
+    clinic: Clinic | None
+    waitlist: Queue | None
+
+
+def view(state: State, recent: Recent, log: EventLog) -> View:
+    site, source = state.site, feed(state, recent)
+    if source.kind == "simulation":
+        newest = log.received(state.seq) or 0
+    else:
+        newest = source.last_heard.timestamp() if source.last_heard else state.clock
+    return View(
+        site=site.name,
+        origin=state.origin,
+        mode=state.mode,
+        seq=state.seq,
+        time=local_time(state.clock, site.zone),
+        began=local_time(state.began_at, site.zone),
+        age_seconds=max(0, int(time.time() - newest)),
+        feed=source,
+        agents=agents(state, recent),
+        beds=beds(state),
+        planner=planner(state, recent),
+        clinic=clinic(state, recent),
+        waitlist=_queue(state),
+    )
+
+
+def _queue(state: State) -> Queue | None:
+    if (ward := state.site.waitlist) is None:
+        return None
+    waiting = sum(map(len, state.waitlist.queues.values()))
+    return Queue(unit=ward.unit, waiting=waiting, classes=list(ward.classes))

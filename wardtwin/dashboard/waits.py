@@ -1,0 +1,92 @@
+"""The waitlist with its chances and expected dates, from rollouts of the ward."""
+
+from datetime import date, datetime
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel
+
+from twin.calendar import DAY, local_day, local_time
+from twin.state import State
+
+if TYPE_CHECKING:
+    from agents.delay.chances import Chance
+
+
+class Estimate(BaseModel):
+    """The chance of a bed in time. Given one, it comes from `earliest` to `latest` 8 times in 10.
+
+    Where no prediction can be made, `reason` says why.
+    """
+
+    p_admit: float | None
+    earliest: date | None = None
+    expected: date | None = None
+    latest: date | None = None
+    reason: str | None = None
+
+
+class ClassRow(Estimate):
+    """A class. The estimate is for a patient who would join it now."""
+
+    patient_class: str
+    waiting: int
+    longest_wait_days: int | None
+    expected_admissions: float | None
+
+
+class ListingRow(Estimate):
+    pseudonym: str
+    patient_class: str
+    place: int
+    waited_days: int
+
+
+class Waitlist(BaseModel):
+    time: datetime
+    classes: list[ClassRow]
+
+
+def waits(state: State) -> tuple[Waitlist, list[ListingRow]]:
+    """The totals of each class, and the rows about single patients."""
+    from agents.delay.chances import chances_on_list, ward_of  # numba is slow to import
+
+    listings = [
+        ListingRow(
+            pseudonym=each.subject,
+            patient_class=each.patient_class,
+            place=each.place,
+            waited_days=int(each.waited_days),
+            **dict(_dated(state, each.chance)),
+        )
+        for each in chances_on_list(state)
+    ]
+    classes = []
+    for name in dict.fromkeys([*ward_of(state).classes, *state.waitlist.queues]):
+        listed = [row for row in listings if row.patient_class == name]
+        chances = [row.p_admit for row in listed if row.p_admit is not None]
+        classes.append(
+            ClassRow(
+                patient_class=name,
+                waiting=len(listed),
+                longest_wait_days=max((row.waited_days for row in listed), default=None),
+                expected_admissions=round(sum(chances), 1) if chances else None,
+                **dict(on_joining(state, name)),
+            )
+        )
+    return Waitlist(time=local_time(state.clock, state.site.zone), classes=classes), listings
+
+
+def on_joining(state: State, patient_class: str, within_days: float | None = None) -> Estimate:
+    from agents.delay.chances import chance_on_joining
+
+    return _dated(state, chance_on_joining(state, patient_class, within_days))
+
+
+def _dated(state: State, chance: "Chance") -> Estimate:
+    estimate = Estimate(p_admit=chance.p_admit, reason=chance.reason)
+    if wait := chance.wait_days:
+        estimate.earliest, estimate.expected, estimate.latest = (
+            local_day(state.clock + int(days * DAY), state.site.zone)
+            for days in (wait.p10, wait.p50, wait.p90)
+        )
+    return estimate

@@ -1,0 +1,36 @@
+"""Where the hospital stands, for the page and the metrics alike."""
+
+from datetime import date
+
+from bus_schemas.messages.planning import Forecast, OccupancyForecast, OccupancyPlanned
+from twin.calendar import local_day
+from twin.state import State
+from twin.state.census import Day
+
+
+def last_census(state: State) -> tuple[date, Day] | None:
+    return next(reversed(state.census.days.items()), None)
+
+
+def reported_census(state: State) -> tuple[date, Day] | None:
+    """The last census, where the hospital reports it and the twin has no stays to count."""
+    last = last_census(state)
+    return last if last and last[1].basis != "stays" else None
+
+
+def in_beds(state: State) -> dict[str, int | float]:
+    """Every unit's patients, or its percentage if the hospital reports those."""
+    if reported := reported_census(state):
+        return {name: unit.occupied for name, unit in reported[1].units.items()}
+    waitlist = [state.site.waitlist.unit] if state.site.waitlist else []
+    return {**dict.fromkeys([*state.site.wards, *waitlist], 0), **state.wards.occupied()}
+
+
+def latest_forecast(state: State) -> Forecast | None:
+    """The newer of the nightly forecast and the huddle's, unless all of its nights are past."""
+    today, advice = local_day(state.clock, state.site.zone), state.questions.advice
+    for action in sorted(advice.values(), key=lambda action: -(action.seq or 0)):
+        data = action.data
+        if isinstance(data, OccupancyPlanned | OccupancyForecast) and data.forecast:
+            return data.forecast if (today - data.forecast.after).days <= 7 else None
+    return None
