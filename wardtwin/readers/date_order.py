@@ -1,6 +1,5 @@
 """Whether a table writes the day or the month first. It is never guessed."""
 
-import csv
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from bus_schemas.errors import BadInput
 from bus_schemas.site.reading import DateOrder
 from wardtwin.readers import dates
+from wardtwin.spreadsheet import write_csv
 
 STRAY_SHARE = 0.01  # of the dates that prove an order: up to here the others are slips of the pen
 
@@ -86,11 +86,9 @@ def _write_doubts(path: Path, columns: Sequence[DateColumn], lines: Sequence[int
             if len(column.proofs) == 1 and (converted := found.get("plain")):
                 found = dates.readings(f"{converted:%m/%d/%Y}")
             if "dmy" in found and "mdy" in found and found["dmy"] != found["mdy"]:
-                doubts.append((line, column.header.lstrip("=+-@ "), found["dmy"], found["mdy"]))
+                doubts.append((line, column.header, found["dmy"], found["mdy"]))
     try:
-        with path.open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows([("line", "column", "day_first", "month_first")])
-            csv.writer(file).writerows(sorted(doubts))
-    except OSError as error:
-        return f" The doubtful dates could not be written to {path}: {error.strerror}"
+        write_csv(path, ("line", "column", "day_first", "month_first"), sorted(doubts))
+    except BadInput as error:
+        return f" The doubtful dates are not listed: {error}"
     return f" {len(doubts):,} doubtful dates are in {path}, with both readings."
