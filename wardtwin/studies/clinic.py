@@ -2,7 +2,7 @@
 
 from bus_schemas.messages.clinic import Closed
 from twin.calendar import DAY
-from wardtwin.studies.metrics import ALL, Measurements, add
+from wardtwin.studies.metrics import Measurements, add
 from wardtwin.studies.trial import Trial
 
 DAYS = 14  # no session depends on another, so short replications lose nothing
@@ -26,7 +26,7 @@ def measure(trial: Trial, seed: int) -> Measurements:
             "overtime_minutes": ((tally.booked_overtime + tally.walk_in_overtime) * minutes, 1),
             "idle_share": (tally.idle_slots, clinic.slots),
         }
-        for group in (event.data.provider, f"clinic, {ALL}"):
+        for group in (event.data.provider, "all providers"):
             for metric, (total, count) in session.items():
                 add(found, metric, group, total, count)
     return found

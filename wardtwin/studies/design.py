@@ -55,6 +55,8 @@ def pairs(scenarios: Sequence[Scenario], setting: Setting) -> list[Pair]:
         for part in _concerned(scenario, setting.site):
             if not getattr(site, part):
                 raise BadInput(f"{scenario.name}: without the {part} there is nothing to compare")
+            if set(site.wards) != set(setting.site.wards):
+                raise BadInput(f"{scenario.name}: a study compares the same wards on both sides")
             sides = zip((setting.site, site), _policies(scenario, part, setting, site), strict=True)
             found.append(
                 Pair(scenario.name, *(trial(part, _alone(s, part, scenario, p)) for s, p in sides))

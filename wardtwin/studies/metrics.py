@@ -3,7 +3,6 @@
 from typing import Literal, NamedTuple
 
 Measurements = dict[tuple[str, str], tuple[float, float]]  # (metric, group): (total, count)
-ALL = "all"
 
 
 def add(found: Measurements, metric: str, group: str, total: float, count: float) -> None:

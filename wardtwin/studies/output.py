@@ -38,7 +38,7 @@ def summary(study: Study, name: str) -> Iterator[str]:
             if verdict(finding) == outcome:
                 groups.setdefault(METRICS[finding.metric].label, []).append(finding.group)
         for label, names in groups.items():
-            yield f"Who {outcome}: {'; '.join(names)} ({label[0].lower()}{label[1:]})."
+            yield f"Who {outcome}: {', '.join(names)} ({label[0].lower()}{label[1:]})."
     if all(verdict(finding) == NO_CLEAR_DIFFERENCE for finding in findings):
         yield "No clear difference in anything that was measured."
     if wide := sum(finding.excess > 1 for finding in findings):

@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -16,6 +17,8 @@ from bus_schemas.site.file import changed, read_toml
 MAX_SWEEP = 200  # scenarios that one may expand to
 Key = tuple[str, ...]
 
+# Tables of names that the user chose. Validation would take a slip here for a new pool or ward.
+_NAMED = {("wards",), ("waitlist", "pools"), ("waitlist", "classes"), ("clinic", "providers")}
 _NUMBER = r"\d{1,9}(?:\.\d{1,9})?"
 _RELATIVE = re.compile(rf"([+-]{_NUMBER})\s*(%?)")
 _RANGE = re.compile(rf"({_NUMBER})\.\.({_NUMBER})(?::({_NUMBER}))?")
@@ -91,7 +94,7 @@ class Scenario:
                     table = table.setdefault(part, {})
                     if not isinstance(table, dict):
                         raise BadInput(f"{self.name}: {'.'.join(key)}: {part} is also set whole")
-                table[key[-1]] = _resolved(value, current)
+                table[key[-1]] = value if current is None else _resolved(key, value, current)
         return changed(site, changes, self.name)
 
 
@@ -126,19 +129,23 @@ def _matches(pattern: Key, settings: Any, found: Key = ()) -> Iterator[tuple[Key
         yield found, settings
         return
     table = settings if isinstance(settings, dict) else {}
+    if found in _NAMED and pattern[0] not in (*table, "*"):
+        # `ward_2` beside `ward_1` is a new name; one that differs in its other letters is a slip.
+        rivals = [name for name in table if name[:-1] != pattern[0][:-1]]
+        if close := get_close_matches(pattern[0], rivals, 1, cutoff=0.8):
+            raise BadInput(f"{'.'.join((*found, pattern[0]))}: did you mean '{close[0]}'?")
     for part in table if pattern[0] == "*" else pattern[:1]:
         yield from _matches(pattern[1:], table.get(part), (*found, part))
 
 
-def _resolved(value: Any, current: Any) -> Any:
-    """A relative value worked out. One that has nothing to be relative to fails validation."""
+def _resolved(key: Key, value: Any, current: Any) -> Any:
     match = _RELATIVE.fullmatch(value) if isinstance(value, str) else None
     if match is None:
         return value
     if isinstance(current, tuple):
-        return [_resolved(value, each) for each in current]
+        return [_resolved(key, value, each) for each in current]
     if isinstance(current, bool) or not isinstance(current, int | float):
-        return f"{value} of nothing"
+        raise BadInput(f"{'.'.join(key)}: it has no number to change by {value}; give a value")
     amount = float(match[1])
     result = current * (1 + amount / 100) if match[2] else current + amount
     return round(result) if isinstance(current, int) else result

@@ -94,6 +94,11 @@ def run_study(
         site = read_site(Path(site))
     if from_now and site and site.timezone != known.site.timezone:
         raise BadInput(f"timezone: the log has {known.site.timezone}; give the site file the same")
+    if site is None and known.origin == "real":
+        raise BadInput(
+            "a study of a real hospital needs its rates: "
+            "write them with `wardtwin fit --out FILE`, then give --site FILE"
+        )
     # A site file that is named stands as written, unless the study starts from the log's beds.
     beds = known if from_now or site is None else State()
     site = with_todays_beds(site or (known.site if known.seq else reference_site()), beds)

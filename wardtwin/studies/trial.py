@@ -32,6 +32,7 @@ class Trial:
     def start(self, seed: int) -> State:
         """The present, or else a steady state of this trial's own settings."""
         state = State.load(self.present) if self.present else opening_state(self.site, seed)
+        state.wards.plan_applied &= "planner" in self.agents
         premises = Configured(site=self.site, origin="simulated", mode="live", agents=self.agents)
         state.record(Draft(premises, state.clock))
         return state

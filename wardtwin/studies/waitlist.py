@@ -16,7 +16,7 @@ from twin.kernel.play import play
 from twin.sim.opening import empty_before
 from twin.state import State
 from twin.waitlist_rules import occupants_by_class
-from wardtwin.studies.metrics import ALL, Measurements
+from wardtwin.studies.metrics import Measurements
 from wardtwin.studies.trial import Trial
 
 OPEN_ENDED_FOLLOW_UP_DAYS = 365
@@ -45,20 +45,20 @@ def measure(trial: Trial, seed: int) -> Measurements:
     ends = begins + trial.days * DAY
     until = ends + _follow_up_days(ward) * DAY
     if trial.engine == "simpy":
-        all_ = _from_events(trial, state, seed, until)
+        seen = _from_events(trial, state, seed, until)
     else:
         played = play(state, seed, until)
-        all_ = Patients(*(getattr(played, name) for name in Patients._fields))
+        seen = Patients(*(getattr(played, name) for name in Patients._fields))
 
-    followed = (all_.joined <= ends) & ((all_.ended if trial.present else all_.joined) > begins)
-    admitted = followed & all_.admitted
-    wait_days = np.where(admitted, all_.ended - all_.joined, 0) / DAY
-    list_days = (all_.ended.clip(begins, ends) - all_.joined.clip(begins, ends)) / DAY
-    bed_days = all_.admitted * (all_.discharged.clip(begins, ends) - all_.ended.clip(begins, ends))
+    followed = (seen.joined <= ends) & ((seen.ended if trial.present else seen.joined) > begins)
+    admitted = followed & seen.admitted
+    wait_days = np.where(admitted, seen.ended - seen.joined, 0) / DAY
+    list_days = (seen.ended.clip(begins, ends) - seen.joined.clip(begins, ends)) / DAY
+    bed_days = seen.admitted * (seen.discharged.clip(begins, ends) - seen.ended.clip(begins, ends))
 
-    groups = {name: all_.patient_class == index for index, name in enumerate(ward.classes)}
+    groups = {name: seen.patient_class == index for index, name in enumerate(ward.classes)}
     if len(groups) > 1:
-        groups[f"{ward.unit}, {ALL}"] = all_.patient_class >= 0
+        groups["all classes"] = seen.patient_class >= 0
     found: Measurements = {}
     for name, own in groups.items():
         found["admitted_share", name] = (admitted[own].sum(), followed[own].sum())
