@@ -23,7 +23,9 @@ def test_a_star_reaches_every_ward_and_a_change_every_weekday():
 
 
 def test_a_word_needs_no_quotes():
-    assert applied("waitlist.pools.shared.rule=priority").waitlist.pools["shared"].rule == "priority"
+    assert (
+        applied("waitlist.pools.shared.rule=priority").waitlist.pools["shared"].rule == "priority"
+    )
 
 
 def test_ranges_multiply():

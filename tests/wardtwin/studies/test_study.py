@@ -5,14 +5,13 @@ import os
 import signal
 from functools import partial
 
-import numpy as np
 import pytest
 
 from bus_schemas.errors import BadInput
 from bus_schemas.site import Site
 from replay.unlogged import run_unlogged
-from tests.rig import ROOT, shared, wait_for, wardtwin
-from tests.sites import erlang_b, queue, reference, small
+from tests.rig import ROOT, shared, wardtwin
+from tests.sites import erlang_b, queue, small
 from twin.calendar import DAY
 from wardtwin.home import Home
 from wardtwin.runs import Run, simulate
@@ -35,9 +34,13 @@ def test_not_holding_beds_from_the_command_line(tmp_path):
     share = {row["group"]: row for row in rows if row["metric"] == "admitted_share"}
     assert share["cranial"]["baseline"] == pytest.approx(0.35, abs=0.02)
     assert share["cranial"]["value"] > 0.99
-    assert [share[name]["value"] for name in ("asapc", "routine")] == pytest.approx([0.5] * 2, abs=0.02)
+    assert [share[name]["value"] for name in ("asapc", "routine")] == pytest.approx(
+        [0.5] * 2, abs=0.02
+    )
     assert share["glioma"]["low"] == share["glioma"]["high"] == 0
-    assert rows == compare(ROOT / "examples/no-held-beds.toml", jobs=1).iloc[:, :7].to_dict("records")
+    assert rows == compare(ROOT / "examples/no-held-beds.toml", jobs=1).iloc[:, :7].to_dict(
+        "records"
+    )
     with (tmp_path / "rows.csv").open(encoding="utf-8-sig") as file:
         assert [float(row["low"]) for row in csv.DictReader(file)] == [row["low"] for row in rows]
     assert "Who gains: cranial" in (tmp_path / "report.html").read_text()
@@ -53,7 +56,10 @@ def test_a_scenario_compared_with_itself_differs_by_exactly_zero():
 
 
 def test_a_unit_that_a_change_cannot_reach_differs_by_zero_in_runs_of_its_own():
-    change = {"wards.general_surgery.elective.per_weekday": "+50%", "wards.general_medicine.beds": "+1"}
+    change = {
+        "wards.general_surgery.elective.per_weekday": "+50%",
+        "wards.general_medicine.beds": "+1",
+    }
     beds = values(compare(change, days=7, **QUICK), "occupied_beds")
     assert beds.low["general_medicine"] == beds.high["general_medicine"] == 0
     assert beds.value["general_surgery"] > beds.baseline["general_surgery"] + 5
@@ -71,7 +77,9 @@ def test_the_intervals_cover_erlangs_answer_95_times_in_100():
 
 
 def test_a_narrower_precision_takes_more_replications_and_gets_it():
-    study = partial(compare, {"waitlist.pools.beds.beds": 7}, site=queue(6, 10, 0.5, 0), days=60, jobs=1)
+    study = partial(
+        compare, {"waitlist.pools.beds.beds": 7}, site=queue(6, 10, 0.5, 0), days=60, jobs=1
+    )
     rough, fine = (values(study(precision=p), "admitted_share").loc["all"] for p in (0.05, 0.003))
     assert fine.replications > rough.replications
     assert (fine.high - fine.low) / 2 <= 0.003 * fine.value < (rough.high - rough.low) / 2
@@ -93,7 +101,9 @@ def test_the_kernel_and_simpy_give_the_same_answers(logged, from_now):
 
 def test_from_now_starts_with_the_logs_own_patients(logged):
     home, state = logged
-    change = {f"wards.general_surgery.{way}.per_weekday": [0] * 7 for way in ("emergency", "elective")}
+    change = {
+        f"wards.general_surgery.{way}.per_weekday": [0] * 7 for way in ("emergency", "elective")
+    }
     frame = compare(change | NO_HOLD, data=home.path, from_now=True, days=1, **QUICK)
     in_beds = state.wards.occupied()["general_surgery"]
     assert 0.6 * in_beds < values(frame, "occupied_beds").value["general_surgery"] < in_beds
@@ -114,7 +124,9 @@ def test_from_now_on_an_extract_starts_before_its_drain(tmp_path):
 
 
 def test_turning_an_agent_off_mirrors_turning_it_on():
-    on, off = (compare({"agents.admitter": name}, site=small(), **QUICK) for name in ("threshold", "off"))
+    on, off = (
+        compare({"agents.admitter": name}, site=small(), **QUICK) for name in ("threshold", "off")
+    )
     assert list(on.baseline) == list(off.value) and list(on.value) == list(off.baseline)
     assert (on.value != on.baseline).any()
 
@@ -152,12 +164,16 @@ def test_dask_with_a_worker_killed_midway_gives_the_numbers_of_one_core():
                     os.kill(victims.pop(), signal.SIGKILL)
                 yield step
 
-        spread = compare(NO_HOLD, scheduler=cluster.scheduler_address, progress=kill_midway, **options)
+        spread = compare(
+            NO_HOLD, scheduler=cluster.scheduler_address, progress=kill_midway, **options
+        )
     assert len(victims) == 1
     assert spread.equals(compare(NO_HOLD, jobs=1, **options))
 
 
 def test_the_example_in_the_docs():
     flags = doctest.NORMALIZE_WHITESPACE
-    result = doctest.testfile(str(ROOT / "docs/studies.md"), module_relative=False, optionflags=flags)
+    result = doctest.testfile(
+        str(ROOT / "docs/studies.md"), module_relative=False, optionflags=flags
+    )
     assert result.attempted and not result.failed
