@@ -11,6 +11,7 @@ from agents.policy import Progress, quietly
 from bus_schemas.errors import BadInput
 from bus_schemas.messages.premises import Mode
 from bus_schemas.site import Site
+from replay.daily_learning import DailyLearning
 from replay.local import LocalWire
 from replay.ports import Job, Watcher, World
 from replay.premises import configure_simulated
@@ -59,7 +60,7 @@ class Run:
 
 def jobs(home: Home, sequencer: Sequencer) -> list[Job]:
     """What a twin does between steps."""
-    return []
+    return [DailyLearning(sequencer, home.models)]
 
 
 def simulate(

@@ -16,12 +16,14 @@ from replay.ports import Watcher
 from replay.respond import players
 from replay.runner import Pace, Runner
 from twin.state import State
+from wardtwin.access import Access
 from wardtwin.agent_service import AgentService
 from wardtwin.bus.address import login
 from wardtwin.bus.embedded import embedded_broker
 from wardtwin.bus.subscriber import subscribe
 from wardtwin.bus.wire import mqtt_wire, require_no_other_twin
 from wardtwin.home import Home
+from wardtwin.listening import LOOPBACK
 from wardtwin.metrics import AgentMetrics, TwinMetrics
 from wardtwin.runs import Run, jobs
 from wardtwin.web import web_server
@@ -34,6 +36,7 @@ class Network:
     broker: str | None = None
     broker_port: int = 0
     port: int = 0
+    host: str = LOOPBACK
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,7 @@ class Started:
     broker: str
     site: str
     state: State | None = None
+    page: str | None = None
 
 
 @dataclass(frozen=True)
@@ -73,8 +77,12 @@ def serve_agent(
     registry, account = CollectorRegistry(), login(network.broker, home, role)
     state = logged_state(home)
     name = (site or (state.site if state.seq else reference_site())).name
-    with web_server(registry, network.port) as url, subscribe(account, name, role) as subscriber:
-        service = AgentService(role, subscriber, home.models, AgentMetrics(registry))
+    metrics, access = AgentMetrics(registry), Access.on(network.host, home)
+    with (
+        web_server(registry, network.port, access, metrics.ready) as url,
+        subscribe(account, name, role) as subscriber,
+    ):
+        service = AgentService(role, subscriber, home.models, metrics)
         service.warm_up(state)
         controls.on_start(Started(url, account.place, name))
         service.run(controls.stop)
@@ -91,10 +99,17 @@ def logged_state(home: Home) -> State:
 def _twin(
     home: Home, run: Run, pace: Pace, network: Network, controls: Controls, *, alone: bool
 ) -> State:
-    registry = CollectorRegistry()
+    registry, access = CollectorRegistry(), Access.on(network.host, home)
+    metrics, page = TwinMetrics(registry), None
+    if not alone:
+        from wardtwin.dashboard.page import Dashboard  # FastAPI is slow to import
+
+        page = Dashboard(home, registry, metrics.pulse.alive)
     with ExitStack() as stack:
         sequencer = stack.enter_context(home.sequencer())
-        web_url = stack.enter_context(web_server(registry, network.port))
+        web_url = stack.enter_context(
+            web_server(registry, network.port, access, metrics.pulse.alive, page)
+        )
         broker, embedded = network.broker, network.broker is None and not alone
         if embedded:
             broker = stack.enter_context(embedded_broker(home, network.broker_port))
@@ -103,10 +118,11 @@ def _twin(
         if not embedded:
             require_no_other_twin(account, state.site.name, sequencer.log.id)
         wire = stack.enter_context(mqtt_wire(account, state.site.name))
-        controls.on_start(Started(web_url, account.place, state.site.name, state))
+        address = access.page_address(web_url, home) if page else None
+        controls.on_start(Started(web_url, account.place, state.site.name, state, address))
         if not alone:
             _start_agents(stack, home, broker, state, AgentMetrics(registry))
-        watchers = [TwinMetrics(registry), *controls.watchers]
+        watchers = [metrics, *controls.watchers]
         runner = Runner(
             sequencer,
             world,

@@ -57,6 +57,8 @@ def announce(started: "Started") -> None:
         )
         say(f"Site:    {started.site}, a {state.origin} hospital in {state.mode} mode")
         say(f"Agents:  {agents or 'none'}")
+    if started.page:
+        say(f"Page:    {started.page}")
     say(f"Metrics: {started.web_url}/metrics")
     say(f"Broker:  {started.broker}, topics wardtwin/{started.site}/#")
     say("Ctrl-C stops.\n")

@@ -45,6 +45,12 @@ SiteFile = Annotated[
         help="The hospital, as TOML. By default the log's own, or else the reference hospital.",
     ),
 ]
+Host = Annotated[
+    str,
+    typer.Option(
+        metavar="ADDRESS", help="Where --port listens. Off loopback every request needs a token."
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 Timezone = Annotated[
     str | None,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from bus_schemas.errors import BadInput
-from wardtwin.cli.app import DEFAULT_DATA, Data, Json, SiteFile, Timezone, app, serve, site_of
+from wardtwin.cli.app import DEFAULT_DATA, Data, Host, Json, SiteFile, Timezone, app, serve, site_of
 from wardtwin.cli.terminal import print_json, say, stop_on_signal, stoppable_progress
 
 if TYPE_CHECKING:
@@ -28,9 +28,7 @@ Broker = Annotated[
         help="mqtt://HOST:PORT, in place of the embedded one.",
     ),
 ]
-Port = Annotated[
-    int, typer.Option(min=0, max=65535, help="The port of /metrics; 0 picks a free one.")
-]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="The HTTP port; 0 picks a free one.")]
 
 
 def _run_twin(
@@ -53,6 +51,7 @@ def _run_twin(
     broker_port: Annotated[
         int, typer.Option(min=0, max=65535, help="The embedded broker's port; 0 picks one.")
     ] = 0,
+    host: Host = "127.0.0.1",
     port: Port = 8000,
     deadline: Annotated[
         float, typer.Option(min=0.001, help="Seconds that an agent has in a paced run.")
@@ -68,12 +67,13 @@ def _run_twin(
     from wardtwin.runs import Run
     from wardtwin.telling import announce, watchers_for, wrap_up
 
-    pace = Pace(_speed(speed), deadline, silence)
+    pace = Pace(speed_of(speed), deadline, silence)
     run = Run(site_of(site), mode, seed, days, feed, timezone)
     start = services.up if context.info_name == "up" else services.serve_twin
     with watchers_for(run, pace) as watchers:
         controls = services.Controls(stop, announce, watchers, stoppable_progress(stop))
-        state = start(Home(data), run, pace, services.Network(broker, broker_port, port), controls)
+        network = services.Network(broker, broker_port, port, host)
+        state = start(Home(data), run, pace, network, controls)
     wrap_up(state, data, stopped=stop.is_set())
 
 
@@ -81,7 +81,7 @@ app.command("up", help="Run everything: the broker, the twin and the three agent
 serve.command("twin", help="Run the twin and its sequencer, on a broker that is up.")(_run_twin)
 
 
-def _speed(text: str) -> float | None:
+def speed_of(text: str) -> float | None:
     if text.lower() == "max":
         return None
     try:
@@ -120,14 +120,19 @@ def simulate(
 def _add_agent_command(role: "Player", summary: str) -> None:
     @serve.command(role, help=summary)
     def serve_agent(
-        data: Data = DEFAULT_DATA, site: SiteFile = None, broker: Broker = None, port: Port = 0
+        data: Data = DEFAULT_DATA,
+        site: SiteFile = None,
+        broker: Broker = None,
+        host: Host = "127.0.0.1",
+        port: Port = 0,
     ) -> None:
         stop = stop_on_signal()
         from wardtwin import services
         from wardtwin.home import Home
         from wardtwin.telling import announce
 
-        network, controls = services.Network(broker, port=port), services.Controls(stop, announce)
+        network = services.Network(broker, port=port, host=host)
+        controls = services.Controls(stop, announce)
         services.serve_agent(Home(data), role, site_of(site), network, controls)
 
 

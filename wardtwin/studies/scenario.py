@@ -94,7 +94,10 @@ class Scenario:
                     table = table.setdefault(part, {})
                     if not isinstance(table, dict):
                         raise BadInput(f"{self.name}: {'.'.join(key)}: {part} is also set whole")
-                table[key[-1]] = value if current is None else _resolved(key, value, current)
+                if current is None and _RELATIVE.fullmatch(str(value)):
+                    table[key[-1]] = 1
+                    changed(site, changes, self.name)  # a misspelt key is the likelier cause
+                table[key[-1]] = _resolved(key, value, current)
         return changed(site, changes, self.name)
 
 

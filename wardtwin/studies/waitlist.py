@@ -52,9 +52,9 @@ def measure(trial: Trial, seed: int) -> Measurements:
 
     followed = (seen.joined <= ends) & ((seen.ended if trial.present else seen.joined) > begins)
     admitted = followed & seen.admitted
-    wait_days = np.where(admitted, seen.ended - seen.joined, 0) / DAY
-    list_days = (seen.ended.clip(begins, ends) - seen.joined.clip(begins, ends)) / DAY
-    bed_days = seen.admitted * (seen.discharged.clip(begins, ends) - seen.ended.clip(begins, ends))
+    wait = np.where(admitted, seen.ended - seen.joined, 0)
+    on_list = seen.ended.clip(begins, ends) - seen.joined.clip(begins, ends)
+    in_bed = seen.admitted * (seen.discharged.clip(begins, ends) - seen.ended.clip(begins, ends))
 
     groups = {name: seen.patient_class == index for index, name in enumerate(ward.classes)}
     if len(groups) > 1:
@@ -62,9 +62,9 @@ def measure(trial: Trial, seed: int) -> Measurements:
     found: Measurements = {}
     for name, own in groups.items():
         found["admitted_share", name] = (admitted[own].sum(), followed[own].sum())
-        found["mean_wait_days", name] = (wait_days[own].sum(), admitted[own].sum())
-        found["list_length", name] = (list_days[own].sum(), trial.days)
-        found["occupied_beds", name] = (bed_days[own].sum() / DAY, trial.days)
+        found["mean_wait_days", name] = (wait[own].sum() / DAY, admitted[own].sum())
+        found["list_length", name] = (on_list[own].sum() / DAY, trial.days)
+        found["occupied_beds", name] = (in_bed[own].sum() / DAY, trial.days)
     return found
 
 

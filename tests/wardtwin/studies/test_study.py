@@ -95,7 +95,7 @@ def logged(tmp_path_factory):
 def test_the_kernel_and_simpy_give_the_same_answers(logged, from_now):
     options = {"data": logged[0].path, "from_now": from_now, "days": 30, **QUICK}
     kernel, simpy = (compare(NO_HOLD, engine=engine, **options) for engine in ("auto", "simpy"))
-    assert kernel.to_dict("records") == pytest.approx(simpy.to_dict("records"))
+    assert kernel.equals(simpy)
     assert (kernel.value != kernel.baseline).any()
 
 
