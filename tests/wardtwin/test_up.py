@@ -4,6 +4,7 @@ import json
 import re
 import socket
 from collections import Counter
+from contextlib import ExitStack
 from urllib.request import urlopen
 
 import pytest
@@ -123,3 +124,37 @@ def test_a_log_keeps_its_seed(tmp_path, small_site):
     wardtwin("simulate", "--days", 0, "--seed", 5, "--data", tmp_path, "--site", small_site)
     error = wardtwin("simulate", "--days", 1, "--seed", 6, "--data", tmp_path, status=2).stderr
     assert "--seed 5" in error
+
+
+def test_three_sites_share_one_broker_and_keep_apart(tmp_path, mosquitto):
+    def options(number, place):
+        site = tmp_path / f"{number}.toml"
+        site.write_text(f'name = "site{number}"\n{SMALL_TOML}')
+        return (
+            "--site",
+            site,
+            "--seed",
+            number,
+            "--days",
+            2,
+            "--data",
+            tmp_path / f"{place}{number}",
+        )
+
+    with ExitStack() as stack:
+        twins = [
+            stack.enter_context(Service("up", *options(n, "bus"), "--broker", mosquitto, *LOCKSTEP))
+            for n in range(3)
+        ]
+        assert [twin.wait() for twin in twins] == [0, 0, 0]
+    for number in range(3):
+        wardtwin("simulate", *options(number, "alone"))
+        assert export(tmp_path / f"bus{number}") == export(tmp_path / f"alone{number}")
+
+
+def test_a_second_site_of_the_same_name_is_refused(tmp_path, small_site, mosquitto):
+    options = ("--site", small_site, "--broker", mosquitto, "--port", 0)
+    with Service("up", "--data", tmp_path / "first", *options) as first:
+        first.says("opening")
+        error = wardtwin("up", "--data", tmp_path / "second", *options, status=2).stderr
+    assert "another twin publishes the site 'reference'" in error
