@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from typing import Any
 
@@ -31,8 +31,11 @@ class Admitter:
     no_show: NoShowModel | None = None
 
     def network_of(self, provider: str) -> Hdqn | None:
-        listed = {name: network for names, network in self.networks.items() for name in names}
-        return listed.get(provider) or listed.get(UNLISTED)
+        return self._by_provider.get(provider) or self._by_provider.get(UNLISTED)
+
+    @cached_property
+    def _by_provider(self) -> dict[str, Hdqn]:
+        return {name: network for names, network in self.networks.items() for name in names}
 
     def to_model(self) -> Model:
         arrays: dict[str, NDArray[Any]] = {}
