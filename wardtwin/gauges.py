@@ -70,10 +70,12 @@ def _forecast(state: State) -> Iterator[GaugeMetricFamily]:
         yield single("advised_removals", "Patients that today's plan removes.", plan.remove)
     if (forecast := latest_forecast(state)) is None:
         return
-    outlooks = islice({"": forecast.total, **forecast.units}.items(), MAX_NAMES)
+    outlooks = {"": forecast.total, **forecast.units}
+    if state.site.waitlist:  # its list keeps that ward full on purpose
+        outlooks.pop(state.site.waitlist.unit, None)
     nights = [
         (unit, str((night.date - today).days), night)
-        for unit, outlook in outlooks
+        for unit, outlook in islice(outlooks.items(), MAX_NAMES)
         for night in (outlook.nights if outlook else ())
         if night.date >= today
     ]

@@ -74,7 +74,7 @@ def application(board: "Dashboard") -> ASGIApp:
     @app.get("/api/view", response_model=View)
     async def view(moment: At) -> Response:
         """Beds, forecast, advice, clinic and health."""
-        return Response((await moment.view.get())[1], media_type="application/json")
+        return Response((await moment.view.get()).json, media_type="application/json")
 
     @app.get("/api/stream", response_class=StreamingResponse)
     async def stream() -> Response:
@@ -85,7 +85,7 @@ def application(board: "Dashboard") -> ASGIApp:
     @app.get("/api/waitlist")
     async def waitlist(moment: At) -> Waitlist:
         """Each class of the waitlist, with its chances and expected dates."""
-        return (await moment.waits.get())[0]
+        return (await moment.waits.get()).totals
 
     @app.get("/api/estimate")
     async def estimate(
@@ -94,10 +94,9 @@ def application(board: "Dashboard") -> ASGIApp:
         within_days: Annotated[float | None, Query(gt=0, le=3650)] = None,
     ) -> Estimate:
         """The chance and date of a bed for a patient who would join the waitlist now."""
+        state = (await moment.waits.get()).state
         async with estimating:
-            return await asyncio.to_thread(
-                lambda: on_joining(moment.state(), patient_class, within_days)
-            )
+            return await asyncio.to_thread(on_joining, state, patient_class, within_days)
 
     @app.get("/api/scorecard")
     async def scorecard() -> Scorecard:
@@ -112,7 +111,7 @@ def application(board: "Dashboard") -> ASGIApp:
     @app.get("/api/patients/listings")
     async def patient_listings(moment: PatientsAt) -> list[ListingRow]:
         """Everyone on the waitlist. With real data this needs `X-Patient-Token`."""
-        return (await moment.waits.get())[1]
+        return (await moment.waits.get()).listings
 
     @app.get("/api/tables/{table}.csv", response_class=Response)
     async def table_csv(
@@ -123,7 +122,7 @@ def application(board: "Dashboard") -> ASGIApp:
             return _csv(table, (await waitlist(moment)).classes)
         if table == "scorecard":
             return _csv(table, tables.figures(await scorecard()))
-        return _csv(table, tables.rows_of((await moment.view.get())[0], table))
+        return _csv(table, tables.rows_of((await moment.view.get()).view, table))
 
     @app.get("/api/tables/patients/{table}.csv", response_class=Response)
     async def patients_csv(table: Literal["stays", "listings"], moment: PatientsAt) -> Response:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from threading import Lock
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from bus_schemas.errors import WardtwinError
 from replay.log import EventLog
@@ -11,7 +11,7 @@ from wardtwin.dashboard import recent
 from wardtwin.dashboard.recent import Recent
 from wardtwin.dashboard.shared import Shared
 from wardtwin.dashboard.view import View, view
-from wardtwin.dashboard.waits import waits
+from wardtwin.dashboard.waits import Waits, waits
 from wardtwin.home import Home
 
 T = TypeVar("T")
@@ -24,6 +24,11 @@ class NothingYet(WardtwinError):
     """The log has no hospital to show at that moment."""
 
 
+class Shown(NamedTuple):
+    view: View
+    json: str
+
+
 class Moment:
     """Reads the log over a connection of its own, and only when asked, so the twin never waits."""
 
@@ -32,11 +37,7 @@ class Moment:
         self._turn, self._log_id = Lock(), ""
         self._state, self._recent = State(), Recent()
         self.view = Shared(self._view, VIEW_SECONDS)
-        self.waits = Shared(lambda: waits(self.state()), WAITS_SECONDS)
-
-    def state(self) -> State:
-        """A copy, for slow work that must not hold up the view."""
-        return self.read(lambda state, *_: state.copy())
+        self.waits = Shared(self._waits, WAITS_SECONDS)
 
     def read(self, use: Callable[[State, Recent, EventLog], T]) -> T:
         """Catch up with the log, and call `use`, which must keep none of its arguments."""
@@ -50,10 +51,13 @@ class Moment:
                 )
             return use(self._state, self._recent, log)
 
-    def _view(self) -> tuple[View, str]:
+    def _view(self) -> Shown:
         shown = self.read(view)
         shown.twin_running = self._running()
-        return shown, shown.model_dump_json()
+        return Shown(shown, shown.model_dump_json())
+
+    def _waits(self) -> Waits:
+        return waits(self.read(lambda state, *_: state.copy()))  # slow, so not under the lock
 
     def _follow(self, log: EventLog) -> None:
         through = log.head if self._at is None else log.seq_at(self._at)

@@ -49,7 +49,7 @@ class Dashboard:
         with self._viewers.track_inprogress():
             while not self._closed:
                 try:
-                    yield f"data: {(await self.now.view.get())[1]}\n\n"
+                    yield f"data: {(await self.now.view.get()).json}\n\n"
                 except WardtwinError as error:
                     yield f"event: problem\ndata: {to_json(str(error)).decode()}\n\n"
                 await asyncio.sleep(1)

@@ -1,7 +1,7 @@
 """The waitlist with its chances and expected dates, from rollouts of the ward."""
 
 from datetime import date, datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from pydantic import BaseModel
 
@@ -46,8 +46,15 @@ class Waitlist(BaseModel):
     classes: list[ClassRow]
 
 
-def waits(state: State) -> tuple[Waitlist, list[ListingRow]]:
-    """The totals of each class, and the rows about single patients."""
+class Waits(NamedTuple):
+    """The totals of each class, the rows about single patients, and the state behind both."""
+
+    totals: Waitlist
+    listings: list[ListingRow]
+    state: State
+
+
+def waits(state: State) -> Waits:
     from agents.delay.chances import chances_on_list, ward_of  # numba is slow to import
 
     listings = [
@@ -73,7 +80,8 @@ def waits(state: State) -> tuple[Waitlist, list[ListingRow]]:
                 **dict(on_joining(state, name)),
             )
         )
-    return Waitlist(time=local_time(state.clock, state.site.zone), classes=classes), listings
+    time = local_time(state.clock, state.site.zone)
+    return Waits(Waitlist(time=time, classes=classes), listings, state)
 
 
 def on_joining(state: State, patient_class: str, within_days: float | None = None) -> Estimate:

@@ -2,17 +2,17 @@
 
 import { byId, html, quiet, show, table } from "./dom.js";
 import { levelFlag } from "./huddle.js";
-import { counted, dayHour, hour, weekday, whole } from "./words.js";
+import { counted, dayHour, hour, named, weekday, whole } from "./words.js";
 
 const MOST_SQUARES = 400;
 const SLOTS = {
   saw_booked: ["B", "Saw a booked patient"],
   saw_walk_in: ["W", "Saw a walk-in"],
   idle: ["–", "Idle"],
-  booked: ["b", "Booked"],
+  booked: ["●", "Booked"],
   free: ["", "Free"],
 };
-const SERVED = { booked: "See the booked patient", walk_in: "See a walk-in", nobody: "See nobody" };
+const SERVED = { booked: "A booked patient", walk_in: "A walk-in", nobody: "Nobody" };
 
 const key = (entries) => html("ul", { class: "key" }, entries.map((entry) => html("li", {}, entry)));
 const bed = (kind) => html("i", { class: `bed ${kind}` });
@@ -28,7 +28,7 @@ function squares({ occupied, beds, stayed_7_days: week, stayed_21_days: long }) 
 
 const drawBeds = ({ units, measure }) => [
   table("Beds by unit", [
-    ["Unit", (unit) => unit.unit],
+    ["Unit", (unit) => named(unit.unit)],
     [measure === "percent" ? "% full" : "In a bed", (unit) => whole(unit.occupied), "number"],
     ["Beds", (unit) => whole(unit.beds), "number"],
     ["State", levelFlag],
@@ -59,7 +59,7 @@ function drawProviders({ providers, slots, closed_sessions: closed, ledger }) {
     providers.length
       ? [
           table("Slots and queues", [
-            ["Provider", (provider) => provider.provider],
+            ["Provider", (provider) => named(provider.provider)],
             ["Session", (provider) => `${provider.under_way ? "Since" : `Next: ${weekday(provider.session)}`} ${hour(provider.session)}`],
             ["Slots", strip],
             ["Waiting", during((each) => `${each.booked_waiting} booked, ${counted(each.walk_ins_waiting, "walk-in")}`)],
@@ -68,29 +68,25 @@ function drawProviders({ providers, slots, closed_sessions: closed, ledger }) {
           key([...Object.keys(SLOTS).map((use) => [slot(use), SLOTS[use][1]]), [slot("free", "overtime"), "Overtime"]]),
         ]
       : quiet("No session is under way or booked."),
-    closed > 0 && quiet(`Fees less costs: ${whole(ledger / closed)} a session, over ${counted(closed, "session")}.`),
+    closed > 0 && quiet(`The ledger, fees less costs, averages ${whole(ledger / closed)} over ${counted(closed, "session")}.`),
   ];
-}
-
-function decided({ admit, serve, requests }) {
-  if (serve == null) return "No answer: the staff rule decided";
-  return SERVED[serve] + (requests ? `; admit ${admit ? 1 : "none"} of ${requests} asking` : "");
 }
 
 const drawDecisions = (decisions) =>
   decisions.length
     ? table("The admitter's latest decisions", [
         ["When", (each) => `${weekday(each.time)} ${hour(each.time)}`],
-        ["Provider", (each) => each.provider],
-        ["Decision", decided],
-        ["Better by", (each) => each.margin?.toFixed(0), "number"],
+        ["Provider", (each) => named(each.provider)],
+        ["See now", (each) => SERVED[each.serve] ?? "Left to staff"],
+        ["Walk-ins let in", (each) => (each.requests && each.serve ? `${+each.admit} of ${each.requests}` : null), "number"],
+        ["Gain over next best", (each) => each.margin?.toFixed(0), "number"],
       ], decisions)
     : quiet("The admitter has not been asked lately.");
 
 export const staysTable = (rows) =>
   table("Each patient in a bed", [
     ["Pseudonym", (row) => row.pseudonym.slice(0, 8)],
-    ["Unit", (row) => row.unit],
+    ["Unit", (row) => named(row.unit)],
     ["Bed", (row) => row.bed],
     ["Route", (row) => row.route],
     ["Admitted", (row) => dayHour(row.admitted)],

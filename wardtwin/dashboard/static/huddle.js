@@ -2,7 +2,7 @@
 
 import { answer, byId, flag, html, offer, quiet, show, svg, table } from "./dom.js";
 import { fanChart, limitName } from "./fan.js";
-import { chance, counted, day, sentence, whole } from "./words.js";
+import { chance, counted, day, named, sentence, whole } from "./words.js";
 
 const LEVELS = {
   room: ["good", "Within the safe level"],
@@ -45,7 +45,7 @@ function drawFull({ measure, census_of: censusOf, total, units }) {
   const fullest = units.length > MOST_UNITS ? units.toSorted((a, b) => share(b) - share(a) || b.occupied - a.occupied) : units;
   const line = (unit) =>
     html("li", {},
-      html("span", { class: "name" }, unit.unit),
+      html("span", { class: "name" }, named(unit.unit)),
       html("span", { class: "count" }, amount(unit), of(unit)),
       unit.beds > 0 && meter(unit),
       LEVELS[unit.level][0] !== "good" && unit.level !== "unknown" && levelFlag(unit));
@@ -97,7 +97,7 @@ const nightsTable = ({ nights }) =>
   ], nights);
 
 function showOutlook({ fans, warnings, advice }) {
-  offer("outlook-unit", fans.map((fan) => [fan.unit ?? "", fan.unit ?? "All units"]));
+  offer("outlook-unit", fans.map((fan) => [fan.unit ?? "", named(fan.unit ?? "All units")]));
   const fan = fans.find((each) => (each.unit ?? "") === byId("outlook-unit").value && each.nights.length);
   byId("outlook-unit").hidden = fans.length < 2 || (fans.length === 2 && fans[0].unit == null);
   byId("outlook-figures").hidden = !fan;
@@ -124,7 +124,7 @@ function step(unit, explained) {
   ];
   const acting = removed(unit) > 0;
   return html("li", { class: acting ? "act" : "" },
-    html("span", { class: "name" }, unit.unit),
+    html("span", { class: "name" }, named(unit.unit)),
     html("strong", {}, sentence(grounds?.advice ?? (levers.filter(Boolean).join(", ") || "nothing to do"))),
     grounds && explained && quiet(sentence(grounds.reason)),
     grounds && acting && explained &&

@@ -5,7 +5,7 @@ import { byId, html, offer, quiet, show } from "./dom.js";
 import { showHuddle } from "./huddle.js";
 import { drawHealth, drawScorecard, showStatus } from "./trust.js";
 import { drawEstimate, drawWaitlist, listingsTable } from "./waitlist.js";
-import { daysLater, sentence, whole } from "./words.js";
+import { daysLater, named, sentence, whole } from "./words.js";
 
 const SILENCE_MS = 8000;
 const LOST = "the connection is lost, and the page is trying again";
@@ -77,8 +77,8 @@ function render(next) {
   byId("waitlist").hidden = !view.waitlist;
   byId("scorecard").hidden = !view.agents.length;
   if (view.waitlist) {
-    byId("waitlist-count").textContent = `${whole(view.waitlist.waiting)} waiting for ${view.waitlist.unit}`;
-    offer("patient-class", view.waitlist.classes.map((name) => [name, name]));
+    byId("waitlist-count").textContent = `${whole(view.waitlist.waiting)} waiting for ${named(view.waitlist.unit)}`;
+    offer("patient-class", view.waitlist.classes.map((name) => [name, named(name)]));
   }
   show("health-body", { feed: view.feed, agents: view.agents, seq: view.seq }, drawHealth);
   const sections = [...document.querySelectorAll("main > section:not([hidden])")];

@@ -1,7 +1,7 @@
 // How far to trust the page: its premises, its freshness, the scorecard, the feed and the agents.
 
 import { byId, flag, html, quiet, show, table } from "./dom.js";
-import { counted, dayHour, dayMonth, moment, sentence, span, whole } from "./words.js";
+import { counted, dayHour, dayMonth, moment, sentence, span } from "./words.js";
 
 const AGENTS = { planner: "Bed planner", admitter: "Clinic admitter", delay: "Wait predictor" };
 const STANDINGS = {
@@ -18,9 +18,9 @@ const VERDICTS = {
   not_scored: ["plain", "Not scored"],
 };
 const FEEDS = {
-  simulation: "Events come from the simulated hospital",
-  live: "Events come from the hospital's live feed",
-  files: "Events come from the hospital's extracts",
+  simulation: "The data comes from the simulated hospital",
+  live: "The data comes from the hospital's live feed",
+  files: "The data comes from the hospital's extracts",
 };
 const FRESH_SECONDS = 600;
 
@@ -64,7 +64,7 @@ export const drawHealth = ({ feed, agents, seq }) => [
     feed.kind === "live" && [feed.stale ? flag("bad", "Quiet") : flag("good", "Heard"), " "],
     FEEDS[feed.kind],
     feed.last_heard && `, last heard ${dayHour(feed.last_heard)}`,
-    `. The log holds ${whole(seq)}.`),
+    `. The log holds ${counted(seq, "event")}.`),
   agents.length > 0 &&
     table("Agents", [
       ["Agent", (each) => AGENTS[each.agent]],

@@ -1,33 +1,33 @@
 // The waitlist, and the calculator for a new patient.
 
 import { answer, html, quiet, table } from "./dom.js";
-import { chance, counted, dayMonth, sentence, whole } from "./words.js";
+import { chance, counted, dayMonth, named, sentence, whole } from "./words.js";
 
 const range = ({ earliest, latest }) =>
   earliest && (earliest === latest ? dayMonth(earliest) : `${dayMonth(earliest)} to ${dayMonth(latest)}`);
 
 const estimateColumns = (who) => [
   [`${who} of a bed`, (row) => chance(row.p_admit), "number"],
-  ["Expected", (row) => dayMonth(row.expected), "number"],
-  ["8 in 10 from", range, "number"],
+  ["Expected date", (row) => dayMonth(row.expected), "number"],
+  ["Likely range", range, "number"],
   ["No estimate", (row) => row.reason && sentence(row.reason), "prose"],
 ];
 
 export const drawWaitlist = ({ classes }) => [
   table("Waitlist by class", [
-    ["Class", (row) => row.patient_class],
+    ["Class", (row) => named(row.patient_class)],
     ["Waiting", (row) => row.waiting, "number"],
     ["Longest wait", (row) => row.longest_wait_days == null ? null : counted(row.longest_wait_days, "day"), "number"],
-    ["Will get a bed", (row) => row.expected_admissions == null ? null : `about ${whole(row.expected_admissions)}`, "number"],
+    ["Of these, will get a bed", (row) => row.expected_admissions == null ? null : `about ${whole(row.expected_admissions)}`, "number"],
     ...estimateColumns("New patient's chance"),
   ], classes),
-  quiet("A chance is of a bed before the class's deadline. Dates hold for those who get one."),
+  quiet("A chance is of a bed before the class's deadline. Dates are for those who get one, and 8 in 10 fall in the range."),
 ];
 
 export const listingsTable = (rows) =>
   table("Each patient on the list", [
     ["Pseudonym", (row) => row.pseudonym.slice(0, 8)],
-    ["Class", (row) => row.patient_class],
+    ["Class", (row) => named(row.patient_class)],
     ["Place", (row) => row.place, "number"],
     ["Days waited", (row) => row.waited_days, "number"],
     ...estimateColumns("Chance"),
@@ -38,7 +38,7 @@ export function drawEstimate([estimate, patientClass, within]) {
   return [
     answer(`${chance(estimate.p_admit)} chance of a bed ${within ? `within ${counted(+within, "day")}` : "in time"}`),
     quiet(
-      html("span", { class: "name" }, patientClass),
+      html("span", { class: "name" }, named(patientClass)),
       estimate.expected && `: if a bed comes, expect it around ${dayMonth(estimate.expected)} (${range(estimate)}).`,
     ),
   ];

@@ -32,3 +32,6 @@ export function span(seconds) {
 }
 
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1) + (text.endsWith(".") ? "" : ".");
+
+// A name from a site file, as one would write it on a whiteboard.
+export const named = (name) => name.replaceAll("_", " ");

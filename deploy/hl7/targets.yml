@@ -1,0 +1,2 @@
+- targets: ["hl7:8000"]
+  labels: {service: hl7}
