@@ -3,5 +3,6 @@
 DEFAULT = "bed_count"
 POLICIES = {
     "bed_count": "agents.planner.advice:POLICY",
+    "paper": "agents.planner.paper:POLICY",
     "threshold": "agents.planner.threshold:POLICY",
 }

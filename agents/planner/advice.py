@@ -10,7 +10,7 @@ from agents.models import Model
 from agents.planner.bed_mdp import Solution, Week, p_above, solve
 from agents.planner.forecast import Prospect, Survey, listed, survey
 from agents.planner.history import NoForecast
-from agents.planner.series import WEEK, Floats, by_weekday
+from agents.planner.series import WEEK, Floats, by_weekday, or_zero
 from agents.policy import Policy
 from bus_schemas.messages.actions import Action, Declined
 from bus_schemas.messages.envelope import Message
@@ -47,17 +47,19 @@ def scope_of(prospect: Prospect, planning: Planning, ward: Ward | None = None) -
         due = np.maximum(admissions[tomorrow] - np.diff(ahead.mean, append=ahead.mean[0]), 0)
     else:  # at least as many are discharged as the census falls by
         falls = np.maximum(-np.diff(census, prepend=np.nan), 0)
-        due = np.roll(np.nan_to_num(by_weekday(falls, ORDINARY_DAYS / WEEK)), -1)
+        due = np.roll(or_zero(by_weekday(falls, ORDINARY_DAYS / WEEK)), -1)
 
     held, caps = int(census[-1]), []
     for day in range(WEEK):
         early = min(floor(planning.early_discharge_cap_share * due[day]), held)
         listed_today = 0 if electives is None else electives[day]
+        # Only a known lack of beds is a reason to send a patient to another hospital.
+        transfers = 0 if prospect.capacity[day] is None else planning.transfer_cap
         caps.append(
             Levers(
                 early_discharges=early,
                 postponements=floor(planning.postpone_cap_share * listed_today),
-                transfers=min(planning.transfer_cap, held - early),
+                transfers=min(transfers, held - early),
             )
         )
     return Scope(electives, due, caps)

@@ -7,6 +7,7 @@ alone, the state follows the forecast, and keeps `retention` of any departure fr
 """
 
 from dataclasses import dataclass
+from functools import cache
 from math import ceil, pi, sqrt
 
 import numpy as np
@@ -16,7 +17,7 @@ from agents.planner.series import Floats, Ints
 from bus_schemas.messages.planning import Levers
 from bus_schemas.site.wards import Planning
 
-MAX_STATES = 80
+MAX_STATES = 64
 MAX_STEPS = 12  # of one lever
 REACH = 3.5  # of the states around the forecast, in standard deviations
 
@@ -133,6 +134,7 @@ def _states(week: Week) -> Floats:
     return np.arange(lowest, highest + step, step, dtype=float)
 
 
+@cache
 def _steps(cap: int) -> Ints:
     return np.append(np.arange(0, cap, max(1, ceil(cap / MAX_STEPS))), cap)
 

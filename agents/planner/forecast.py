@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import date, timedelta
-from math import floor
 
 import numpy as np
 from scipy.special import ndtri
 
 from agents.planner.bands import band_starts
 from agents.planner.bed_mdp import p_above
+from agents.planner.costs import safe_level
 from agents.planner.history import History, NoForecast, total_of, unit_histories
 from agents.planner.projection import Projection, Underway, project
 from agents.planner.rehearsal import rehearsed
@@ -57,8 +57,7 @@ def week_after(day: date) -> list[date]:
 def prospect(projection: Projection, capacity: list[int | None], planning: Planning) -> Prospect:
     starts = band_starts(projection.usual, capacity[0])
     limits = [
-        starts[1:] - 1 if beds is None else (floor(planning.safe_share * beds + 1e-9), beds)
-        for beds in capacity
+        starts[1:] - 1 if beds is None else (safe_level(beds, planning), beds) for beds in capacity
     ]
     safe, full = np.array(limits, float).T
     return Prospect(projection, capacity, starts, safe, full)

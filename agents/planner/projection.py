@@ -12,8 +12,9 @@ from agents.planner.series import (
     by_weekday,
     following,
     from_series,
+    or_zero,
     ratio,
-    running_mean,
+    recent_mean,
 )
 from agents.planner.survival import from_occupants
 from bus_schemas.site.wards import Planning
@@ -70,7 +71,7 @@ def project(history: History, planning: Planning, underway: Underway | None = No
     history, underway = history.through(history.last), underway or Underway()
     retention = _retention(history)
     displaced = _displaced(history, planning, retention, underway)
-    natural = history["occupied"] + np.nan_to_num(history["early"]) + displaced[:-WEEK]
+    natural = _added_back(history, displaced)
 
     forecasts = from_series(natural)[-RECENT_DAYS:]
     occupants = history.by_nights[-NIGHTS_REMEMBERED_DAYS:]
@@ -87,6 +88,15 @@ def project(history: History, planning: Planning, underway: Underway | None = No
     usual = without_christmas(natural[-RECENT_DAYS:], history.last)
     flows = _flows(history, natural, mean, underway)
     return Projection(history, mean, _spread(errors), retention, usual, flows)
+
+
+def left_alone(history: History, planning: Planning) -> Floats:
+    """The census as it would have been had no lever been pulled."""
+    return _added_back(history, _displaced(history, planning, _retention(history), Underway()))
+
+
+def _added_back(history: History, displaced: Floats) -> Floats:
+    return history["occupied"] + or_zero(history["early"]) + displaced[:-WEEK]
 
 
 def _retention(history: History) -> float:
@@ -106,8 +116,8 @@ def _displaced(history: History, planning: Planning, retention: float, now: Unde
 
     Those who come back, readmitted or on their new date, count against it.
     """
-    removed = np.nan_to_num(history["postponed"] + history["sent_away"] - history["returned"])
-    early, days = np.nan_to_num(history["early"]), len(history.table) + WEEK
+    removed = or_zero(history["postponed"] + history["sent_away"] - history["returned"])
+    early, days = or_zero(history["early"]), len(history.table) + WEEK
     removed = np.concatenate([removed, np.negative(now.returning)])
     if not (removed.any() or early.any()):
         return np.zeros(days)
@@ -124,15 +134,15 @@ def _after_huddle(history: History, errors: Floats, count: float) -> tuple[Float
     change = (counts - history["occupied"])[-RECENT_DAYS:]
     if np.isnan(count) or np.count_nonzero(~np.isnan(change)) < MIN_HUDDLES:
         return np.zeros(WEEK), errors
-    surprise = np.nan_to_num(change.reshape(-1, WEEK) - by_weekday(change, np.inf)).ravel()
+    surprise = or_zero(change.reshape(-1, WEEK) - by_weekday(change, np.inf)).ravel()
     scored = ~np.isnan(errors)
-    slope = ratio(surprise @ np.nan_to_num(errors), surprise**2 @ scored + WEEK, 0)
+    slope = ratio(surprise @ or_zero(errors), surprise**2 @ scored + WEEK, 0)
     return slope * surprise[-1], errors - surprise[:, None] * slope
 
 
 def _spread(errors: Floats) -> Floats:
     """From the recent errors. A night that has never been scored takes the widest of the others."""
-    sd = SD_PER_MEAN_ERROR * running_mean(np.abs(errors), ERROR_MEMORY_DAYS)[-1]
+    sd = SD_PER_MEAN_ERROR * recent_mean(np.abs(errors), ERROR_MEMORY_DAYS)
     sd = np.where(np.isnan(sd), np.nanmax([*sd, MIN_SD]), sd)
     scored = np.maximum(np.count_nonzero(~np.isnan(errors), axis=0), WEEK)
     widened: Floats = sd * (1 + WEEK / scored)  # the models were fitted to these same days
@@ -141,7 +151,7 @@ def _spread(errors: Floats) -> Floats:
 
 def _flows(history: History, natural: Floats, mean: Floats, now: Underway) -> Flows | None:
     def usual(values: Floats) -> Floats:
-        return np.nan_to_num(by_weekday(values[-RECENT_DAYS:], FLOW_MEMORY_WEEKS))
+        return or_zero(by_weekday(values[-RECENT_DAYS:], FLOW_MEMORY_WEEKS))
 
     if np.count_nonzero(~np.isnan(history["admissions"][-RECENT_DAYS:])) < MIN_STAY_DAYS:
         return None
@@ -156,6 +166,6 @@ def _flows(history: History, natural: Floats, mean: Floats, now: Underway) -> Fl
 
     early = history["early"]
     leavers = history["discharges"] - history["day_cases"] - history["sent_away"] - early
-    leavers += np.nan_to_num(np.concatenate([[0], early[:-1]]))
+    leavers += or_zero(np.concatenate([[0], early[:-1]]))
     due = np.roll(usual(leavers), -1) * ratio(mean, usual(natural), 0)
     return Flows(np.maximum(admissions, 0), discharges, np.maximum(electives, 0), due)

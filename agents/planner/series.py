@@ -5,7 +5,10 @@ A model returns a row for every day: what it would have said then of the next se
 errors come with it.
 """
 
+from functools import lru_cache
+
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
@@ -28,24 +31,30 @@ def ratio(top: Floats, bottom: Floats, otherwise: float = np.nan) -> Floats:
     return np.divide(top, bottom, out=np.full(top.shape, otherwise, float), where=bottom > 0)
 
 
+def or_zero(values: Floats) -> Floats:
+    return np.where(np.isnan(values), 0.0, values)
+
+
 def running_mean(values: Floats, memory: float) -> Floats:
     """Down the first axis, the mean so far with weights that fade by e in `memory` steps."""
-    steps = np.arange(len(values)) - len(values) / 2  # centred, so that no weight overflows
-    weights = np.exp(steps / memory).reshape(-1, *[1] * (values.ndim - 1))
-    known = ~np.isnan(values)
-    return ratio(np.cumsum(np.where(known, values, 0) * weights, 0), np.cumsum(known * weights, 0))
+    weights = _weights(len(values), memory).reshape(-1, *[1] * (values.ndim - 1))
+    return ratio((or_zero(values) * weights).cumsum(0), (~np.isnan(values) * weights).cumsum(0))
+
+
+def recent_mean(rows: Floats, memory: float) -> Floats:
+    """The last row of `running_mean`."""
+    weights = _weights(len(rows), memory)
+    return ratio(weights @ or_zero(rows), weights @ ~np.isnan(rows))
 
 
 def by_weekday(values: Floats, memory_weeks: float) -> Floats:
     """The usual value on each of the seven days that follow the series."""
-    usual: Floats = running_mean(values.reshape(-1, WEEK), memory_weeks)[-1]
-    return usual
+    return recent_mean(values.reshape(-1, WEEK), memory_weeks)
 
 
 def following(values: Floats) -> Floats:
     """For every day, the next seven values."""
-    padded = np.concatenate([values, np.full(WEEK, np.nan)])
-    return padded[np.arange(len(values))[:, None] + AHEAD]
+    return sliding_window_view(np.concatenate([values[1:], np.full(WEEK, np.nan)]), WEEK)
 
 
 def from_series(census: Floats) -> Floats:
@@ -55,26 +64,26 @@ def from_series(census: Floats) -> Floats:
     plain = census - today
     level = running_mean(plain, LEVEL_DAYS)
     lately = np.column_stack([plain, *(running_mean(plain, days) for days in RECENT_DAYS)])
-    excess = np.nan_to_num(lately - level[:, None])
+    excess = or_zero(lately - level[:, None])
     damped = level[:, None] + excess[:, 1:2] * DAMPING**AHEAD + coming
 
-    features = np.empty((WEEK, len(census), excess.shape[1] + 2))
-    features[:, :, :-2] = excess
-    features[:, :, -2] = np.minimum(excess[:, 0] - excess[:, 3], 0)  # a dip passes sooner
-    features[:, :, -1] = coming.T - today
-    return damped + _robust_fit(features, (following(census) - damped).T).T
+    features = np.empty((WEEK, excess.shape[1] + 2, len(census)))
+    features[:, :-2] = excess.T
+    features[:, -2] = np.minimum(excess[:, 0] - excess[:, 3], 0)  # a dip passes sooner
+    features[:, -1] = coming.T - today
+    return damped + _robust_fit(features, (following(census) - damped).T.copy()).T
 
 
 def _weekday_pattern(census: Floats) -> Floats:
     """How far each day, and the seven to come, was expected to lie from its week's mean."""
 
     def expected(gaps: Floats) -> Floats:
-        seen = np.nan_to_num(running_mean(gaps.reshape(-1, WEEK), PATTERN_WEEKS))
+        seen = or_zero(running_mean(gaps.reshape(-1, WEEK), PATTERN_WEEKS))
         return np.concatenate([np.zeros(WEEK), seen.ravel()])
 
     known, week = ~np.isnan(census), np.ones(WEEK)
     days = np.convolve(known, week)[: len(census)]
-    week_mean = ratio(np.convolve(np.where(known, census, 0), week)[: len(census)], days)
+    week_mean = ratio(np.convolve(or_zero(census), week)[: len(census)], days)
     gaps = np.where(np.cumsum(known) >= WEEK, census - week_mean, np.nan)
     rough = expected(gaps)[:-WEEK]
     reach = PATTERN_CLIP * running_mean(np.abs(gaps - rough), 90)
@@ -84,16 +93,21 @@ def _weekday_pattern(census: Floats) -> Floats:
 
 def _robust_fit(features: Floats, errors: Floats) -> Floats:
     """Fitted values of a ridge regression with Huber's weights, for each row of errors."""
-    _, days, width = features.shape
+    _, width, days = features.shape
     recency = ~np.isnan(errors) * np.exp(np.arange(-days, 0) / MEMORY_DAYS)
-    errors = np.nan_to_num(errors)
-    ridge = (RIDGE_DAYS * np.mean(features[0, :, 0] ** 2) + 1e-9) * np.eye(width)
+    errors = or_zero(errors)
+    ridge = (RIDGE_DAYS * np.mean(features[0, 0] ** 2) + 1e-9) * np.eye(width)
     fitted = np.zeros_like(errors)
     for _ in range(REWEIGHTINGS):
         misses = np.abs(errors - fitted) + 1e-9
         typical = ratio((misses * recency).sum(1), recency.sum(1), 0)
         weights = recency * np.minimum(1, typical[:, None] / misses)
-        weighted = features.transpose(0, 2, 1) * weights[:, None, :]
-        slopes = np.linalg.solve(weighted @ features + ridge, weighted @ errors[:, :, None])
-        fitted = (features @ slopes)[:, :, 0]
+        weighted = features * weights[:, None]
+        slopes = np.linalg.solve(weighted @ features.mT + ridge, weighted @ errors[:, :, None])
+        fitted = (slopes.mT @ features)[:, 0]
     return fitted
+
+
+@lru_cache(maxsize=64)
+def _weights(steps: int, memory: float) -> Floats:
+    return np.exp((np.arange(steps) - steps / 2) / memory)  # centred, so that none overflows

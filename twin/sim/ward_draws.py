@@ -42,6 +42,15 @@ class WardDraws:
                     at = self._time_on(day, route.hours, point)
                     yield Admission(at, self._names[name].name(ordinal, index), name)
 
+    def stays(self, first: date, days: int) -> Iterator[tuple[Admission, int]]:
+        """Each admission of a ward that opens empty and is left to its staff, and its end."""
+        opens = instant(first, self._zone)
+        for ahead in range(days):
+            for admission in self.admissions(first + timedelta(ahead)):
+                at, subject, route = admission
+                if at > opens:
+                    yield admission, self.discharge_at(subject, route, at, opens)
+
     def discharge_at(self, subject: str, route: str, admitted: int, known_open: int) -> int:
         """When a stay ends that is known to outlast `known_open`.
 
