@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
-from bus_schemas.errors import BadInput
+from bus_schemas.errors import BadInput, WardtwinError
 
 FORMAT = 1
 _ABOUT = "wardtwin.about"
@@ -70,25 +70,53 @@ class ModelStore:
 
     def save(self, model: Model) -> str:
         """Store a model durably, so that the log can name it, and return its hash."""
-        content = model.to_bytes()
+        return self.add(model.to_bytes())
+
+    def add(self, content: bytes) -> str:
         digest = sha256(content).hexdigest()
-        if not self.path(digest).exists():
+        if self.path(digest).exists():
+            return digest
+        try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            with NamedTemporaryFile(dir=self.folder, delete=False) as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            Path(file.name).replace(self.path(digest))
+            with TemporaryDirectory(dir=self.folder) as scratch:
+                draft = Path(scratch) / digest
+                draft.touch(mode=0o600)
+                with draft.open("wb") as file:
+                    file.write(content)
+                    file.flush()
+                    os.fsync(file.fileno())
+                draft.replace(self.path(digest))
+        except OSError as error:
+            raise WardtwinError(
+                f"cannot store a model in {self.folder}: {error.strerror}"
+            ) from None
         return digest
 
+    def offer(self, role: str, policy: str, digest: str) -> None:
+        """Name the model that a policy starts from if the log gives it none."""
+        (self.folder / f"{role}.{policy}.txt").write_text(digest)
+
+    def offered(self, role: str, policy: str) -> str | None:
+        path = self.folder / f"{role}.{policy}.txt"
+        return path.read_text().strip() if path.exists() else None
+
+    def content(self, digest: str) -> bytes:
+        """A model's file, checked against its hash."""
+        path = self.path(digest)
+        if not path.exists():
+            raise BadInput(
+                f"the model {path} is missing: restore it from a backup, "
+                "or from `log export --models`"
+            )
+        content = path.read_bytes()
+        if sha256(content).hexdigest() != digest:
+            raise BadInput(f"the model {path} is damaged: restore it from a backup")
+        return content
+
     def load(self, digest: str) -> Model:
-        if digest not in self._latest:
-            path = self.path(digest)
-            if not path.exists():
-                raise BadInput(f"the model {path} is missing: restore it from a backup")
-            content = path.read_bytes()
-            if sha256(content).hexdigest() != digest:
-                raise BadInput(f"the model {path} is damaged: restore it from a backup")
-            self._latest = dict(list(self._latest.items())[-7:])
-            self._latest[digest] = Model.from_bytes(content, str(path))
-        return self._latest[digest]
+        """The same object for as long as it is among the latest few. Threads may share a store."""
+        model = self._latest.get(digest)
+        if model is None:
+            model = Model.from_bytes(self.content(digest), str(self.path(digest)))
+            self._latest = dict([*list(self._latest.items())[-7:], (digest, model)])
+        return model

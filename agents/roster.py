@@ -61,6 +61,7 @@ def setups(
         name = policy_name(role, name)
         digest = before.model if before and before.policy == name else None
         if model_for := policy(role, name).model_for:
+            digest = digest or store.offered(role, name)
             digest = store.save(model_for(site, store.load(digest) if digest else None, progress))
         return Setup(policy=name, model=digest)
 

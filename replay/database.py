@@ -1,8 +1,9 @@
 """The SQLite file under a log: its tables, its transactions, and its failures in plain words."""
 
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -87,6 +88,18 @@ class Database:
     def run_each(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         with self._explained():
             self._connection.executemany(sql, rows)
+
+    def copy_to(self, path: Path) -> None:
+        """Write the file as it is at one moment, without its free pages."""
+        path.touch(mode=0o600)
+        try:
+            self._connection.execute("VACUUM INTO ?", (str(path),))
+            with closing(sqlite3.connect(path)) as copy:
+                copy.execute("PRAGMA journal_mode = WAL")
+        except sqlite3.DatabaseError as error:
+            raise WardtwinError(f"cannot copy {self.path}: {error}") from None
+        with path.open("rb+") as file:  # VACUUM INTO does not wait for the disk
+            os.fsync(file.fileno())
 
     def begin(self) -> None:
         """Hold what is written from here on, to be committed with the sequencer's next events."""

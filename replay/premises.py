@@ -9,6 +9,7 @@ from bus_schemas.errors import BadInput
 from bus_schemas.messages.premises import Configured, Mode, Origin
 from bus_schemas.site import Site
 from bus_schemas.site.file import reference_site
+from replay.export import FROM_EXPORT
 from replay.sequencer import Sequencer
 from twin.calendar import instant
 from twin.sim.hospital import require_simulable
@@ -39,11 +40,12 @@ def configure_simulated(
     require_origin(state, "simulated")
     site = site or (reference_site() if is_new else state.site)
     require_simulable(site)
-    if is_new:
-        seed = DEFAULT_SEED if seed is None else seed
-        sequencer.log.set_note("seed", str(seed))
-    else:
+    if not is_new:
         _require_same_units(state.site, site)
+    if is_new or sequencer.log.note("seed") is None:
+        if seed is None and not is_new:
+            raise BadInput("this log came from an export without its seed: give --seed")
+        sequencer.log.set_note("seed", str(DEFAULT_SEED if seed is None else seed))
     logged_seed = int(sequencer.log.note("seed") or DEFAULT_SEED)
     if seed not in (None, logged_seed):
         raise BadInput(
@@ -69,6 +71,11 @@ def configure(
     """Stage `site.configured`, unless the log has these premises already."""
     state = sequencer.state
     require_origin(state, origin)
+    if origin == "real" and sequencer.log.note(FROM_EXPORT):
+        raise BadInput(
+            "this log came from an export, which cannot tell a known stay from a new one: "
+            "take more data into the original, or into a `log backup` of it"
+        )
     for key in ("name", "timezone") if state.seq else ():
         _require_same(key, getattr(state.site, key), getattr(site, key))
     agents = setups(site, origin, models, state.agents, progress)

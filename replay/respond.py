@@ -1,13 +1,14 @@
 """Putting a logged question to the agent that the log names, or to its challenger."""
 
-from agents.models import ModelStore
-from agents.policy import answer
+from agents.models import Model, ModelStore
+from agents.policy import Policy, answer
 from agents.roster import policy
 from bus_schemas.errors import Impossible
 from bus_schemas.messages.actions import Action, Challenged, Declined, Question
 from bus_schemas.messages.envelope import Message
 from bus_schemas.messages.premises import Setup
 from bus_schemas.site.agents import CHALLENGER, Player, Role
+from twin.calendar import local_time
 from twin.state import State
 from twin.verdict import check_action
 
@@ -32,18 +33,29 @@ def respond(player: Player, state: State, event: Message, models: ModelStore) ->
     setup = parts(player, state).get(data.ASKS)
     if setup is None:
         return None
-    if player != CHALLENGER:
-        return answer(player, event, _decide(data.ASKS, setup, state, event, models))
+    played = policy(data.ASKS, setup.policy), models.load(setup.model) if setup.model else None
+    if player == CHALLENGER:
+        return answer(player, event, Challenged.of(data.ASKS, challenge(*played, state, event)))
+    return answer(player, event, decide(*played, state, event))
+
+
+def decide(played: Policy, model: Model | None, state: State, question: Message) -> Action:
+    """A policy's action, marked as stale while the feed is quiet."""
+    action = played.decide(state, question, model)
+    if not isinstance(action, Action):
+        raise TypeError(f"a policy must return an action, not {type(action).__name__}")
+    if (quiet_since := state.feed.quiet_since) is None:
+        return action
+    return action.model_copy(update={"stale_since": local_time(quiet_since, state.site.zone)})
+
+
+def challenge(played: Policy, model: Model | None, state: State, question: Message) -> Action:
+    """A challenger's action. It declines where it fails, so that it cannot stop even lockstep."""
     try:
-        action = _decide(data.ASKS, setup, state, event, models)
-        check_action(state, event, answer(player, event, action))
+        action = decide(played, model, state, question)
+        check_action(state, question, answer(CHALLENGER, question, action))
     except Impossible as refusal:
-        action = Declined(reason=f"its answer was impossible: {refusal}")
-    except Exception as error:  # even in lockstep, a policy on trial must not stop the run
-        action = Declined(reason=f"it raised {type(error).__name__}")
-    return answer(player, event, Challenged.of(data.ASKS, action))
-
-
-def _decide(role: Role, setup: Setup, state: State, event: Message, models: ModelStore) -> Action:
-    model = models.load(setup.model) if setup.model else None
-    return policy(role, setup.policy).decide(state, event, model)
+        return Declined(reason=f"its answer was impossible: {refusal}")
+    except Exception as error:
+        return Declined(reason=f"it raised {type(error).__name__}")
+    return action

@@ -12,6 +12,7 @@ from replay.log import Entry, EventLog
 from twin.state import Draft
 
 SNAPSHOT_EVERY = 10_000  # events
+HISTORY_SPARSER = 10  # times, since an import would spend longer on snapshots than on events
 PAGE_EVENTS = 1000
 SPILL_EVENTS = 500  # more would outlive the garbage collector's young generations
 
@@ -44,8 +45,6 @@ class Sequencer:
     def record(self, draft: Draft) -> Message:
         """Stage an event. One that raises `Refusal` has changed nothing."""
         event = self.state.record(draft)
-        if draft.id:
-            self._staged_ids[draft.source, draft.id] = self.state.seq
         self._stage(event, event.encode())
         return event
 
@@ -93,6 +92,7 @@ class Sequencer:
                 self.commit()
             finally:
                 self._spilling = False
+            self._snapshot_if_due()
         self.log.db.commit()
 
     def snapshot(self) -> Snapshot:
@@ -104,12 +104,14 @@ class Sequencer:
 
     def _stage(self, event: Message, body: str) -> None:
         self.staged.append(Entry(event, body, self._now()))
+        self._staged_ids[event.source, event.id] = self.state.seq
         if self._spilling and len(self.staged) >= SPILL_EVENTS:
             self.commit()
 
     def _snapshot_if_due(self) -> None:
         """It waits for a moment with no open question, so that it delays no answer."""
-        if self.state.seq >= self._snapshot_at + SNAPSHOT_EVERY and not self.state.questions.open:
+        every = SNAPSHOT_EVERY * (HISTORY_SPARSER if self._spilling else 1)
+        if self.state.seq >= self._snapshot_at + every and not self.state.questions.open:
             self.log.snapshots.save(self.state)
             self._snapshot_at = self.state.seq
 

@@ -53,7 +53,7 @@ class AgentService:
                     self.warm_up(subscriber.state)
             for refusal in subscriber.refusals:
                 log.warning("the twin refused the %s agent: %s", self._role, refusal.reason)
-            self._metrics.followed(self._role, subscriber.lag)
+            self._metrics.followed(self._role, subscriber.lag, subscriber.heard_at)
 
     def _answer(self, state: State, event: Message) -> None:
         began = time.perf_counter()

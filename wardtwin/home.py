@@ -16,6 +16,10 @@ from replay.log import EventLog
 from replay.sequencer import Sequencer
 
 
+class Busy(BadInput):
+    """Another process has the right to write the log."""
+
+
 class Home:
     """A data directory. It is made on first use, for its owner alone."""
 
@@ -35,7 +39,7 @@ class Home:
         try:
             lock.acquire()
         except Timeout:
-            raise BadInput(
+            raise Busy(
                 f"another wardtwin is running on {self.path}: stop it, or name another --data"
             ) from None
         try:
