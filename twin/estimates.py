@@ -24,8 +24,12 @@ class Estimate(BaseModel, frozen=True):
         return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
 
 
-def rate(count: int, exposure: float) -> Estimate:
-    """Events per unit of exposure, with the exact Poisson interval."""
+def rate(count: float, exposure: float, dispersion: float = 1.0) -> Estimate:
+    """Events per unit of exposure, with the exact Poisson interval.
+
+    It is wider if counts vary `dispersion` times as much as Poisson's.
+    """
+    count, exposure = count / dispersion, exposure / dispersion
     low = gammaincinv(count, TAIL) if count else 0.0
     high = gammaincinv(count + 1, 1 - TAIL)
     return Estimate(value=count / exposure, low=low / exposure, high=high / exposure)

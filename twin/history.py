@@ -1,9 +1,10 @@
-"""What a log says of past stays, listings and censuses, as it is now known."""
+"""What a log says of the past as it is now known, after every correction."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 
-from bus_schemas.messages.envelope import Message, Payload
+from bus_schemas.messages.envelope import Message, Payload, subject_of
+from bus_schemas.messages.intake import CensusWithdrawn, Corrected, Imported, Placed, Undone
 from bus_schemas.messages.premises import Opened
 from bus_schemas.messages.waitlist import Joined, Left
 from bus_schemas.messages.wards import Admitted, Census
@@ -18,21 +19,35 @@ class KnownListing:
 
 
 class History:
-    """Every listing by its subject and every census by its date. The state forgets the ended."""
+    """Every listing, census and import that still stands. The state keeps only the recent.
+
+    A subclass that follows more of each subject's timeline extends `_step` and `_forget`.
+    """
 
     def __init__(self) -> None:
         self.listings: dict[str, KnownListing] = {}
         self.days: dict[date, Census] = {}
+        self.imports: dict[int, Imported] = {}
 
     def see(self, event: Message) -> None:
-        data = event.data
-        if isinstance(data, Census):
-            self.days[data.date] = data
-        elif isinstance(data, Opened):
-            for fact in data.listings:
-                self._step(fact.subject, fact.data, int(fact.time.timestamp()))
-        elif event.subject:
-            self._step(event.subject, data, event.at)
+        match data := event.data:
+            case Census():
+                self.days[data.date] = data
+            case CensusWithdrawn():
+                self.days.pop(data.date, None)
+            case Imported():
+                self.imports[data.number] = data
+            case Undone():
+                self.imports.pop(data.number, None)
+            case Opened():
+                for fact in data.listings:
+                    self._step(fact.subject, fact.data, fact.time)
+            case Corrected():
+                self._forget(subject_of(event))
+                for step in data.now:
+                    self._step(subject_of(event), step.data, step.time)
+            case _ if event.subject:
+                self._step(event.subject, data, event.time)
 
     def level(self, day: date, unit: str | None = None) -> float | None:
         """A unit's census, or by default the total, if the data covers that day in full."""
@@ -43,10 +58,13 @@ class History:
             return None if census.missing else census.occupied
         return census.units.get(unit)
 
-    def _step(self, subject: str, data: Payload, at: int) -> None:
+    def _step(self, subject: str, data: Payload, time: datetime) -> None:
         if isinstance(data, Joined):
-            self.listings[subject] = KnownListing(data.patient_class, at)
-        elif isinstance(data, Admitted | Left):
+            self.listings[subject] = KnownListing(data.patient_class, int(time.timestamp()))
+        elif isinstance(data, Admitted | Placed | Left):
             listing = self.listings.get(subject)
             if listing and listing.ended is None:
-                listing.ended, listing.admitted = at, not isinstance(data, Left)
+                listing.ended, listing.admitted = int(time.timestamp()), not isinstance(data, Left)
+
+    def _forget(self, subject: str) -> None:
+        self.listings.pop(subject, None)

@@ -12,6 +12,10 @@ class Survival(NamedTuple):
     ages: NDArray[np.float64]
     lasting: NDArray[np.float64]
 
+    def beyond(self, ages: ArrayLike) -> NDArray[np.float64]:
+        """The share that outlasts each of these ages."""
+        return np.append(1.0, self.lasting)[np.searchsorted(self.ages, ages, side="right")]
+
     def age_by(self, share_ended: float) -> float | None:
         """The age by which that share has ended, if the data goes so far."""
         reached = self.ages[self.lasting <= 1 - share_ended + 1e-12]

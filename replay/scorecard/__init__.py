@@ -47,7 +47,9 @@ class Scorecard(BaseModel):
             figures["admitter: gain a session"] = gain.value if gain else None
         if self.delay:
             for name in ("auc", "brier", "calibration_error", "wait_error_days", "coverage"):
-                figures[f"delay: {name.replace('_', ' ')}"] = getattr(self.delay.predictor, name, None)
+                figures[f"delay: {name.replace('_', ' ')}"] = getattr(
+                    self.delay.predictor, name, None
+                )
         if self.planner:
             errors = self.planner.total.errors if self.planner.total else None
             figures["planner: forecast error"] = errors.forecast if errors else None

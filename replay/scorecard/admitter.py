@@ -87,11 +87,15 @@ class AdmitterScore(Score):
                 basis = "estimate" if live else "observed"
                 yield Row(measure=measure, value=part_of(count, among), basis=basis)
         if self.estimated:
-            measure = f"Ledger a session, replayed under {'the staff rule' if live else 'the agent'}"
+            measure = (
+                f"Ledger a session, replayed under {'the staff rule' if live else 'the agent'}"
+            )
             value = f"{self.estimated.session.ledger:,.2f}"
             yield Row(measure=measure, value=value, basis="estimate")
             if gain := self.estimated.gain:
-                yield Row(measure="The agent's gain a session", value=f"{gain:+.2f}", basis="estimate")
+                yield Row(
+                    measure="The agent's gain a session", value=f"{gain:+.2f}", basis="estimate"
+                )
 
 
 class _Choice(NamedTuple):
@@ -140,7 +144,12 @@ class AdmitterScorer:
         if clinic is None:
             return
         key = session_key(data.provider, data.session)
-        if isinstance(data, SlotOpened) and data.slot == 0 and counts and "admitter" in state.agents:
+        if (
+            isinstance(data, SlotOpened)
+            and data.slot == 0
+            and counts
+            and "admitter" in state.agents
+        ):
             self._running[key] = _Running(Replayed(state, clinic, data), state.mode == "live")
         running = self._running.get(key)
         if running is None:

@@ -54,7 +54,9 @@ class DelayScore(Score):
             value=f"{scored:,}; {self.too_young:,} are too young",
         )
         if self.overall:
-            value = f"{self.overall.predicted:.1%} predicted, {self.overall.admitted.value:.1%} were"
+            value = (
+                f"{self.overall.predicted:.1%} predicted, {self.overall.admitted.value:.1%} were"
+            )
             yield Row(measure="Share admitted", value=value)
         for measure, name, spec in (
             ("AUC (0.5 is chance)", "auc", ".2f"),

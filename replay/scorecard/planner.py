@@ -118,7 +118,9 @@ class PlannerScore(Score):
         if advice := self.advice:
             value = f"{advice.patients:,} on {advice.unit_days:,} unit-days"
             yield Row(measure="Patients whom it advised to remove", value=value)
-            measure = "Of those unit-days, crowded " + ("even so" if self.carried_out else "at night")
+            measure = "Of those unit-days, crowded " + (
+                "even so" if self.carried_out else "at night"
+            )
             yield Row(measure=measure, value=part_of(advice.crowded, advice.unit_days))
         if self.estimated_nights_averted is not None:
             yield Row(
@@ -161,14 +163,19 @@ class PlannerScorer:
         for unit, levers in plan.units.items():
             outlook, grounds = plan.forecast.units.get(unit), plan.grounds.get(unit)
             if levers.total and outlook and grounds:
-                limit, averted = outlook.nights[0].crowded_above, grounds.risk_without - grounds.risk_with
+                limit, averted = (
+                    outlook.nights[0].crowded_above,
+                    grounds.risk_without - grounds.risk_with,
+                )
                 self._removals.append(_Removal(plan.date, unit, levers.total, limit, averted))
 
     def score(self, state: State, history: History, answers: Answers) -> PlannerScore | None:
         if not (answers.asked or "planner" in state.agents):
             return None
         nights = {unit: _settled(made, history, unit) for unit, made in self._nights.items()}
-        accuracy = {u: _accuracy(each, self._measures[u]) for u, each in nights.items() if len(each)}
+        accuracy = {
+            u: _accuracy(each, self._measures[u]) for u, each in nights.items() if len(each)
+        }
         total = accuracy.get(None)
         advice, averted = self._advice(history)
         verdict = verdict_on(total.gain if total else None)
@@ -205,7 +212,9 @@ class PlannerScorer:
         return advice, averted
 
 
-_SHADOW = "The verdict is on the forecast. No plan was carried out, so none has been put to the test."
+_SHADOW = (
+    "The verdict is on the forecast. No plan was carried out, so none has been put to the test."
+)
 _LIVE = (
     "The plans were carried out, and changed the census that was forecast without them. So the "
     "errors include the plans' own effect, and a warning that did not come true may have been "

@@ -1,0 +1,1 @@
+"""Fitting a site to its log, and checking the fit on days that it has not seen."""

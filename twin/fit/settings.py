@@ -1,0 +1,104 @@
+"""The settings of a fitted site, each with where it came from."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from bus_schemas.site.base import Duration
+from twin.estimates import Estimate
+from twin.fit.stays import FittedLength, Nights
+
+Key = tuple[str, ...]
+
+
+class Setting(BaseModel):
+    """One line of the site file. `intervals` has one for each number of a list, or for a mean.
+
+    A setting is `assumed` if it was given or is a default, and `missing` if it is neither.
+    """
+
+    key: Key
+    value: Any = None
+    basis: Literal["fitted", "assumed", "missing"]
+    intervals: list[Estimate] = []
+    note: str = ""
+
+
+class Settings:
+    """Settings in the order of the file, and the tables that lack one which they cannot do without.
+
+    `notes` say what a reader should know about the fit.
+    """
+
+    def __init__(self) -> None:
+        self.lines: dict[Key, Setting] = {}
+        self.unusable: set[Key] = set()
+        self.notes: list[str] = []
+
+    def keep(self, key: Key, given: Mapping[str, Any]) -> None:
+        """Take over a table of the given site. What is fitted afterwards replaces its lines."""
+        for name, value in given.items():
+            if isinstance(value, dict) and value and "shape" not in value:
+                self.keep((*key, str(name)), value)
+            elif value != {} or key == ("clinic", "providers"):
+                self.assumed((*key, str(name)), value)
+
+    def has(self, *keys: Key) -> bool:
+        """Whether any of these settings or tables is there."""
+        return any(_under(key, keys) for key in self.lines)
+
+    def drop(self, *keys: Key) -> None:
+        """Remove settings, or whole tables."""
+        self.lines = {key: line for key, line in self.lines.items() if not _under(key, keys)}
+
+    def assumed(self, key: Key, value: Any, note: str = "") -> None:
+        self.lines[key] = Setting(key=key, value=value, basis="assumed", note=note)
+
+    def fitted(self, key: Key, value: Any, intervals: Sequence[Estimate], note: str) -> None:
+        self.lines[key] = Setting(
+            key=key, value=rounded(value), basis="fitted", intervals=list(intervals), note=note
+        )
+
+    def figure(self, key: Key, estimate: Estimate, note: str) -> None:
+        self.fitted(key, estimate.value, [estimate], note)
+
+    def length(self, key: Key, fitted: FittedLength, group: Nights, what: str) -> None:
+        note = f"{group.ended:,} {what} that ended, and {group.open:,} that had not"
+        self.fitted(key, fitted.duration, [fitted.mean_days], note)
+
+    def missing(self, key: Key, note: str, disables: Key | None = None) -> None:
+        """Mark a setting as missing, unless it was given."""
+        if key not in self.lines:
+            self.lines[key] = Setting(key=key, basis="missing", note=note)
+            if disables:
+                self.unusable.add(disables)
+
+    def is_usable(self, setting: Setting) -> bool:
+        return setting.basis != "missing" and not _under(setting.key, self.unusable)
+
+    def usable(self) -> dict[str, Any]:
+        """The nested tables of a site."""
+        site: dict[str, Any] = {}
+        for setting in filter(self.is_usable, self):
+            table = site
+            for name in setting.key[:-1]:
+                table = table.setdefault(name, {})
+            table[setting.key[-1]] = setting.value
+        return site
+
+    def __iter__(self) -> Iterator[Setting]:
+        return iter(self.lines.values())
+
+
+def _under(key: Key, tables: Iterable[Key]) -> bool:
+    return any(key[: len(table)] == table for table in tables)
+
+
+def rounded(value: Any) -> Any:
+    """Four digits are more than any fit knows."""
+    if isinstance(value, Duration):
+        return {key: rounded(each) for key, each in value if each is not None}
+    if isinstance(value, list):
+        return [rounded(each) for each in value]
+    return float(f"{value:.4g}") if isinstance(value, float) else value

@@ -1,0 +1,73 @@
+"""A fitted site as TOML, with a comment on every number."""
+
+from collections.abc import Iterator
+from textwrap import wrap
+from typing import Any
+
+import tomlkit
+
+from twin.fit.settings import Key, Setting, Settings
+from twin.fit.site import MODEL_TABLES
+
+_LEGEND = """\
+#   fitted   estimated from the data, with its 95% interval
+#   assumed  not from the data: as in your site file, or a default
+#   missing  neither; a table that needs it is commented out until you fill it in
+# Lists by weekday start with Monday, and lists by hour with 00:00."""
+
+
+def site_text(settings: Settings, title: str) -> str:
+    tables: dict[Key, list[Setting]] = {}
+    for setting in sorted(settings, key=_order(settings)):
+        tables.setdefault(setting.key[:-1], []).append(setting)
+    lines = [f"# {title}", _LEGEND]
+    for table, rows in tables.items():
+        off = "" if any(map(settings.is_usable, rows)) else "# "
+        lines += ["", f"{off}[{dotted(table)}]"] if table else [""]
+        for setting in rows:
+            lines += _lines(setting, "" if settings.is_usable(setting) else "# ")
+    return "\n".join(lines) + "\n"
+
+
+def dotted(key: Key) -> str:
+    return ".".join(tomlkit.key(part).as_string() for part in key)
+
+
+def written(value: Any) -> str:
+    if isinstance(value, dict):
+        table = tomlkit.inline_table()
+        table.update(value)
+        return table.as_string()
+    return tomlkit.item(value).as_string()
+
+
+def intervals_text(setting: Setting) -> str:
+    spans = ", ".join(
+        "-" if each.low == each.high == 1 else f"{each.low:.4g} to {each.high:.4g}"
+        for each in setting.intervals
+    )
+    return f"mean {spans}" if spans and isinstance(setting.value, dict) else spans
+
+
+def _order(settings: Settings) -> Any:
+    """Tables stay in the order of their first line, each followed by those within it."""
+    places: dict[Key, int] = {}
+    for setting in settings:
+        for depth in range(len(setting.key)):
+            places.setdefault(setting.key[:depth], len(places))
+    return lambda setting: [places[setting.key[:depth]] for depth in range(len(setting.key))]
+
+
+def _lines(setting: Setting, off: str) -> Iterator[str]:
+    value = "?" if setting.basis == "missing" else written(setting.value)
+    line = f"{off}{dotted(setting.key[-1:])} = {value}"
+    remark = "; ".join(filter(None, (intervals_text(setting), setting.note)))
+    if setting.key[0] not in MODEL_TABLES:
+        yield line
+    elif not remark:
+        yield f"{line}  # {setting.basis}"
+    else:
+        yield from wrap(
+            f"{setting.basis}: {remark}", 100, initial_indent="# ", subsequent_indent="#   "
+        )
+        yield line

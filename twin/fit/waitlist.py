@@ -1,0 +1,109 @@
+"""Fitting the waitlist ward: each class's arrivals, stay and deadline."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import accumulate
+
+import numpy as np
+
+from bus_schemas.site.waitlist import Waitlist
+from twin.calendar import DAY
+from twin.estimates import Estimate, rate
+from twin.fit.period import Period, dispersion
+from twin.fit.records import Records, Spell
+from twin.fit.settings import Key, Settings
+from twin.fit.stays import MIN_ENDED, Nights, fit_length
+from twin.fit.wards import NEVER, nights_of, within
+from twin.history import KnownListing
+
+MOST = 0.95
+MIN_AT_DEADLINE = 3
+POOL = "beds"
+
+
+def class_of(records: Records, subject: str, spell: Spell) -> str | None:
+    listing = records.listings.get(subject)
+    return listing.patient_class if listing else spell.patient_class
+
+
+def waitlist_unit(records: Records, given: Waitlist | None) -> str | None:
+    """The given unit, or else one in which nearly all stays are those of listed patients."""
+    if given:
+        return given.unit
+    listed = Counter(spell.unit for who, spell in records.spells() if who in records.listings)
+    everyone = Counter(spell.unit for _, spell in records.spells())
+    return next((unit for unit, n in listed.most_common(1) if n >= MOST * everyone[unit]), None)
+
+
+def fit_waitlist(
+    settings: Settings,
+    listed: Period,
+    stayed: Period | None,
+    records: Records,
+    given: Waitlist | None,
+    unit: str | None,
+) -> None:
+    """`listed` and `stayed` are the days that the data covers for listings and for stays."""
+    table, listings = ("waitlist",), list(records.listings.values())
+    covered = listed.covers([listing.joined for listing in listings])
+    classes: dict[str, list[KnownListing]] = {name: [] for name in (given.classes if given else ())}
+    for listing, is_covered in zip(listings, covered, strict=True):
+        if is_covered:
+            classes.setdefault(listing.patient_class, []).append(listing)
+    spells = [
+        (class_of(records, *each), each[1]) for each in records.spells() if each[1].unit == unit
+    ]
+    pools = list(given.pools) if given else [POOL]
+    if not given:
+        _ward(settings, unit, [spell for _, spell in spells])
+    for name, joined in classes.items():
+        key = (*table, "classes", name)
+        if (*key, "pool") not in settings.lines:
+            settings.assumed((*key, "pool"), pools[0], "the data does not say which beds it uses")
+        counts = listed.daily([listing.joined for listing in joined])
+        spread = dispersion(counts, np.full(len(counts), counts.mean()), 1)
+        arrivals = rate(counts.sum(), len(counts), spread)
+        settings.figure((*key, "arrivals_per_day"), arrivals, f"{len(joined):,} listings")
+        own = [spell for patient_class, spell in spells if patient_class == name]
+        if stayed and (nights := nights_of(stayed, within(stayed, own))):
+            settings.length((*key, "stay"), fit_length(nights), nights, "stays")
+        else:
+            note = f"fewer than {MIN_ENDED} ended stays share an id or a class with its listings"
+            settings.missing((*key, "stay"), note, key if given else table)
+        _deadline(settings, (*key, "deadline_days"), listed, joined)
+
+
+def _ward(settings: Settings, unit: str | None, spells: Sequence[Spell]) -> None:
+    table, beds = ("waitlist",), ("waitlist", "pools", POOL, "beds")
+    if unit is None:
+        settings.missing((*table, "unit"), "no unit takes only listed patients", table)
+        settings.missing(beds, "the beds that are given out from the list", table)
+        return
+    moves = sorted([(s.began, 1) for s in spells] + [(s.ended, -1) for s in spells if s.ended])
+    settings.assumed((*table, "unit"), unit, "where the listed patients were admitted")
+    note = "the most that were in use at once, given out first come, first served"
+    settings.assumed(beds, max(accumulate(move for _, move in moves)), note)
+
+
+def _deadline(
+    settings: Settings, key: Key, period: Period, listings: Sequence[KnownListing]
+) -> None:
+    """When patients leave without a bed. Those who got one first might have waited longer."""
+    joined = np.array([listing.joined for listing in listings], int)
+    ended = np.array([NEVER if each.ended is None else each.ended for each in listings], int)
+    admitted = np.array([listing.admitted for listing in listings], bool)
+    waits = (np.minimum(ended, period.ends_at) - joined) / DAY
+    left = waits[(ended < period.ends_at) & ~admitted]
+    if len(left) >= MIN_AT_DEADLINE:
+        low, usual, high = np.quantile(left, [0.025, 0.5, 0.975])
+        on_time = (abs(left - usual) <= 1).sum()
+        if on_time >= MOST * (len(left) + (waits[ended >= period.ends_at] > usual + 1).sum()):
+            note = f"{on_time:,} of the {len(left):,} who left did so at this age"
+            return settings.figure(key, Estimate(value=usual, low=low, high=high), note)
+    if len(left) >= MIN_ENDED:
+        nights = Nights(period, joined, ended - DAY * admitted, admitted)
+        return settings.length(key, fit_length(nights), nights, "waits without a bed")
+    note = f"only {len(left)} left without a bed"
+    return settings.assumed(
+        key, settings.lines[key].value if key in settings.lines else "none", note
+    )

@@ -1,0 +1,53 @@
+"""`fit`."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wardtwin.cli.app import DEFAULT_DATA, Data, Json, SiteFile, app, site_of
+from wardtwin.cli.terminal import print_json, print_table, progress, say
+
+
+@app.command()
+def fit(
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The site file to write.")],
+    data: Data = DEFAULT_DATA,
+    site: SiteFile = None,
+    since: Annotated[
+        datetime | None,
+        typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="Use no day before this."),
+    ] = None,
+    through: Annotated[
+        datetime | None,
+        typer.Option(
+            formats=["%Y-%m-%d"], metavar="DATE", help="Hold back later days, and check on them."
+        ),
+    ] = None,
+    report: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The HTML report. By default beside the site file."),
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Fit a site file to the log, and check it against days that the fit has not seen."""
+    from twin.fit import fitting
+    from wardtwin.fitting import COMPARISON_HEADERS, comparison_rows, fit_report, write_site
+    from wardtwin.home import Home
+
+    with Home(data).log() as log:
+        state = log.state()
+        days = (day.date() if day else None for day in (since, through))
+        result = fitting.fit(log.events(through=state.seq), state, site_of(site), *days, progress)
+    former = write_site(result, out)
+    report = report or out.with_name(f"{out.stem}-report.html")
+    fit_report(result).write(report)
+    if json:
+        return print_json(result)
+    if result.check:
+        print_table(COMPARISON_HEADERS, comparison_rows(result.check.comparisons))
+    say("\n".join(["", result.summary, *result.notes]))
+    say(f"Wrote {out}, fitted to {result.since} to {result.through}, and {report}.")
+    if former:
+        say(f"The file that was there is now {former}.")
