@@ -149,7 +149,7 @@ class AgentMetrics:
     def failed(self, agent: str) -> None:
         self._failures.labels(agent).inc()
 
-    def followed(self, consumer: str, lag: int, heard_at: float | None = None) -> None:
+    def followed(self, consumer: str, lag: int, heard_at: float) -> None:
         if consumer not in self._pulses:
             self._pulses[consumer] = Pulse()
             self._silence.labels(consumer).set_function(self._pulses[consumer].age_seconds)

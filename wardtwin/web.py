@@ -33,8 +33,8 @@ class Page(Protocol):
 def web_server(
     registry: CollectorRegistry,
     port: int,
-    access: Access = Access(),  # noqa: B008
-    ready: Callable[[], bool] = bool,
+    access: Access,
+    ready: Callable[[], bool],
     page: Page | None = None,
 ) -> Iterator[str]:
     """Serve `/metrics`, the health checks and any page on a thread, and yield the URL."""

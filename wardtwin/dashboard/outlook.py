@@ -11,7 +11,7 @@ from twin.state import State
 from wardtwin.dashboard.recent import Recent
 from wardtwin.standing import latest_forecast
 
-HISTORY_DAYS = 14
+HISTORY_DAYS = 10
 
 
 class PastNight(BaseModel):

@@ -29,6 +29,7 @@ class View(BaseModel):
     origin: Origin
     mode: Mode
     seq: int
+    newest: bool = Field(description="Whether that is the log's last event.")
     time: datetime = Field(description="The log's clock, in the site's time zone.")
     began: datetime
     age_seconds: int = Field(
@@ -46,17 +47,18 @@ class View(BaseModel):
 def view(state: State, recent: Recent, log: EventLog) -> View:
     site, source = state.site, feed(state, recent)
     if source.kind == "simulation":
-        newest = log.received(state.seq) or 0
+        last_word = log.received(state.seq) or 0
     else:
-        newest = source.last_heard.timestamp() if source.last_heard else state.clock
+        last_word = source.last_heard.timestamp() if source.last_heard else state.clock
     return View(
         site=site.name,
         origin=state.origin,
         mode=state.mode,
         seq=state.seq,
+        newest=state.seq == log.head,
         time=local_time(state.clock, site.zone),
         began=local_time(state.began_at, site.zone),
-        age_seconds=max(0, int(time.time() - newest)),
+        age_seconds=max(0, int(time.time() - last_word)),
         feed=source,
         agents=agents(state, recent),
         beds=beds(state),

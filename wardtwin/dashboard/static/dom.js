@@ -47,19 +47,23 @@ export function table(label, columns, rows) {
 
 const shown = new Map();
 
-// Redraw a part only if its data changed, and keep the reader's place in its table.
+// Redraw a part only if its data changed, and keep the reader's place in it.
 export function show(id, data, draw) {
   const key = JSON.stringify(data);
   if (shown.get(id) === key) return;
   shown.set(id, key);
-  const part = byId(id);
-  const before = part.querySelector(".scroll");
-  const focused = before === document.activeElement;
-  const place = before && [before.scrollLeft, before.scrollTop];
-  part.replaceChildren(...present([draw(data)]));
-  const after = part.querySelector(".scroll");
-  if (place) after?.scrollTo(...place);
-  if (focused) after?.focus({ preventScroll: true });
+  const places = () => [...byId(id).querySelectorAll(".scroll, details, summary, button")];
+  const before = places().map((node) => ({
+    open: node.open,
+    scroll: [node.scrollLeft, node.scrollTop],
+    focused: node === document.activeElement,
+  }));
+  byId(id).replaceChildren(...present([draw(data)]));
+  places().slice(0, before.length).forEach((node, n) => {
+    node.open = before[n].open;
+    node.scrollTo(...before[n].scroll);
+    if (before[n].focused) node.focus({ preventScroll: true });
+  });
 }
 
 // Fill a <select> with [value, label] pairs, keeping the choice.

@@ -1,13 +1,13 @@
 // The fan chart: the last midnights, the coming ones with their range, and the capacity.
 
 import { html, svg } from "./dom.js";
-import { day, dayMonth, dayNumber, weekday, whole } from "./words.js";
+import { day, dayNumber, weekday, whole } from "./words.js";
 
 const MARGIN = { top: 16, right: 12, bottom: 42, left: 38 };
 const QUARTILE = 0.6745 / 1.2816; // of the way to the 90th percentile, on a normal curve
 
 function ticks(low, high) {
-  const rough = Math.max((high - low) / 5, 1);
+  const rough = Math.max((high - low) / 7, 1);
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
   const first = Math.max(0, Math.ceil(low / step));
@@ -18,7 +18,7 @@ export const limitName = (night) => (night.capacity == null ? "Usual upper level
 
 export function fanChart({ history, nights }, width, height) {
   const narrow = width < 520;
-  const first = dayNumber(nights[0].date) - (narrow ? 5 : 12);
+  const first = dayNumber(nights[0].date) - (narrow ? 4 : 10);
   const last = dayNumber(nights.at(-1).date);
   const past = history.filter((night) => dayNumber(night.date) >= first);
   const levels = [
@@ -57,7 +57,10 @@ export function fanChart({ history, nights }, width, height) {
     const joined = n && dayNumber(night.date) - dayNumber(past[n - 1].date) === 1;
     return `${joined ? "L" : "M"}${x(night)} ${y(night.occupied)}`;
   });
-  const dated = past.filter((night) => (dayNumber(nights[0].date) - dayNumber(night.date)) % 3 === 0);
+  const date = (kind, night) => [
+    text(kind, x(night), bottom + 17, weekday(night.date).slice(0, step < 30 ? 2 : 3)),
+    text("date", x(night), bottom + 33, +night.date.slice(8)),
+  ];
   const ahead = x(nights[0]) - step / 2;
   const medians = nights.map((night) => `${day(night.date)} ${whole(night.p50)}`).join(", ");
 
@@ -79,13 +82,9 @@ export function fanChart({ history, nights }, width, height) {
     nights.map((night) => [
       dot("median-dot", night, night.p50),
       text("figure", x(night), y(night.p50) - 9, whole(night.p50)),
-      text("date ahead-date", x(night), bottom + 17, weekday(night.date).slice(0, step < 31 ? 2 : 3)),
-      text("date", x(night), bottom + 33, +night.date.slice(8)),
+      date("date ahead-date", night),
     ]),
-    dated.map((night) => [
-      text("date", x(night), bottom + 17, weekday(night.date)),
-      text("date", x(night), bottom + 33, dayMonth(night.date)),
-    ]),
+    past.map((night) => date("date", night)),
   );
   const key = (kind, words) => html("li", {}, html("i", { class: kind }), words);
   return html(

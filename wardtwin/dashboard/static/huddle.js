@@ -19,6 +19,8 @@ const MOST_UNITS = 5; // more would not fit one sheet; the bed board has them al
 const LIKELY = 0.5;
 const POSSIBLE = 0.2;
 
+const sum = (items, amount) => items.reduce((total, item) => total + amount(item), 0);
+
 export const levelFlag = ({ level }) => flag(...LEVELS[level]);
 
 function meter({ occupied, beds, safe_level: safe, level }) {
@@ -35,6 +37,11 @@ function meter({ occupied, beds, safe_level: safe, level }) {
 function spare({ occupied, beds }) {
   const rest = occupied > beds ? `${counted(occupied - beds, "patient")} over` : `${counted(beds - occupied, "bed")} free`;
   return beds ? `${Math.round((100 * occupied) / beds)}% full, ${rest}` : rest;
+}
+
+function flows(units) {
+  const [came, went] = ["admitted_today", "discharged_today"].map((key) => sum(units, (unit) => unit[key]));
+  return came + went > 0 && quiet(`${came} in and ${went} out since midnight.`);
 }
 
 function drawFull({ measure, census_of: censusOf, total, units }) {
@@ -55,12 +62,15 @@ function drawFull({ measure, census_of: censusOf, total, units }) {
           html("p", { class: "big" }, html("strong", { id: "occupied" }, amount(total)), noun),
           total.beds != null && answer(spare(total)),
           html("p", {}, levelFlag(total)),
-          total.safe_level == null && quiet("Give each unit's beds in the site file to see how full it is."),
+          flows(units),
+          total.safe_level == null && quiet("The number of beds is not known."),
         ]
       : answer("Some units gave no figure, so there is no total."),
     censusOf && quiet(`As the hospital reported it for the night of ${day(censusOf)}.`),
     (units.length > 1 || !total) && html("ul", { class: "units" }, fullest.slice(0, MOST_UNITS).map(line)),
-    units.length > MOST_UNITS && quiet(`The fullest ${MOST_UNITS} of ${units.length} units.`),
+    units.length > 1 && quiet(
+      units.length > MOST_UNITS && `The fullest ${MOST_UNITS} of ${units.length} units. `,
+      units.some((unit) => unit.beds) && "The mark is the safe level."),
   ];
 }
 
@@ -78,7 +88,7 @@ function outlookInWords({ nights, measure }) {
   return [
     answer(headline),
     quiet(
-      `At the peak on ${day(peak.date)}, expect about ${whole(peak.p50)}${unit} ` +
+      `On ${day(peak.date)} expect about ${whole(peak.p50)}${unit} ` +
         `(${whole(peak.p10)} to ${whole(peak.p90)}). The chance is ${chance(peak.p_crowded)} ` +
         `of passing the ${limitName(peak).toLowerCase()}${over}.`,
     ),
@@ -96,7 +106,16 @@ const nightsTable = ({ nights }) =>
     ["Out", (night) => whole(night.discharges), "number"],
   ], nights);
 
-function showOutlook({ fans, warnings, advice }) {
+// Room in the hospital as a whole can hide a unit that has none.
+function crowdedUnits(fans, listedUnit) {
+  const names = fans
+    .filter(({ unit, nights }) => unit != null && unit !== listedUnit && nights.some((night) => night.p_crowded >= LIKELY))
+    .map(({ unit }) => named(unit));
+  const some = names.length > 3 ? counted(names.length, "unit") : names.join(", ");
+  return names.length > 0 && `Likely to be crowded: ${some}`;
+}
+
+function showOutlook({ fans, warnings, advice }, waitlist) {
   offer("outlook-unit", fans.map((fan) => [fan.unit ?? "", named(fan.unit ?? "All units")]));
   const fan = fans.find((each) => (each.unit ?? "") === byId("outlook-unit").value && each.nights.length);
   byId("outlook-unit").hidden = fans.length < 2 || (fans.length === 2 && fans[0].unit == null);
@@ -105,8 +124,10 @@ function showOutlook({ fans, warnings, advice }) {
   // The chart is drawn at the size of the page's text, so that it grows with it on a wall screen.
   const scale = parseFloat(getComputedStyle(document.documentElement).fontSize) / 16;
   const width = Math.round(byId("outlook-body").clientWidth / scale);
-  show("outlook-body", [fan, warnings, width], () => [
+  const crowded = fan.unit == null && fans.length > 2 && crowdedUnits(fans, waitlist?.unit);
+  show("outlook-body", [fan, warnings, crowded, width], () => [
     outlookInWords(fan),
+    crowded && html("p", { class: "aside" }, flag("watch", crowded)),
     fanChart(fan, width, width < 520 ? 250 : 280),
     warnings.map((warning) => quiet(sentence(warning))),
   ]);
@@ -122,35 +143,34 @@ function step(unit, explained) {
     unit.postponements && `postpone ${counted(unit.postponements, "elective")}`,
     unit.transfers && `transfer ${unit.transfers} out`,
   ];
-  const acting = removed(unit) > 0;
-  return html("li", { class: acting ? "act" : "" },
+  return html("li", { class: removed(unit) ? "act" : "" },
     html("span", { class: "name" }, named(unit.unit)),
     html("strong", {}, sentence(grounds?.advice ?? (levers.filter(Boolean).join(", ") || "nothing to do"))),
-    grounds && explained && quiet(sentence(grounds.reason)),
-    grounds && acting && explained &&
-      quiet(`Risk of a crowded night: ${chance(grounds.risk_without)} without acting, ${chance(grounds.risk_with)} with.`),
+    grounds && quiet(explained
+      ? sentence(grounds.reason)
+      : `Risk of a crowded night: ${chance(grounds.risk_without)}, or ${chance(grounds.risk_with)} with this.`),
     grounds?.shortfall > 0 && flag("watch", `Still ${counted(grounds.shortfall, "bed")} short`));
 }
 
 function drawAdvice({ date, units, missing, carried_out: carriedOut }) {
   if (missing) return [answer("No advice for today"), quiet(sentence(missing))];
-  const total = units.reduce((sum, unit) => sum + removed(unit), 0);
+  const total = sum(units, removed);
   const few = units.length <= 3;
   const shown = few ? units : units.filter((unit) => removed(unit) || unit.grounds?.shortfall);
   return [
-    answer(total ? `Free ${counted(total, "bed")} on ${day(date)}` : `No action is advised on ${day(date)}`),
+    answer(total ? `Free ${counted(total, "bed")} on ${day(date)}` : `No action on ${day(date)}`),
     html("ul", { class: "steps" }, shown.map((unit) => step(unit, shown.length <= 3))),
     shown.length > 0 && shown.length < units.length && quiet(`Nothing to do in ${counted(units.length - shown.length, "other unit")}.`),
     total > 0 && quiet(carriedOut ? "The simulation carries this out." : "Advice only: nothing is carried out."),
   ];
 }
 
-export function showHuddle({ beds, planner }) {
+export function showHuddle({ beds, planner, waitlist }) {
   byId("huddle").hidden = byId("full").hidden = !beds;
   byId("outlook").hidden = byId("advice").hidden = !planner;
   if (beds) show("full-body", beds, drawFull);
   if (planner) {
-    showOutlook(planner);
+    showOutlook(planner, waitlist);
     show("advice-body", planner.advice, drawAdvice);
   }
 }

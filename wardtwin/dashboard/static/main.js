@@ -100,6 +100,7 @@ async function connect() {
     if (asked !== past) return;
     byId("main").hidden = false;
     if (answer instanceof Error) showStatus(view, past, answer.message);
+    else if (answer.newest) lookAt(null);
     else render(answer);
   } else if (!document.hidden) {
     heardAt = Date.now();

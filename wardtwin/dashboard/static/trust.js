@@ -77,18 +77,21 @@ export const drawHealth = ({ feed, agents, seq }) => [
 ];
 
 export function drawScorecard(card) {
-  const score = (role) =>
-    html("div", {},
-      html("h3", {}, AGENTS[role], " ", flag(...VERDICTS[card[role].verdict])),
-      html("p", {}, card[role].summary),
-      html("dl", {}, card[role].rows.map((row) =>
-        html("div", {},
-          html("dt", {}, row.measure, row.basis === "estimate" && html("em", {}, " (estimate)")),
-          html("dd", {}, row.value)))),
-      card[role].notes.map((note) => quiet(note)));
+  const columns = (draw) =>
+    html("div", { class: "verdicts" },
+      Object.keys(AGENTS).filter((role) => card[role]).map((role) => html("div", {}, draw(AGENTS[role], card[role]))));
+  const figure = ({ measure, value, basis }) =>
+    html("div", {}, html("dt", {}, measure, basis === "estimate" && html("em", {}, " (estimate)")), html("dd", {}, value));
   const dated = (date) => `${dayMonth(date)} ${date.slice(0, 4)}`;
   return [
     quiet(card.since && card.through && `All advice from ${dated(card.since)} to ${dated(card.through)}. `, card.notes.join(" ")),
-    html("div", { class: "verdicts" }, Object.keys(AGENTS).filter((role) => card[role]).map(score)),
+    columns((name, { verdict, summary, notes }) => [
+      html("h3", {}, name, " ", flag(...VERDICTS[verdict])),
+      html("p", {}, summary),
+      notes.map((note) => quiet(note)),
+    ]),
+    html("details", {},
+      html("summary", {}, "The figures behind each verdict"),
+      columns((name, { rows }) => [html("h3", {}, name), html("dl", {}, rows.map(figure))])),
   ];
 }

@@ -3,12 +3,12 @@
 const wall = (iso) => new Date(`${iso.length > 10 ? iso.slice(0, 16) : `${iso}T00:00`}Z`);
 const format = (options) => {
   const formatter = new Intl.DateTimeFormat("en-GB", { timeZone: "UTC", ...options });
-  return (iso) => iso && formatter.format(wall(iso)).replace(",", "");
+  return (iso) => iso && formatter.format(wall(iso)).replace(" ", "\u00a0");
 };
 
 export const weekday = format({ weekday: "short" });
 export const dayMonth = format({ day: "numeric", month: "short" });
-export const day = (iso) => iso && `${weekday(iso)} ${dayMonth(iso)}`;
+export const day = (iso) => iso && `${weekday(iso)}\u00a0${dayMonth(iso)}`;
 export const hour = (iso) => iso.slice(11, 16);
 export const dayHour = (iso) => iso && `${day(iso)}, ${hour(iso)}`;
 export const moment = (iso) => `${day(iso)} ${iso.slice(0, 4)}, ${hour(iso)}`;
@@ -28,7 +28,9 @@ export function chance(share) {
 export function span(seconds) {
   if (seconds < 90) return `${Math.round(seconds)} s`;
   if (seconds < 5400) return `${Math.round(seconds / 60)} min`;
-  return seconds < 172800 ? `${Math.round(seconds / 3600)} h` : counted(seconds / 86400, "day");
+  const days = seconds / 86400;
+  if (days < 2) return `${Math.round(seconds / 3600)} h`;
+  return days < 730 ? counted(days, "day") : counted(days / 365, "year");
 }
 
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1) + (text.endsWith(".") ? "" : ".");
