@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from math import sqrt
 
 import numpy as np
@@ -14,6 +14,7 @@ from bus_schemas.site.base import Duration
 KNOTS = 2048
 MAX_ROOT_HAZARD = 5.0  # the table ends where one stay in e^25 is still open
 STEP = MAX_ROOT_HAZARD / (KNOTS - 1)
+_ROOTS = np.arange(KNOTS) * STEP
 
 
 @dataclass(frozen=True)
@@ -44,11 +45,23 @@ class Lengths:
         knot = min(int(position), KNOTS - 2)
         return days[knot] + (position - knot) * (days[knot + 1] - days[knot])
 
+    def hazard(self, days: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The cumulative hazard: minus the logarithm of the chance to last longer than `days`."""
+        return np.asarray(np.interp(days, self._days, _ROOTS) ** 2)
+
+    def median_left(self, spent_days: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The median of what remains after `spent_days`, within the table."""
+        whole = np.interp(np.sqrt(self.hazard(spent_days) + np.log(2)), _ROOTS, self._days)
+        return np.asarray(np.maximum(whole - spent_days, 0))
+
+    @cached_property
+    def _days(self) -> NDArray[np.float64]:
+        return np.array(self.days)
+
 
 @lru_cache(maxsize=1024)
 def lengths(duration: Duration) -> Lengths:
-    hazard = (np.arange(KNOTS) * STEP) ** 2
-    survival = np.exp(-hazard)
+    survival = np.exp(-(_ROOTS**2))
     days = _days_survived(duration, survival)
     mean = duration.mean_days or float(-np.trapezoid(days, survival))
     return Lengths(tuple(days.tolist()), mean)

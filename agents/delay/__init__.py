@@ -1,7 +1,10 @@
 """The delay predictor: will a patient who joins the waitlist get a bed in time, and when?"""
 
 DEFAULT = "rollouts"
+BASELINES = ("class_average", "last_to_enter", "head_of_line", "queue_length")
 POLICIES = {
     "rollouts": "agents.delay.rollouts:POLICY",
-    "class_average": "agents.delay.baselines:CLASS_AVERAGE",
+    "learned": "agents.delay.learned:POLICY",
+    "paper": "agents.delay.paper:POLICY",
+    **{name: f"agents.delay.baselines:{name.upper()}" for name in BASELINES},
 }

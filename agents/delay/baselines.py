@@ -1,27 +1,94 @@
-"""Predictors that need no model of the ward."""
+"""The classic delay predictors, which look at one class's queue and its recent past.
+
+All but the class average give one wait. To give a chance too, that wait is taken as the mean time
+for so many admissions of a Poisson process as the patient's place in the queue.
+"""
 
 import numpy as np
+from scipy.special import gammaincinv
 
+from agents.delay.obstacles import declining, waitlist_of
 from agents.models import Model
 from agents.policy import Policy
 from bus_schemas.messages.actions import Action, Declined
-from bus_schemas.messages.envelope import Message, data_of
-from bus_schemas.messages.waitlist import DelayPredicted, Joined, Percentiles
+from bus_schemas.messages.envelope import Message
+from bus_schemas.messages.waitlist import LEVELS, DelayPredicted, Percentiles
+from bus_schemas.site.base import Duration
 from twin.calendar import DAY
+from twin.lengths import lengths
 from twin.state import State
+from twin.waitlist_rules import occupants_by_class
+
+_NO_HISTORY = Declined(reason="nobody of this class has been admitted yet")
+_GRID = (np.arange(100) + 0.5) / 100
 
 
-def class_average(state: State, event: Message, model: Model | None) -> Action:
+@declining
+def class_average(state: State, event: Message, name: str, model: Model | None) -> Action:
     """What lately happened to the class."""
-    outcomes = state.waitlist.outcomes.get(data_of(event, Joined).patient_class, [])
-    waits = [outcome.waited_seconds / DAY for outcome in outcomes if outcome.admitted]
-    if not waits:
-        return Declined(reason="nobody of this class has been admitted yet")
-    p10, p50, p90 = np.percentile(waits, [10, 50, 90]).round(3).tolist()
+    if not (waits := _recent_waits(state, name)):
+        return _NO_HISTORY
     return DelayPredicted(
-        p_admit=round(len(waits) / len(outcomes), 4),
-        wait_days=Percentiles(p10=p10, p50=p50, p90=p90),
+        p_admit=round(_admitted_share(state, name), 4),
+        wait_days=Percentiles.of(np.quantile(waits, LEVELS)),
     )
 
 
+@declining
+def last_to_enter(state: State, event: Message, name: str, model: Model | None) -> Action:
+    """The wait of the class's last patient to get a bed."""
+    waits = _recent_waits(state, name)
+    return _around(waits[-1], state, name) if waits else _NO_HISTORY
+
+
+@declining
+def head_of_line(state: State, event: Message, name: str, model: Model | None) -> Action:
+    """How long the class's first patient has waited so far."""
+    head = next(iter(state.waitlist.queues[name].values()))
+    return _around((state.clock - head.joined) / DAY, state, name)
+
+
+@declining
+def queue_length(state: State, event: Message, name: str, model: Model | None) -> Action:
+    """Those ahead who will stay for a bed, over the rate at which a full pool admits the class."""
+    ward = waitlist_of(state.site)
+    pool, ahead = ward.classes[name].pool, len(state.waitlist.queues[name]) - 1
+    names, beds = ward.classes_in(pool), ward.pools[pool].beds
+    in_beds = occupants_by_class(state, ward)
+    if not ahead and sum(len(in_beds[each]) for each in names) < beds:
+        return _around(0, state, name)
+    rates = {n: ward.classes[n].arrivals_per_day * _admitted_share(state, n) for n in names}
+    if not (rates[name] and beds):
+        return _NO_HISTORY
+    busy = sum(rate * lengths(ward.classes[n].stay).mean_days for n, rate in rates.items())
+    admissions = ahead * _admitted_share(state, name) + 1
+    return _around(admissions / (rates[name] * beds / busy), state, name)
+
+
+def _recent_waits(state: State, name: str) -> list[float]:
+    outcomes = state.waitlist.outcomes.get(name, [])
+    return [outcome.waited_seconds / DAY for outcome in outcomes if outcome.admitted]
+
+
+def _admitted_share(state: State, name: str) -> float:
+    outcomes = state.waitlist.outcomes.get(name)
+    return len(_recent_waits(state, name)) / len(outcomes) if outcomes else 1.0
+
+
+def _around(wait_days: float, state: State, name: str) -> DelayPredicted:
+    place = len(state.waitlist.queues[name])
+    offers = gammaincinv(place, _GRID) * wait_days / place
+    low, high = np.quantile(offers, LEVELS[::2])
+    waits, p_admit = np.array([low, wait_days, high]), 1.0
+    deadline = waitlist_of(state.site).classes[name].deadline_days
+    if isinstance(deadline, Duration):
+        p_admit = np.exp(-lengths(deadline).hazard(offers)).mean()
+    elif deadline != "none":
+        waits, p_admit = waits.clip(max=deadline), (offers <= deadline).mean()
+    return DelayPredicted(p_admit=round(p_admit, 4), wait_days=Percentiles.of(waits))
+
+
 CLASS_AVERAGE = Policy(class_average)
+LAST_TO_ENTER = Policy(last_to_enter)
+HEAD_OF_LINE = Policy(head_of_line)
+QUEUE_LENGTH = Policy(queue_length)

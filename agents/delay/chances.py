@@ -1,12 +1,14 @@
 """The chance and time of admission, by playing the ward forward many times."""
 
 from dataclasses import dataclass
+from math import inf
 
 import numpy as np
 from numpy.typing import NDArray
 
+from agents.delay.obstacles import obstacle, overdue, waitlist_of
 from bus_schemas.errors import BadInput
-from bus_schemas.messages.waitlist import Percentiles
+from bus_schemas.messages.waitlist import LEVELS, Percentiles
 from bus_schemas.site.waitlist import Waitlist
 from twin.calendar import DAY
 from twin.draws import key_of
@@ -57,13 +59,14 @@ def chances_on_list(state: State, rollouts: int = ROLLOUTS) -> list[Waiting]:
             for (name, subject, joined), admitted, days in zip(
                 listed, futures.admitted.T, futures.days.T, strict=True
             ):
-                chances[subject] = _overdue(state, name, joined) or _chance(admitted, days)
+                reason = overdue(state, name, joined)
+                chances[subject] = Chance(reason=reason) if reason else _chance(admitted, days)
     return [
         Waiting(
             subject,
             name,
             place,
-            (state.clock - joined) / DAY,
+            round((state.clock - joined) / DAY, 3),
             chances.get(subject) or Chance(reason=obstacle(state, name)),
         )
         for name in dict.fromkeys([*ward.classes, *state.waitlist.queues])
@@ -76,6 +79,8 @@ def chance_on_joining(
 ) -> Chance:
     """The chance of somebody who would join now: of a bed in time, and within so many days."""
     ward_of(state)
+    if within_days is not None and not 0 <= within_days < inf:
+        raise BadInput(f"within {within_days:g} days: give a number of days, zero or more")
     if reason := obstacle(state, patient_class):
         return Chance(reason=reason)
     seed = key_of("waits", state.clock)
@@ -83,53 +88,21 @@ def chance_on_joining(
     return _chance(admitted if within_days is None else admitted & (days <= within_days), days)
 
 
-def chance_of_listing(
-    state: State, patient_class: str, subject: str, seed: int, rollouts: int = ROLLOUTS
-) -> Chance:
+def chance_of_listing(state: State, patient_class: str, subject: str, seed: int) -> Chance:
     """The chance of one patient on the list. Each rollout stops when that listing ends."""
-    if reason := obstacle(state, patient_class):
-        return Chance(reason=reason)
-    joined = state.waitlist.queues[patient_class][subject].joined
-    return _overdue(state, patient_class, joined) or _chance(
-        *futures_of_patient(state, patient_class, subject, rollouts, seed)
-    )
+    return _chance(*futures_of_patient(state, patient_class, subject, ROLLOUTS, seed))
 
 
 def ward_of(state: State) -> Waitlist:
-    if state.site.waitlist is None:
-        raise BadInput(
-            "the site has no [waitlist] section, so the ward's beds, rule, rates and stays are "
-            "unknown: describe them in a site file, and give it with --site"
-        )
-    return state.site.waitlist
-
-
-def obstacle(state: State, patient_class: str) -> str | None:
-    """Why nothing can be predicted for a class, if that is so."""
-    ward = state.site.waitlist
-    if ward is None or patient_class not in ward.classes:
-        return "the site file has no such class, so its beds, stay and deadline are unknown"
-    if state.origin == "real" and not state.wards.beds.get(ward.unit):
-        waiting = (state.waitlist.joined(name) for name in ward.classes)
-        if any(queue and queue[0][1] < state.clock - DAY for queue in waiting):
-            return "patients are waiting, but the log has nobody in the ward's beds: import them"
-    return None
-
-
-def _overdue(state: State, patient_class: str, joined: int) -> Chance | None:
-    deadline = ward_of(state).classes[patient_class].deadline_days
-    if isinstance(deadline, float) and joined + int(deadline * DAY) < state.clock:
-        return Chance(reason=f"already past the class's deadline of {deadline:g} days")
-    return None
+    return waitlist_of(state.site)
 
 
 def _chance(admitted: NDArray[np.bool_], days: NDArray[np.float64]) -> Chance:
     waits = days[admitted]
-    return Chance(round(len(waits) / len(days), 4), percentiles(waits) if len(waits) else None)
+    return Chance(round(len(waits) / len(days), 4), _percentiles(waits) if len(waits) else None)
 
 
-def percentiles(waits: NDArray[np.float64]) -> Percentiles:
+def _percentiles(waits: NDArray[np.float64]) -> Percentiles:
     """With Weibull's positions, a further wait falls between p10 and p90 four times in five."""
-    ranks = np.array([0.1, 0.5, 0.9]) * (len(waits) + 1) - 1
-    p10, p50, p90 = np.interp(ranks, np.arange(len(waits)), np.sort(waits)).round(3).tolist()
-    return Percentiles(p10=p10, p50=p50, p90=p90)
+    ranks = np.array(LEVELS) * (len(waits) + 1) - 1
+    return Percentiles.of(np.interp(ranks, np.arange(len(waits)), np.sort(waits)))

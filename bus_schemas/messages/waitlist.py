@@ -1,5 +1,6 @@
 """The waitlist, and the delay predictor's answer."""
 
+from collections.abc import Iterable
 from typing import Self
 
 from pydantic import model_validator
@@ -7,6 +8,8 @@ from pydantic import model_validator
 from bus_schemas.messages.actions import Action, Question
 from bus_schemas.messages.envelope import FEED, Part, Payload, Subject
 from bus_schemas.site.base import Amount, Name, Share
+
+LEVELS = (0.1, 0.5, 0.9)  # of `Percentiles`
 
 
 class Joined(Question):
@@ -39,6 +42,12 @@ class Percentiles(Part):
         if not self.p10 <= self.p50 <= self.p90:
             raise ValueError("p10, p50 and p90 must not fall")
         return self
+
+    @staticmethod
+    def of(days: Iterable[float]) -> "Percentiles":
+        """From three waits in order, to a thousandth of a day."""
+        p10, p50, p90 = (round(float(each), 3) for each in days)
+        return Percentiles(p10=p10, p50=p50, p90=p90)
 
 
 class DelayPredicted(Action):

@@ -53,6 +53,10 @@ class Waitlist(Section):
     def beds(self) -> int:
         return sum(pool.beds for pool in self.pools.values())
 
+    @property
+    def arrivals_per_day(self) -> float:
+        return sum(each.arrivals_per_day for each in self.classes.values())
+
     def classes_in(self, pool: str) -> list[str]:
         """The classes of a pool, in the order of their turns and priority."""
         return [name for name, each in self.classes.items() if each.pool == pool]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from bus_schemas.site.waitlist import Waitlist
 from twin.calendar import DAY
 from twin.kernel.compiled import ADMITTED, Floats, Ints, Patients, Runs
 from twin.kernel.pools import patients_of, rules_of, run_pool
@@ -20,6 +21,12 @@ class Futures(NamedTuple):
 
     admitted: NDArray[np.bool_]
     days: Floats
+
+
+def horizon_days(ward: Waitlist) -> float:
+    """How far a rollout may go. Whoever is still waiting then counts as not admitted."""
+    deadlines = (each.deadline_days for each in ward.classes.values())
+    return max([HORIZON_DAYS, *(days for days in deadlines if isinstance(days, float))])
 
 
 def futures_of_pool(state: State, pool: str, rollouts: int, seed: int) -> Futures:
@@ -51,11 +58,9 @@ def _futures(
         first = sum(map(len, queues[:index])) + [s for s, _ in queues[index]].index(subject)
         last = first + 1
     listings, occupants = patients_of(queues), patients_of([in_beds[name] for name in names])
-    deadlines = [ward.classes[name].deadline_days for name in names]
-    horizon = max([HORIZON_DAYS, *(days for days in deadlines if isinstance(days, float))])
     runs = Runs(
         now=now,
-        until=now + int(horizon * DAY),
+        until=now + int(horizon_days(ward) * DAY),
         known_open=now,
         turns=np.resize(_possible_turns(state, pool, listings, len(occupants.since)), rollouts),
         keys=np.random.PCG64(seed).random_raw((rollouts, 3)),

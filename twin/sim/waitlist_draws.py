@@ -44,7 +44,7 @@ class WaitlistDraws:
         self.names = {name: Subjects("listing", name) for name in ward.classes}
         self.stays, self.deadlines = Stream(seed, "stays"), Stream(seed, "deadlines")
         self._referrals, self._referral_names = Stream(seed, "referrals"), Subjects("referral")
-        self._total_per_day = sum(each.arrivals_per_day for each in ward.classes.values())
+        self._total_per_day = ward.arrivals_per_day
         self._providers: list[ClinicDraws] = []
         self._referral_chance = self._referred_share = 0.0
         visits = _punctual_visits_per_day(site.clinic) if site.clinic else 0.0

@@ -1,0 +1,191 @@
+"""`waits`, `train delay` and `reproduce ward`."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from bus_schemas.errors import BadInput
+from wardtwin.cli.app import DEFAULT_DATA, Data, Json, SiteFile, app, reproduce, site_of, train
+from wardtwin.cli.terminal import print_json, print_table, progress, say
+
+if TYPE_CHECKING:
+    from agents.delay.chances import Chance
+    from agents.delay.reproduce import Accuracy
+    from twin.state import State
+
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seeds the runs and the fitting.")]
+
+
+@app.command()
+def waits(
+    data: Data = DEFAULT_DATA,
+    site: SiteFile = None,
+    patient_class: Annotated[
+        str | None,
+        typer.Option("--class", metavar="NAME", help="Answer for one who would join today."),
+    ] = None,
+    within: Annotated[
+        float | None,
+        typer.Option(metavar="DAYS", help="With --class: count only a bed within so many days."),
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Give the chance and the time of admission for everyone on the waitlist."""
+    from wardtwin.home import Home
+
+    if within is not None and patient_class is None:
+        raise BadInput("--within is for a patient who would join today: give --class too")
+    with Home(data).log() as log:
+        state = log.state()
+    state.site = site_of(site) or state.site
+    if patient_class is None:
+        _print_list(state, json)
+    else:
+        _print_newcomer(state, patient_class, within, json)
+
+
+def _print_list(state: "State", json: bool) -> None:
+    from agents.delay.chances import chances_on_list
+
+    listed = chances_on_list(state)
+    if json:
+        rows = map(asdict, listed)
+        return print_json([{**row, **chance} for row in rows for chance in [row.pop("chance")]])
+    if not listed:
+        return say(f"Nobody is on the waitlist {_as_of(state)}.")
+    print_table(
+        ["class", "place", "patient", "waited", "chance", "bed in", "80% range", ""],
+        [
+            (w.patient_class, w.place, w.subject[:16], f"{w.waited_days:.1f}", *_cells(w.chance))
+            for w in listed
+        ],
+        f"{len(listed):,} waiting {_as_of(state)}. The chance is of a bed before the deadline; "
+        "times are in days, and hold if a bed comes.",
+    )
+
+
+def _print_newcomer(state: "State", typed: str, within: float | None, json: bool) -> None:
+    from agents.delay.chances import chance_on_joining
+    from agents.delay.obstacles import class_named
+
+    name = class_named(state.site, typed)
+    chance = chance_on_joining(state, name, within)
+    if json:
+        return print_json({"patient_class": name, "within_days": within, **asdict(chance)})
+    share, median, spread, reason = _cells(chance)
+    when = "in time" if within is None else f"within {within:g} days"
+    say(f"For a patient of class {name} who joins {_as_of(state)}:")
+    say(f"No prediction: {reason}." if reason else f"The chance of a bed {when} is {share}.")
+    if median:
+        say(f"If so, the wait is about {median} days (80% range: {spread}).")
+
+
+def _as_of(state: "State") -> str:
+    from twin.calendar import local_time
+
+    return f"at {local_time(state.clock, state.site.zone):%Y-%m-%d %H:%M}, the log's latest time"
+
+
+def _cells(chance: "Chance") -> tuple[str, str, str, str]:
+    if chance.p_admit is None:
+        return "", "", "", chance.reason or ""
+    # Some hundreds of rollouts cannot show that something is certain.
+    share = {"0%": "under 1%", "100%": "over 99%"}.get(text := f"{chance.p_admit:.0%}", text)
+    if not (days := chance.wait_days):
+        return share, "", "", ""
+    return share, f"{days.p50:.1f}", f"{days.p10:.1f} to {days.p90:.1f}", ""
+
+
+@train.command("delay")
+def train_delay(
+    data: Data = DEFAULT_DATA,
+    site: SiteFile = None,
+    policy: Annotated[
+        Literal["learned", "paper"], typer.Option(help="Our calibrated network, or the paper's.")
+    ] = "learned",
+    seed: Seed = 0,
+    json: Json = False,
+) -> None:
+    """Train a delay predictor on simulated runs of the waitlist ward, and try it on another.
+
+    The default predictor, rollouts, needs no training. Choose this one with `delay = "learned"`
+    or `delay = "paper"` under [agents] in the site file.
+    """
+    from agents.delay.obstacles import waitlist_of
+    from agents.delay.trial import train_and_try
+    from wardtwin.home import Home
+    from wardtwin.training import adopt, site_to_train_for
+
+    home = Home(data)
+    ward = waitlist_of(site_to_train_for(home, site_of(site)))
+    model, scores = train_and_try(ward, policy, seed, progress)
+    outcome = adopt(home, "delay", policy, model)
+    if json:
+        return print_json({"policy": policy, "model": home.models.save(model), "scores": scores})
+    print_table(
+        ["predictor", "AUC", "Brier", "calibration error", "wait error, days", "80% covers"],
+        [(name, *map(_figure, list(asdict(each).values())[1:])) for name, each in scores.items()],
+        f"On {scores[policy].patients:,} patients of a separate simulated run:",
+    )
+    say(outcome)
+
+
+@reproduce.command("ward")
+def reproduce_ward(
+    days: Annotated[int, typer.Option(min=500, max=25_000, help="The length of a run.")] = 2500,
+    seed: Seed = 0,
+    json: Json = False,
+) -> None:
+    """Tables 2 to 4 of Baldwa et al. (2020) beside ours. It takes a minute or two."""
+    from agents.delay.reproduce import REPLICATIONS, TOP_LEVELS, reproduce
+
+    result = reproduce(days, seed, progress)
+    if json:
+        return print_json(result)
+    print_table(
+        ["class", "admitted %, paper", "ours", "wait, paper", "ours", "a week, paper", "ours"],
+        [
+            [row.patient_class]
+            + [
+                cell
+                for key, printed in row.paper.items()
+                for cell in (f"{printed:.2f}", f"{row.ours[key]:.2f} ({row.sd[key]:.2f})")
+            ]
+            for row in result.table2
+        ],
+        f"Table 2. Outcomes: mean (SD) of {REPLICATIONS} runs of {days:,} days; waits in days",
+    )
+    say(
+        f"\nThe models learn from one run of {result.training_patients:,} patients. The paper "
+        "tests on a random fifth of that run, whose neighbours in time were taught. The separate "
+        f"run has {result.separate_patients:,} patients. Rollouts from the true state are the "
+        "ceiling for any predictor."
+    )
+    _print_accuracies(result.table3, "Table 3. Admitted in time? AUC, precision, recall")
+    _print_accuracies(result.table4, "Table 4. The wait: mean absolute and RMS error in days")
+    print_table(
+        ["features", "number", "top splits", "AUC lost, random split", "on the separate run"],
+        [list(asdict(row).values()) for row in result.importance],
+        f"\nWhat matters: splits in the single tree's top {TOP_LEVELS} levels, and the AUC that "
+        "the boosted trees lose when the features are shuffled",
+    )
+
+
+def _print_accuracies(rows: "list[Accuracy]", title: str) -> None:
+    def cell(figures: Mapping[str, float | None]) -> str:
+        return " ".join(_figure(value, 2) for value in figures.values())
+
+    print_table(
+        ["patients", "model", "paper", "random split", "separate run", "rollouts"],
+        [
+            (r.patients, r.model, *map(cell, (r.paper, r.random_split, r.separate_run, r.rollouts)))
+            for r in rows
+        ],
+        f"\n{title}",
+    )
+
+
+def _figure(value: float | None, digits: int = 3) -> str:
+    return "-" if value is None else f"{value:.{digits}f}"
