@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from bus_schemas.messages.facts import Appointment, Attendance
 from wardtwin.intake.batch import Batch
-from wardtwin.readers.cells import fold, parse_number
+from wardtwin.readers.cells import BLANKS, fold, parse_number
 from wardtwin.readers.dates import Moment
 from wardtwin.readers.extract import Keyed, read_tables
 from wardtwin.readers.sheets import Layout, dated, header_key
@@ -134,12 +134,13 @@ def _traits(table: Table, statuses: list[Attendance]) -> list[tuple[Trait, ...]]
     came = [status in ("arrived", "seen") for status in statuses]
     for field in table.other_fields[: 10 * MAX_FLAGS]:
         cells, name = table.cells(field), fold(table.headers[field])[:100]
-        values = {fold(cell) for cell in set(cells)} - {""}
+        values = {fold(cell).removesuffix(".0") for cell in set(cells)} - BLANKS
         tells_outcome = len(set(zip(cells, came, strict=True))) == len(set(cells))
         if values <= {*_FLAGS, *"0123456789"} and not tells_outcome and len(columns) < MAX_FLAGS:
             columns.setdefault(name, list(table.parsed(field, _amount)))
     if not columns:
         return [()] * len(statuses)
+    columns = dict(sorted(columns.items()))
     table.notes.append(f"Kept for the no-show model: {', '.join(columns)}.")
     pairs: dict[Trait, Trait] = {}  # a million rows share a few hundred of them
     return [

@@ -1,14 +1,15 @@
 """Dates and times as people write them. A time without a zone is local to the site."""
 
 import re
+import sys
 from collections.abc import Collection, Iterable
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
 from bus_schemas.site.reading import DateOrder
-from twin.calendar import DAY
+from twin.calendar import DAY, local_day, local_time
 
 FIRST_YEAR, LAST_YEAR = 1970, 2299
 NOON = DAY // 2  # stands for a date without a time: no clock change skips it
@@ -56,6 +57,9 @@ def split(text: str) -> Stamp | None:
     if not 5 <= len(text) <= 60:
         return None
     text = text.lower()
+    day, _, rest = text.partition("t" if text[10:11] == "t" else " ")
+    if readings(day) and (clock := clock_of(rest)):  # the usual case, from the caches
+        return Stamp(sys.intern(day), clock)
     if parts := _DAY_AND_CLOCK.fullmatch(text):
         day, clock = parts[1], clock_of(parts[2])
     elif parts := _COMPACT.fullmatch(text):
@@ -66,6 +70,11 @@ def split(text: str) -> Stamp | None:
     else:
         return Stamp(text, None) if readings(text) else None
     return Stamp(day, clock) if clock and readings(day) else None
+
+
+def is_spelt_date(text: str) -> bool:
+    """Whether a cell is a date, and not just a number that a spreadsheet could take for one."""
+    return bool(split(text := text.strip())) and not _SERIAL.fullmatch(text)
 
 
 @lru_cache(maxsize=2 * DAY)
@@ -162,6 +171,14 @@ def moment(day: date, clock: Clock | None, zone: ZoneInfo) -> Moment:
         return Moment(wall - clock.offset, True)
     first, second = _offsets(wall // 900, zone)
     return Moment(wall - first, clock is not None, wall - second if second < first else None)
+
+
+def without_midnights(moments: list[Moment | None], zone: ZoneInfo) -> list[Moment | None]:
+    """Days that an export moved to another zone: each is a midnight here, or each is in UTC."""
+    for origin in (zone, ZoneInfo("UTC")):
+        if all(local_time(each.at, origin).time() == time() for each in moments if each):
+            return [each and moment(local_day(each.at, origin), None, zone) for each in moments]
+    return moments
 
 
 def plain_moment(text: str, zone: ZoneInfo) -> Moment | None:

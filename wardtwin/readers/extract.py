@@ -1,7 +1,9 @@
 """From the tables of an import to one batch of facts: repeats, bad rows and notes."""
 
+import gc
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 from bus_schemas.errors import BadInput
@@ -15,6 +17,19 @@ F = TypeVar("F")
 Keyed = tuple[int, Hashable, F]  # the row, what the fact is about, and the fact
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Millions of small tuples hold no cycles, and looking for some would double the time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
+@_uncollected()
 def read_tables(
     source: Source, layout: Layout, facts_in: Callable[[Table], Iterable[Keyed[F]]]
 ) -> Batch[F]:

@@ -149,7 +149,9 @@ def _open_workbook(
             wanted = [n for n in names if (settings.sheet or n).casefold() == n.casefold()]
             if not wanted:
                 raise BadInput(f"{path} has no such sheet; it has {', '.join(names)}")
-            sheets = {name: book.get_sheet_by_name(name) for name in wanted}
+            sheets = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False) for name in wanted
+            }
     except CalamineError as error:
         cause = "is over the limit of cells" if "Cell limit" in str(error) else "is damaged"
         raise BadInput(f"{path} {cause}: save its table as CSV") from None
@@ -193,7 +195,7 @@ def _header(rows: Iterable[Row], layout: Layout, settings: TableFormat) -> Heade
         cells = [" ".join(cell.split()) for cell in row]
         positions = layout.positions(cells, settings.columns)
         header = Header(line, cells, positions, positions.keys() >= needed)
-        if header.rank > best.rank and not any(map(dates.split, cells)):
+        if header.rank > best.rank and not any(map(dates.is_spelt_date, cells)):
             best = header
     return best
 
@@ -203,7 +205,8 @@ def _require_columns(path: Path, header: Header, layout: Layout, settings: Table
         return
     # A row of data must not be shown, and one with no known header in it may well be data.
     named = [cell for cell in header.cells if cell]
-    safe = header.positions or (len(named) > 1 and not any(re.search(r"\d\d", c) for c in named))
+    digits = r"\d{5}" if header.positions else r"\d\d"
+    safe = (header.positions or len(named) > 1) and not re.search(digits, " ".join(named))
     seen = f"Its headers are {', '.join(named[:60])}" if safe else "It has no row of headers"
     for field, name in settings.columns.items():
         if name and field not in header.positions:

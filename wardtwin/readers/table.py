@@ -1,7 +1,6 @@
 """A table's columns as identifiers, labels, numbers and times, with its bad rows set aside."""
 
 import re
-import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -32,7 +31,8 @@ from wardtwin.readers.source import Source
 MAX_ROWS = 5_000_000
 MAX_CELLS = 50_000_000
 SAMPLE_ROWS = 200
-_NO_DATA = re.compile(r"\W*|```\w*|(grand )?totals?\b\D*|sum|\(\d+ rows?\b.*\)", re.IGNORECASE)
+_RULE = re.compile(r"[\W_]*")
+_FOOTER = re.compile(r"(grand )?totals?\b\D*|\(\d+ rows?\b.*\)", re.IGNORECASE)
 T = TypeVar("T")
 
 
@@ -60,10 +60,10 @@ class Table:
             raise BadInput(f"{path} has no rows{picked} below its header")
 
     def __contains__(self, field: str) -> bool:
-        return field in self._cells
+        return field in self.headers
 
     def cells(self, field: str) -> list[str]:
-        return self._cells.get(field) or [""] * len(self.lines)
+        return self._cells[field] if field in self else [""] * len(self.lines)
 
     def reject(self, row: int, cause: str) -> None:
         self.faults.setdefault(self.lines[row], cause)
@@ -83,19 +83,24 @@ class Table:
                 yield values
 
     def parsed(self, field: str, parse: Callable[[str], T]) -> list[T | None]:
-        """Parse each distinct cell once. A `ValueError` says what is wrong with it."""
-        values: dict[str, T] = {}
+        """Parse each distinct cell once; a `ValueError` says what is wrong with it.
+
+        The column's text is then let go, to save memory, so it can be parsed only once.
+        """
+        cells = self.cells(field)
+        self._cells.pop(field, None)
+        values: dict[str, T | None] = dict.fromkeys(cells)
         causes = {}
-        for text in set(self.cells(field)):
+        for text in values:
             try:
                 values[text] = parse(text)
             except ValueError as error:
                 causes[text] = f"{self.headers.get(field, field)} {error}"
         if causes:
-            for row, text in enumerate(self.cells(field)):
+            for row, text in enumerate(cells):
                 if text in causes:
                     self.reject(row, causes[text])
-        return list(map(values.get, self.cells(field)))
+        return list(map(values.get, cells))
 
     def require(self, field: str, values: Iterable[object]) -> None:
         for row, value in enumerate(values):
@@ -169,12 +174,14 @@ class Table:
         moments, zone = [], source.site.zone
         for column, order in zip(columns, orders, strict=True):
             days = {text: dates.day_of(text, order) for text in column.days}
-            moments.append(found := list[Moment | None]())
+            found: list[Moment | None] = []
             for row, stamp in enumerate(column.stamps):
                 day = stamp and days[stamp.day]
                 if stamp and not day:
                     self.reject(row, f"{column.header} is no date in the order {order}")
                 found.append(dates.moment(day, stamp.clock, zone) if stamp and day else None)
+            zoned = all(s.clock and s.clock.offset is not None for s in column.stamps if s)
+            moments.append(dates.without_midnights(found, zone) if zoned else found)
         self._reject_far_future(columns, moments)
         return moments
 
@@ -232,10 +239,13 @@ class Table:
         targets = [(self._cells[field].append, at) for field, at in positions.items()]
         repeated_header = [cell.casefold() for cell in header.cells]
         for line, cells in rows:
+            if line - header.line > limit:
+                raise BadInput(f"{self.path} has over {limit:,} rows, the limit: split it")
             first = next(filter(None, map(str.strip, cells)), "")
-            if _NO_DATA.fullmatch(first) and not any(dates.split(c.strip()) for c in cells):
-                if first and any(cell.strip(" -=`") for cell in cells):
-                    self.left_out["a total or a footer"] += 1
+            if not first[:1].isalnum() and _RULE.fullmatch("".join(cells)):
+                continue
+            if _FOOTER.fullmatch(first) and not any(map(dates.is_spelt_date, cells)):
+                self.left_out["a total or a footer"] += 1
             elif first.casefold() in repeated_header and (
                 [" ".join(cell.split()).casefold() for cell in cells] == repeated_header
             ):
@@ -249,9 +259,7 @@ class Table:
                 if len(self._sample) < SAMPLE_ROWS:
                     self._sample.append(cells)
                 for append, at in targets:
-                    append(sys.intern(cells[at].strip()))
-            if len(self.lines) + len(self.faults) > limit:
-                raise BadInput(f"{self.path} has over {limit:,} rows, the limit: split it")
+                    append(cells[at].strip())
 
 
 def meanings(**synonyms: str) -> dict[str, str]:

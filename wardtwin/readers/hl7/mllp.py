@@ -48,13 +48,13 @@ class Receiver(Protocol):
 def mllp_server(options: MllpOptions, receiver: Receiver) -> Iterator[str]:
     """Listen on threads of its own, and yield the host and port."""
     server = _Server(_networks(options), _tls(options), receiver)
+    if not (options.host in (LOOPBACK, "localhost") or options.allow or options.client_ca):
+        raise BadInput(
+            f"anyone who can reach {options.host} could send admissions: name the senders "
+            "with --hl7-allow ADDRESS, or ask for certificates with --hl7-client-ca FILE"
+        )
     with listen(options.host, options.port, "--hl7-port") as listener:
         host, port = listener.getsockname()
-        if not (ip_address(host).is_loopback or options.allow or options.client_ca):
-            raise BadInput(
-                f"anyone who can reach {options.host} could send admissions: name the senders "
-                "with --hl7-allow ADDRESS, or ask for certificates with --hl7-client-ca FILE"
-            )
         thread = Thread(target=server.accept, args=(listener,), name="mllp", daemon=True)
         thread.start()
         try:
