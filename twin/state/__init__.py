@@ -108,7 +108,7 @@ def _adapter() -> TypeAdapter[State]:
 
 
 Fold = Callable[[State, Message, P, int], None]
-_FOLDS: dict[type[Payload], Fold[Any]] = {}
+_FOLDS: dict[type[Payload], list[Fold[Any]]] = {}
 
 
 def folds(payload: type[P]) -> Callable[[Fold[P]], Fold[P]]:
@@ -118,7 +118,7 @@ def folds(payload: type[P]) -> Callable[[Fold[P]], Fold[P]]:
     """
 
     def register(fold: Fold[P]) -> Fold[P]:
-        _FOLDS[payload] = fold
+        _FOLDS.setdefault(payload, []).append(fold)
         return fold
 
     return register
@@ -129,4 +129,4 @@ def _folds_of(event_type: str) -> list[Fold[Any]]:
     package = import_module("twin.fold")
     for module in iter_modules(package.__path__):
         import_module(f"twin.fold.{module.name}")
-    return [_FOLDS[base] for base in PAYLOADS[event_type].__mro__ if base in _FOLDS]
+    return [fold for base in PAYLOADS[event_type].__mro__ for fold in _FOLDS.get(base, ())]
