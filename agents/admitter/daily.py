@@ -3,13 +3,9 @@
 from math import sqrt
 from typing import NamedTuple
 
-import numpy as np
-
 from agents.admitter.hdqn import Hdqn
 from agents.admitter.hdqn_training import learning
-from agents.admitter.rules import Rules
-from agents.admitter.sessions import Player, Sessions
-from agents.network import Floats
+from agents.admitter.sessions import ledgers
 from bus_schemas.site.clinic import Demand
 
 ROUNDS_PER_SLOT = 2  # a round carries value back by one slot
@@ -31,19 +27,7 @@ def learn_from(demand: Demand, current: Hdqn, seed: int) -> Trial:
     rules = current.rules.with_demand(demand)
     start = Hdqn(rules, current.upper, current.lower)
     *_, candidate = learning(start, seed, ROUNDS_PER_SLOT * rules.slots, RATE)
-    new, old = (ledgers(rules, each, TRIAL_SESSIONS, seed) for each in (candidate, current))
+    new, old = (ledgers(rules, TRIAL_SESSIONS, each, seed) for each in (candidate, current))
     gains = new - old
     is_better = gains.mean() > 2 * gains.std() / sqrt(len(gains))
     return Trial(candidate, float(new.mean()), float(old.mean()), bool(is_better))
-
-
-def ledgers(rules: Rules, player: Player, count: int, seed: int) -> Floats:
-    """Play sessions. With one seed, every player meets the same patients."""
-    rng = np.random.default_rng(seed)
-    sessions, total = Sessions.opened(rules, count, rng), np.zeros(count)
-    while True:
-        after, earned = sessions.play(player(sessions))
-        total += earned
-        if sessions.is_last:
-            return total
-        sessions = after.moved_on(rng)

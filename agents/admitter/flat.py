@@ -32,9 +32,9 @@ def dqn(
     batches = max(1, sessions_in_all // AT_ONCE // stages)
     for batch in range(stages * batches):
         sessions = Sessions.opened(rules, AT_ONCE, rng)
-        state, epsilon = state_inputs(sessions), epsilon_at(batch / (stages * batches))
+        state, share_done = state_inputs(sessions), batch / (stages * batches)
         for _ in range(rules.slots):
-            actions = level.choose(state, sessions.possible, epsilon)
+            actions = level.choose(state, sessions.possible, epsilon_at(share_done))
             after, earned = sessions.play(actions, reward)
             ends = np.full(AT_ONCE, sessions.is_last)
             sessions = after if sessions.is_last else after.moved_on(rng)
@@ -42,7 +42,7 @@ def dqn(
             level.remember(
                 before, actions, earned / price_unit(rules), ends, state, sessions.possible
             )
-            level.learn()
+            level.learn(share_done)
         if (batch + 1) % batches == 0:
             yield _by_network(level.network)
 

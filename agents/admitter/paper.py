@@ -2,7 +2,8 @@
 
 Its upper level is paid only for reaching an arbitrary goal, so only the lower level sees money.
 The paper leaves out the horizons, the penalty, the exploration and the target networks' period;
-those below are ours. A subgoal lasts one slot, and the top goal a session.
+those below are ours. A subgoal lasts one slot, and the top goal a session. The learning rate
+falls once exploration has, so that the last policy is not a matter of luck.
 """
 
 from collections.abc import Iterator
@@ -24,6 +25,7 @@ SESSIONS = 10_000
 
 AT_ONCE = 16  # sessions that take a step between two gradient steps
 TARGET_PERIOD = 100  # gradient steps
+EXPLORING = 0.6  # the share of training over which epsilon falls
 PENALTY = 0.5  # in price units
 
 
@@ -58,14 +60,15 @@ class Level:
             column[rows] = part
         self._stored += len(inputs)
 
-    def learn(self) -> None:
+    def learn(self, share_done: float) -> None:
         """One gradient step on a random minibatch."""
         rows = self._rng.integers(min(self._stored, MEMORY), size=BATCH)
         inputs, chosen, reward, ends, then, possible = (column[rows] for column in self._memory)
         best = np.where(possible, forward(self._target, then), -np.inf).max(axis=1)
         targets = torch.from_numpy(reward + DISCOUNT * ~ends * best)
         values = self._descent(inputs).gather(1, torch.from_numpy(chosen)[:, None])[:, 0]
-        self._descent.step(((targets - values) ** 2).mean(), RATE)
+        rate = RATE * min(1, (1 - share_done) / (1 - EXPLORING))
+        self._descent.step(((targets - values) ** 2).mean(), rate)
         self.network = self._descent.frozen()
         self._steps += 1
         if self._steps % TARGET_PERIOD == 0:
@@ -77,7 +80,7 @@ def greedy(network: Network, inputs: Floats, possible: Bools | bool = True) -> I
 
 
 def epsilon_at(share_done: float) -> float:
-    return max(0.05, 1 - share_done / 0.6)
+    return max(0.05, 1 - share_done / EXPLORING)
 
 
 def state_inputs(sessions: Sessions) -> Floats:
@@ -118,7 +121,8 @@ def hdqn_as_printed(
     any_goal = np.ones((AT_ONCE, len(every_goal)), np.bool_)
     batches = max(1, sessions_in_all // AT_ONCE // stages)
     for batch in range(stages * batches):
-        epsilon = epsilon_at(batch / (stages * batches))
+        share_done = batch / (stages * batches)
+        epsilon = epsilon_at(share_done)
         sessions, top_goal = Sessions.opened(rules, AT_ONCE, rng), rng.choice(every_goal, AT_ONCE)
         state = state_inputs(sessions)
         for _ in range(rules.slots):
@@ -136,7 +140,7 @@ def hdqn_as_printed(
                 before, then = _with_goal(state, goal), _with_goal(following, goal)
                 paid = paid - PENALTY * ~reached
                 level.remember(before, choice, paid, reached | is_last, then, possible)
-                level.learn()
+                level.learn(share_done)
             state = following
         if (batch + 1) % batches == 0:
             yield _player(upper.network, lower.network, every_goal)

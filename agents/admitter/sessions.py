@@ -4,7 +4,7 @@ A slot has two halves. `play` carries out an action and charges for it; `next_sl
 news that comes before the following slot opens.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import exp, factorial
@@ -75,9 +75,10 @@ class Sessions:
         return Sessions(rules, slot, books, book, ~np.isnan(books), *[none] * 4, bits, bits)
 
     @staticmethod
-    def opened(rules: Rules, count: int, rng: np.random.Generator) -> "Sessions":
-        """New sessions at slot 0."""
-        sessions = Sessions.before_any_news(rules, rules.books(count, rng))
+    def opened(rules: Rules, books: int | Floats, rng: np.random.Generator) -> "Sessions":
+        """New sessions at slot 0, for these books or for that many new ones."""
+        books = rules.books(books, rng) if isinstance(books, int) else books
+        sessions = Sessions.before_any_news(rules, books)
         while sessions.slot < 0:
             sessions = sessions.moved_on(rng)
         return sessions
@@ -258,3 +259,34 @@ class Sessions:
                 by_book = kinds @ fate / np.maximum(kinds @ left, 1e-300)
                 chances[row] = by_book[self.book] * self.expected[:, whose]
         return chances
+
+
+class Reached(NamedTuple):
+    """States that a player meets at one slot, with the chance of each and its action there."""
+
+    sessions: Sessions
+    chance: Floats
+    actions: Ints
+
+    @property
+    def earned(self) -> Floats:
+        return self.sessions.play(self.actions)[1]
+
+
+def played(
+    rules: Rules, books: int | Floats, player: Player, rng: np.random.Generator
+) -> Iterator[Reached]:
+    """Follow a player through random sessions. Who comes does not depend on what it does."""
+    sessions = Sessions.opened(rules, books, rng)
+    while True:
+        actions = player(sessions)
+        yield Reached(sessions, np.full(len(sessions), 1 / len(sessions)), actions)
+        if sessions.is_last:
+            return
+        sessions = sessions.play(actions)[0].moved_on(rng)
+
+
+def ledgers(rules: Rules, count: int, player: Player, seed: int) -> Floats:
+    """The ledgers of random sessions. With one seed, every player meets the same patients."""
+    slots = played(rules, count, player, np.random.default_rng(seed))
+    return np.asarray(sum(each.earned for each in slots))

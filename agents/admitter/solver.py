@@ -6,24 +6,15 @@ the optimum, and pushing probabilities forward gives the expected ledger of any 
 
 from collections.abc import Iterator
 from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 
 from agents.admitter.rules import Rules
-from agents.admitter.sessions import ACTIONS, Ints, News, Player, Sessions
+from agents.admitter.sessions import ACTIONS, Ints, News, Player, Reached, Sessions
 from agents.network import Floats
 from bus_schemas.errors import BadInput
 
 MAX_NOTICE_SLOTS = 6  # each slot of notice doubles the states
-
-
-class Reached(NamedTuple):
-    """The states that a player can reach at one slot, with their chances and its actions."""
-
-    sessions: Sessions
-    chance: Floats
-    actions: Ints
 
 
 def is_solvable(rules: Rules) -> bool:
@@ -64,10 +55,7 @@ def optimum(rules: Rules, books: Floats) -> float:
 
 def expected_ledger(rules: Rules, books: Floats, player: Player, by_slot: bool = False) -> float:
     """What a player can expect of a session, on average over the books."""
-    return sum(
-        float(chance @ sessions.play(actions)[1])
-        for sessions, chance, actions in reached(rules, books, player, by_slot)
-    )
+    return sum(float(each.chance @ each.earned) for each in reached(rules, books, player, by_slot))
 
 
 def reached(
@@ -81,6 +69,16 @@ def reached(
         if sessions.is_last:
             return
         sessions, chance = _spread(sessions.play(actions)[0], chance, by_slot)
+
+
+def states(rules: Rules, books: Floats) -> Iterator[Sessions]:
+    """For each slot, all of the paper's states that some policy can reach."""
+    sessions, _ = _opening(rules, books)
+    yield sessions
+    while not sessions.is_last:
+        rows, actions = np.nonzero(sessions.possible)
+        sessions, _ = _spread(sessions.take(rows).play(actions)[0], np.ones(len(rows)), True)
+        yield sessions
 
 
 def sample_books(rules: Rules, count: int, seed: int = 0) -> Floats:
