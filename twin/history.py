@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 from bus_schemas.messages.envelope import Message, Payload, subject_of
-from bus_schemas.messages.intake import CensusWithdrawn, Corrected, Imported, Placed, Undone
+from bus_schemas.messages.intake import CensusWithdrawn, Corrected, FeedHeard, FeedQuiet, Imported, Placed, Undone
 from bus_schemas.messages.premises import Opened
 from bus_schemas.messages.waitlist import Joined, Left
 from bus_schemas.messages.wards import Admitted, Census
@@ -28,6 +28,7 @@ class History:
         self.listings: dict[str, KnownListing] = {}
         self.days: dict[date, Census] = {}
         self.imports: dict[int, Imported] = {}
+        self._quiet: dict[date, date] = {}  # the first and last day of each silence of the feed
 
     def see(self, event: Message) -> None:
         match data := event.data:
@@ -39,6 +40,11 @@ class History:
                 self.imports[data.number] = data
             case Undone():
                 self.imports.pop(data.number, None)
+            case FeedQuiet():
+                self._quiet[data.since.astimezone(event.time.tzinfo).date()] = date.max
+            case FeedHeard():
+                today = event.time.date()
+                self._quiet = {first: min(last, today) for first, last in self._quiet.items()}
             case Opened():
                 for fact in data.listings:
                     self._step(fact.subject, fact.data, fact.time)
@@ -57,6 +63,15 @@ class History:
         if unit is None:
             return None if census.missing else census.occupied
         return census.units.get(unit)
+
+    def was_quiet(self, day: date) -> bool:
+        """Whether the live feed was silent for some of that day."""
+        return any(first <= day <= last for first, last in self._quiet.items())
+
+    def appointments_lack(self) -> set[str]:
+        """What the imports of appointments did not say."""
+        imports = (each for each in self.imports.values() if each.kind == "appointments")
+        return {lacking for each in imports for lacking in each.lacks}
 
     def _step(self, subject: str, data: Payload, time: datetime) -> None:
         if isinstance(data, Joined):

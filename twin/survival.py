@@ -27,4 +27,4 @@ def survival(ages: ArrayLike, ended: ArrayLike) -> Survival:
     seen = np.asarray(ages, float)
     ends, counts = np.unique(seen[np.asarray(ended, bool)], return_counts=True)
     at_risk = len(seen) - np.searchsorted(np.sort(seen), ends)
-    return Survival(ends, np.cumprod(1 - counts / at_risk))
+    return Survival(ends, np.cumprod(1 - counts / at_risk, dtype=np.float64))

@@ -3,40 +3,31 @@
 from collections.abc import Iterable
 from datetime import date
 
-from pydantic import BaseModel
-
 from agents.models import ModelStore
-from bus_schemas.messages.actions import Declined, Lapsed, Question, Settled
+from bus_schemas.messages.actions import Action, Challenged, Settled
 from bus_schemas.messages.envelope import Message, data_of
+from bus_schemas.messages.planning import OccupancyPlanned
 from bus_schemas.messages.premises import Mode, Origin
-from bus_schemas.site.agents import ROLES, Role
-from replay.scorecard.admitter import AdmitterScore, AdmitterScorer
-from replay.scorecard.delay import DelayScore, DelayScorer
-from replay.scorecard.findings import Answers, Score
-from replay.scorecard.planner import PlannerScore, PlannerScorer
-from twin.calendar import local_day
+from bus_schemas.site.agents import CHALLENGER
+from replay.respond import parts
+from replay.scorecard.panel import Agent, Panel, Scores
+from twin.calendar import instant, local_day
 from twin.history import History
 from twin.state import State
 
-MAX_REASONS = 10
+REMEMBERED_QUESTIONS = 10_000  # a challenger may answer after the question has closed
 
 
-class Scorecard(BaseModel):
-    """The advice given from `since` through `through`. An agent that the site lacks is `None`."""
+class Scorecard(Scores):
+    """The advice given from `since` through `through`."""
 
     site: str
     origin: Origin
     mode: Mode
     since: date | None
     through: date | None
-    policies: dict[Role, list[str]]
     notes: list[str]
-    admitter: AdmitterScore | None
-    delay: DelayScore | None
-    planner: PlannerScore | None
-
-    def scores(self) -> dict[Role, Score]:
-        return {role: score for role in ROLES if (score := getattr(self, role))}
+    challengers: Scores
 
     def figures(self) -> dict[str, float | None]:
         """The main figures by name, for setting two scorecards side by side."""
@@ -47,9 +38,8 @@ class Scorecard(BaseModel):
             figures["admitter: gain a session"] = gain.value if gain else None
         if self.delay:
             for name in ("auc", "brier", "calibration_error", "wait_error_days", "coverage"):
-                figures[f"delay: {name.replace('_', ' ')}"] = getattr(
-                    self.delay.predictor, name, None
-                )
+                label = f"delay: {name.replace('_', ' ')}"
+                figures[label] = getattr(self.delay.predictor, name, None)
         if self.planner:
             errors = self.planner.total.errors if self.planner.total else None
             figures["planner: forecast error"] = errors.forecast if errors else None
@@ -60,10 +50,17 @@ class Scorecard(BaseModel):
 
 
 def scorecard(
-    events: Iterable[Message], models: ModelStore, since: date | None = None
+    events: Iterable[Message],
+    models: ModelStore,
+    since: date | None = None,
+    admitter: Agent | None = None,
 ) -> Scorecard:
-    """Score a log from its first event on, or only the advice from the day `since`."""
-    scorer = Scorer(models, since)
+    """Score a log, given from its first event on.
+
+    With `since`, earlier advice is left out. With `admitter`, the sessions are played under that
+    policy and model in place of those that the log names.
+    """
+    scorer = Scorer(models, since, admitter)
     for event in events:
         scorer.see(event)
     return scorer.card()
@@ -72,84 +69,89 @@ def scorecard(
 class Scorer:
     """Takes a log one event at a time, and gives its scorecard at any point.
 
-    It keeps a few numbers for each session, prediction and forecast, and no events. Advice that
-    was carried out and advice that was not cannot be pooled, so a change of mode starts afresh.
+    It keeps a few numbers for each session, listing and forecast. Advice that was carried out and
+    advice that was not cannot be pooled, so a change of mode starts afresh.
     """
 
-    def __init__(self, models: ModelStore, since: date | None = None) -> None:
-        self._models, self._since = models, since or date.min
-        self._state, self._history = State(), History()
-        self._mode_changed = False
-        self._start()
-
-    def _start(self) -> None:
-        self._admitter = AdmitterScorer(self._models)
-        self._delay, self._planner = DelayScorer(), PlannerScorer()
-        self._answers = {role: Answers() for role in ROLES}
-        self._policies: dict[Role, dict[str, None]] = {}
-        self._first_day: date | None = None
+    def __init__(
+        self, models: ModelStore, since: date | None = None, admitter: Agent | None = None
+    ) -> None:
+        self._state, self._history, self._since = State(), History(), since
+        self._acting = Panel(lambda state: dict(state.agents), models, admitter=admitter)
+        self._rivals = Panel(lambda state: parts(CHALLENGER, state), models, on_trial=True)
+        self._challenged: dict[str, Message] = {}
+        self._since_at: int | None = None
+        self._mode_changed = self._plans_carried_out = False
 
     def see(self, event: Message) -> None:
         state, data = self._state, event.data
-        if isinstance(data, Settled | Lapsed):
-            self._conclude(event)
+        if isinstance(data, Settled) and data.outcome in ("applied", "shadowed"):
+            self._settled(data)
+        elif isinstance(data, Challenged) and event.cause in self._challenged:
+            question = self._challenged.pop(event.cause)
+            self._rivals.answered(state, self._history, question, data.action)
         mode = state.mode
         state.apply(event)
-        if state.mode != mode and self._first_day:
-            self._mode_changed = True
-            self._start()
+        if self._since_at is None:
+            self._start_at(instant(self._since, state.site.zone) if self._since else -(2**62))
+        elif state.mode != mode and state.clock > self._since_at:
+            self._mode_changed = self._acting.first_day is not None
+            self._start_at(state.clock)
         self._history.see(event)
-        counts = event.time.date() >= self._since
-        self._admitter.see(state, event, counts)
-        if isinstance(data, Question) and counts and event.id in state.questions.open:
-            self._first_day = self._first_day or event.time.date()
-            self._answers[data.ASKS].asked += 1
-            self._policies.setdefault(data.ASKS, {})[state.agents[data.ASKS].policy] = None
-
-    def _conclude(self, event: Message) -> None:
-        """Note how a question ends, before the fold forgets it."""
-        state, data = self._state, event.data
-        action = state.questions.unsettled if isinstance(data, Settled) else None
-        question = state.questions.open.get((action or event).cause or "")
-        if question is None or question.time.date() < self._since:
-            return
-        role = data_of(question, Question).ASKS
-        answers = self._answers[role]
-        if isinstance(data, Lapsed):
-            answers.lapsed += 1
-        elif action is None or data_of(event, Settled).outcome not in ("applied", "shadowed"):
-            return
-        elif isinstance(action.data, Declined):
-            reason = action.data.reason
-            if reason not in answers.declined and len(answers.declined) >= MAX_REASONS:
-                reason = "another reason"
-            answers.declined[reason] = answers.declined.get(reason, 0) + 1
-        else:
-            answers.advised += 1
-            if role == "admitter":
-                self._admitter.advised(question, action)
-            elif role == "delay":
-                self._delay.advised(state, question, action)
-            else:
-                self._planner.advised(state, self._history, action)
+        self._acting.book.see(state, event)
+        if state.site.agents.challengers:
+            self._rivals.book.see(state, event)
+        if event.id in state.questions.open and self._counts(event):
+            self._asked(event)
 
     def card(self) -> Scorecard:
         state = self._state
-        answers = {role: each.model_copy(deep=True) for role, each in self._answers.items()}
+        acting, rivals = (
+            panel.scores(state, self._history, self._plans_carried_out)
+            for panel in (self._acting, self._rivals)
+        )
         notes = []
         if state.origin == "simulated":
             notes.append("This hospital is simulated: nothing here is evidence about a real one.")
         if self._mode_changed:
             notes.append(f"Only the advice since the change to {state.mode} mode is scored.")
+        if self._history.imports and self._acting.first_day is None:
+            notes.append(
+                "Imported history asks no agent. To score their advice on an extract, play it into "
+                "a new data directory with `wardtwin up --feed FILE --speed max`."
+            )
         return Scorecard(
+            **dict(acting),
             site=state.site.name,
             origin=state.origin,
             mode=state.mode,
-            since=self._first_day,
+            since=self._acting.first_day,
             through=local_day(state.clock - 1, state.site.zone) if state.seq else None,
-            policies={role: list(names) for role, names in self._policies.items()},
             notes=notes,
-            admitter=self._admitter.score(state, answers["admitter"]),
-            delay=self._delay.score(state, self._history, answers["delay"]),
-            planner=self._planner.score(state, self._history, answers["planner"]),
+            challengers=rivals,
         )
+
+    def _start_at(self, at: int) -> None:
+        self._since_at, self._plans_carried_out, self._challenged = at, False, {}
+        self._acting.start_at(at)
+        self._rivals.start_at(at)
+
+    def _counts(self, question: Message) -> bool:
+        return self._since_at is not None and question.at >= self._since_at
+
+    def _asked(self, question: Message) -> None:
+        self._acting.asked(self._state, question)
+        if self._rivals.asked(self._state, question):
+            self._challenged[question.id] = question
+            if len(self._challenged) > REMEMBERED_QUESTIONS:
+                del self._challenged[next(iter(self._challenged))]
+
+    def _settled(self, verdict: Settled) -> None:
+        """Pair an action with its question, before the fold forgets both."""
+        questions = self._state.questions
+        action = questions.unsettled
+        question = questions.open.get(action.cause or "") if action else None
+        if action and question and self._counts(question):
+            self._acting.answered(self._state, self._history, question, data_of(action, Action))
+            if isinstance(action.data, OccupancyPlanned) and verdict.outcome == "applied":
+                self._plans_carried_out |= action.data.remove > 0

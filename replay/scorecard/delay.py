@@ -90,25 +90,23 @@ class DelayScorer:
     def __init__(self) -> None:
         self._predictions: dict[str, _Prediction] = {}
 
-    def advised(self, state: State, question: Message, action: Message) -> None:
+    def advised(self, state: State, question: Message, prediction: DelayPredicted) -> None:
         classes = state.site.waitlist.classes if state.site.waitlist else {}
         settings = classes.get(data_of(question, Joined).patient_class)
         deadline = settings.deadline_days if settings else None
         baseline = class_average(state, question, None)
         self._predictions[subject_of(question)] = _Prediction(
-            data_of(action, DelayPredicted),
+            prediction,
             baseline if isinstance(baseline, DelayPredicted) else None,
             deadline if isinstance(deadline, float) else None,
         )
 
-    def score(self, state: State, history: History, answers: Answers) -> DelayScore | None:
-        if not (answers.asked or "delay" in state.agents):
-            return None
+    def score(self, state: State, history: History, answers: Answers) -> DelayScore:
         cases, too_young, unresolved = self._cases(history, state.clock)
         if not cases:
             return DelayScore(
                 verdict="not_enough_evidence",
-                summary="Not enough evidence: no predicted listing is old enough to have an outcome.",
+                summary="Not enough evidence: no listing is old enough to have an outcome.",
                 answers=answers,
                 too_young=too_young,
             )

@@ -8,6 +8,7 @@ from pydantic import BaseModel, computed_field
 from twin.estimates import Estimate
 
 Verdict = Literal["better", "worse", "same", "not_enough_evidence", "not_scored"]
+Basis = Literal["observed", "estimate"]
 
 
 class Row(BaseModel):
@@ -15,7 +16,7 @@ class Row(BaseModel):
 
     measure: str
     value: str
-    basis: Literal["observed", "estimate"] = "observed"
+    basis: Basis = "observed"
 
 
 class Answers(BaseModel):
@@ -23,7 +24,6 @@ class Answers(BaseModel):
 
     asked: int = 0
     advised: int = 0
-    lapsed: int = 0
     declined: dict[str, int] = {}
 
 
@@ -46,8 +46,8 @@ class Score(BaseModel):
         text = f"{answers.advised:,} of {answers.asked:,}"
         if answers.declined:
             text += f"; {sum(answers.declined.values()):,} declined"
-        if answers.lapsed:
-            text += f"; {answers.lapsed:,} missed the deadline"
+        if unanswered := answers.asked - answers.advised - sum(answers.declined.values()):
+            text += f"; {unanswered:,} not in time"
         return [Row(measure="Questions answered with advice", value=text), *self._rows()]
 
     def _rows(self) -> Iterator[Row]:

@@ -145,13 +145,8 @@ class PlannerScorer:
         self._nights: dict[str | None, list[Nights]] = {}  # by unit; `None` is the total
         self._measures: dict[str | None, str] = {}
         self._removals: list[_Removal] = []
-        self._carried_out = False
 
-    def advised(self, state: State, history: History, action: Message) -> None:
-        plan = action.data
-        if not isinstance(plan, OccupancyPlanned):
-            return
-        self._carried_out |= state.mode == "live" and plan.remove > 0
+    def advised(self, history: History, plan: OccupancyPlanned) -> None:
         if plan.forecast is None:
             return
         after = plan.forecast.after
@@ -169,9 +164,7 @@ class PlannerScorer:
                 )
                 self._removals.append(_Removal(plan.date, unit, levers.total, limit, averted))
 
-    def score(self, state: State, history: History, answers: Answers) -> PlannerScore | None:
-        if not (answers.asked or "planner" in state.agents):
-            return None
+    def score(self, history: History, answers: Answers, carried_out: bool) -> PlannerScore:
         nights = {unit: _settled(made, history, unit) for unit, made in self._nights.items()}
         accuracy = {
             u: _accuracy(each, self._measures[u]) for u, each in nights.items() if len(each)
@@ -179,14 +172,14 @@ class PlannerScorer:
         total = accuracy.get(None)
         advice, averted = self._advice(history)
         verdict = verdict_on(total.gain if total else None)
-        if self._carried_out and verdict == "worse":
+        if carried_out and verdict == "worse":
             verdict = "not_enough_evidence"
         return PlannerScore(
             verdict=verdict,
             summary=_summary(verdict, total),
             answers=answers,
-            notes=[_LIVE if self._carried_out else _SHADOW] if accuracy else [],
-            carried_out=self._carried_out,
+            notes=[_LIVE if carried_out else _SHADOW] if accuracy else [],
+            carried_out=carried_out,
             total=total,
             units={unit: each for unit, each in accuracy.items() if unit is not None},
             nights=[

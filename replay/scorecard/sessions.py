@@ -1,49 +1,118 @@
-"""Playing a session's observed arrivals again under other decisions."""
+"""Playing a session's observed arrivals again, on the twin's own fold and rules."""
 
-from copy import deepcopy
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
+from typing import NamedTuple
 
-from bus_schemas.messages.clinic import Closed, InSession, SlotDecided, SlotOpened, Tally
+from bus_schemas.messages import clinic as events
+from bus_schemas.messages.clinic import Serve, SlotDecided, SlotOpened, Tally
 from bus_schemas.messages.envelope import Message, data_of
 from bus_schemas.site.clinic import Clinic
-from twin.clinic_rules import carried_out, overtime_visit, slot_question
-from twin.state import State
-from twin.state.clinic import ClinicState, session_key
+from twin.clinic_rules import admit_below, carried_out, overtime_visit, slot_question
+from twin.state import Draft, State
+from twin.state.clinic import Session, session_key
+
+Decide = Callable[[State, Message], SlotDecided | None]
+_DECISIONS = (events.WalkInAdmitted, events.TurnedAway, events.VisitStarted)
 
 
-class Replayed:
-    """A copy of one session, made as its first slot opens, that takes its own decisions."""
+class Choice(NamedTuple):
+    admit: bool
+    serve: Serve
 
-    def __init__(self, state: State, clinic: Clinic, first: SlotOpened) -> None:
-        self._clinic, self._session = clinic, deepcopy(state.clinic.session_of(first))
-        self._fold = ClinicState({session_key(first.provider, first.session): self._session})
-        self.slots_played = 0
 
-    def follow(self, event: Message) -> None:
-        """Take in what no decision changes: a booking, a cancellation, an arrival, an absence."""
-        self._fold.apply(event, data_of(event, InSession), event.at, self._clinic)
+class SlotSeen(NamedTuple):
+    """A slot as it was run. `visits` passes 1 where real staff fitted in more than the twin can."""
 
-    def ask(self, state: State, observed: Message) -> tuple[State, Message]:
-        """The state and the question that an agent would have got in place of the observed."""
-        slot = data_of(observed, SlotOpened)
-        asked = slot_question(self._clinic, self._session, slot.slot, slot.session)
-        question = observed.model_copy(update={"data": asked})
-        self.follow(question)
-        clinic = replace(state.clinic, sessions=state.clinic.sessions | self._fold.sessions)
-        return replace(state, clinic=clinic), question
+    question: SlotOpened
+    choice: Choice
+    visits: int
+    advice: SlotDecided | None
 
-    def decide(self, question: Message, decision: SlotDecided) -> None:
-        for data, subject in carried_out(self._session, data_of(question, SlotOpened), decision):
-            self._happen(question, data, subject)
-        self.slots_played += 1
 
-    def close(self, closed: Message) -> Tally:
-        """See everyone who still waits, in overtime."""
-        slot, starts = self._clinic.slots, data_of(closed, Closed).session
-        while visit := overtime_visit(self._session, slot, starts):
-            self._happen(closed, *visit)
+class SessionPlay:
+    """One session, from each patient's events. `premises` gives a state with nobody in it.
+
+    Playing it raises `Impossible` if the events do not add up.
+    """
+
+    def __init__(
+        self,
+        premises: Callable[[], State],
+        clinic: Clinic,
+        provider: str,
+        starts: datetime,
+        patients: Iterable[Sequence[Draft]],
+    ) -> None:
+        self._premises, self._clinic = premises, clinic
+        self._provider, self._starts = provider, starts
+        self._starts_at, self._slot_seconds = int(starts.timestamp()), 60 * clinic.slot_minutes
+        self._news: dict[int, list[Draft]] = {}  # by the slot before whose opening it is known
+        self._decisions: dict[int, list[Draft]] = {}
+        placed = [each for patient in patients for each in self._placed(patient)]
+        for slot, draft in sorted(placed, key=lambda each: each[1].at):
+            table = self._decisions if isinstance(draft.data, _DECISIONS) else self._news
+            table.setdefault(slot, []).append(draft)
+
+    def as_observed(self, advise: Decide) -> tuple[Tally, list[SlotSeen]]:
+        """With the decisions that were taken. `advise` is asked at each slot, and not heeded."""
+        state, slots = self._premises(), []
+        for slot in range(self._clinic.slots):
+            question = self._open(state, slot)
+            advice = advise(state, question)
+            taken = [state.record(draft).data for draft in self._decisions.get(slot, ())]
+            kinds = [data.kind for data in taken if isinstance(data, events.VisitStarted)]
+            admit = any(isinstance(data, events.WalkInAdmitted) for data in taken)
+            choice = Choice(admit, kinds[0] if kinds else "nobody")
+            slots.append(SlotSeen(data_of(question, SlotOpened), choice, len(kinds), advice))
+        for draft in self._decisions.get(self._clinic.slots, ()):
+            state.record(draft)
+        return self._session(state).tally(self._clinic.slots), slots
+
+    def under(self, decide: Decide) -> Tally:
+        """With other decisions. Where `decide` gives none, the staff rule does."""
+        state, clinic = self._premises(), self._clinic
+        for slot in range(clinic.slots):
+            question = self._open(state, slot)
+            asked = data_of(question, SlotOpened)
+            decision = decide(state, question) or admit_below(asked, clinic.staff_admit_below)
+            for data, subject in carried_out(self._session(state), asked, decision):
+                state.record(Draft(data, question.at, subject))
+        slot = clinic.slots
+        while visit := overtime_visit(self._session(state), slot, self._starts):
+            state.record(Draft(visit[0], self._opens_at(slot), visit[1]))
             slot += 1
-        return self._session.tally(self._clinic.slots)
+        return self._session(state).tally(clinic.slots)
 
-    def _happen(self, when: Message, data: InSession, subject: str) -> None:
-        self.follow(when.model_copy(update={"type": data.TYPE, "data": data, "subject": subject}))
+    def _open(self, state: State, slot: int) -> Message:
+        for draft in self._news.get(slot, ()):
+            state.record(draft)
+        asked = slot_question(self._clinic, self._session(state), slot, self._starts)
+        return state.record(Draft(asked, self._opens_at(slot)))
+
+    def _placed(self, patient: Sequence[Draft]) -> list[tuple[int, Draft]]:
+        """Each event with its slot. All overtime counts as the one slot after the last.
+
+        Real patients do not keep to the slots. One who came during a slot and was seen in it
+        counts as in time for it, so that the replay has the chance that staff had.
+        """
+        last = self._clinic.slots - 1
+        booked = [each.data.slot for each in patient if isinstance(each.data, events.Booked)]
+        slot, placed = last + 1, []
+        for draft in reversed(patient):
+            if isinstance(draft.data, events.VisitStarted | events.WalkInAdmitted):
+                slot = min(slot, draft.data.slot)
+            elif isinstance(draft.data, events.NoShow) and booked:
+                slot = min(slot, booked[-1] + 1)  # when absent can be told from late
+            else:
+                next_to_open = -((self._starts_at - draft.at) // self._slot_seconds)
+                slot = min(slot, last, max(0, next_to_open))
+            placed.append((slot, draft))
+        return placed[::-1]
+
+    def _session(self, state: State) -> Session:
+        session = state.clinic.sessions.get(session_key(self._provider, self._starts_at))
+        return session or Session(self._provider, self._starts_at)
+
+    def _opens_at(self, slot: int) -> int:
+        return self._starts_at + slot * self._slot_seconds

@@ -45,13 +45,7 @@ class Data:
     @property
     def timed_clinic(self) -> Clinic | None:
         """The clinic, if the appointments were logged in its slots."""
-        lacks = {
-            each
-            for done in self.records.imports.values()
-            if done.kind == "appointments"
-            for each in done.lacks
-        }
-        logged = self.state.site.clinic and not lacks & {"times", "providers", "visit_times"}
+        logged = self.state.site.clinic and self.records.appointments_lack() <= {"booking_times"}
         return self.site.clinic if logged else None
 
     def _imported(self, kind: str) -> set[date]:
@@ -68,11 +62,10 @@ class Data:
         Only cancellations are known of a session that is still to come, or was called off.
         """
         zone, now = self._zone, self.state.clock
-        quiet = [(local_day(a, zone), local_day(b or now, zone)) for a, b in self.records.quiet]
         held = {each.session for each in self.attendances if each.ending not in (None, "cancelled")}
         days = {session: local_day(session[1], zone) for session in held}
         return {
             session: day
             for session, day in days.items()
-            if day < local_day(now, zone) and not any(a <= day <= b for a, b in quiet)
+            if day < local_day(now, zone) and not self.records.was_quiet(day)
         }

@@ -116,6 +116,6 @@ def _cautions(data: Data) -> Iterable[str]:
         yield "This hospital is simulated, and so are the figures called real."
     if any(spell.lever for _, spell in data.records.spells()) or data.records.postponed:
         yield (
-            "Plans were carried out in this log. The fit undoes them, and the check simulates none, "
-            "so the real census is the lower for them."
+            "Plans were carried out in this log. The fit undoes them, and the check simulates "
+            "none, so the real census is the lower for them."
         )

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from bus_schemas.messages.clinic import TurnedAway
-from bus_schemas.messages.envelope import Message, Payload
-from bus_schemas.messages.intake import Doubted, FeedHeard, FeedQuiet
+from bus_schemas.messages.envelope import Payload
+from bus_schemas.messages.intake import Doubted
 from bus_schemas.messages.wards import Admitted, Discharged, Postponed, Route, Transferred
 from twin.history import History
 
@@ -29,25 +29,16 @@ class Records(History):
     """Adds the spells. A stay that was open as a simulation began is not among them.
 
     `postponed` gives the instant at which a plan first put off an elective, on the day it was due.
-    `quiet` holds the spans in which the live feed said nothing; the last may have no end.
     """
 
     def __init__(self) -> None:
         super().__init__()
         self.stays: dict[str, list[Spell]] = {}
         self.postponed: dict[str, int] = {}
-        self.quiet: list[tuple[int, int | None]] = []
         self.has_refusals = False
 
     def spells(self) -> Iterator[tuple[str, Spell]]:
         return ((subject, spell) for subject, stay in self.stays.items() for spell in stay)
-
-    def see(self, event: Message) -> None:
-        if isinstance(event.data, FeedQuiet):
-            self.quiet.append((int(event.data.since.timestamp()), None))
-        elif isinstance(event.data, FeedHeard) and self.quiet and self.quiet[-1][1] is None:
-            self.quiet[-1] = self.quiet[-1][0], event.at
-        super().see(event)
 
     def _step(self, subject: str, data: Payload, time: datetime) -> None:
         super()._step(subject, data, time)

@@ -85,7 +85,7 @@ def fit_length(group: Nights) -> FittedLength:
     return _Likelihood([group], np.ones(24)).fitted().lengths[0]
 
 
-def fit_stays(groups: Sequence[Nights], discharge_hours: Sequence[float] | None) -> FittedStays:
+def fit_stays(groups: Sequence[Nights], discharge_hours: Floats | None) -> FittedStays:
     """For the routes of one ward, which share its discharge chances and hours.
 
     Every weekday starts at a chance of 1, and one at a time is let go where the data demands it.
@@ -97,11 +97,11 @@ def fit_stays(groups: Sequence[Nights], discharge_hours: Sequence[float] | None)
     return likelihood.fitted()
 
 
-def still_ahead(discharge_hours: Sequence[float] | None) -> Floats:
+def still_ahead(discharge_hours: Floats | None) -> Floats:
     """For each hour of admission, the chance that a patient's discharge hour comes later."""
     if discharge_hours is None:
         return np.ones(24)
-    weights = np.array(discharge_hours) / sum(discharge_hours)
+    weights = discharge_hours / discharge_hours.sum()
     return np.asarray(1 - np.cumsum(weights) + weights / 2)
 
 

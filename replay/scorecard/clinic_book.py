@@ -1,0 +1,240 @@
+"""Gathering each session's events from a log, and what playing it again showed."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import NamedTuple
+
+from bus_schemas.errors import Impossible
+from bus_schemas.messages import clinic as events
+from bus_schemas.messages.clinic import SlotDecided, SlotOpened, Tally
+from bus_schemas.messages.envelope import IMPORT, Message, Payload, data_of
+from bus_schemas.messages.intake import Corrected
+from bus_schemas.messages.premises import Configured, Opened
+from bus_schemas.site.clinic import Clinic
+from replay.scorecard.sessions import Choice, Decide, SessionPlay, SlotSeen
+from twin.calendar import DAY
+from twin.clinic_rules import admit_below
+from twin.state import Draft, State
+from twin.state.clinic import ledger, session_key
+
+OPEN_TO_NEWS_DAYS = 30
+
+NO_CLINIC = "the clinic's sessions and prices, as [clinic] in the site file"
+NO_TIMES = "times of appointments, within the clinic's sessions"
+CORRECTED = f"they were corrected after {OPEN_TO_NEWS_DAYS} days without news"
+CONTRADICTORY = "their events do not add up"
+
+
+class Side(NamedTuple):
+    ledger: float
+    tally: Tally
+
+
+class Played(NamedTuple):
+    """A session under the agent and under staff. `slots` counts what `Agreement` reports.
+
+    `foreign` counts the logged advice that the agent's policy does not give again.
+    """
+
+    agent: Side
+    staff: Side
+    slots: Counter[str]
+    foreign: int
+
+
+class Result(NamedTuple):
+    """`played` is a reason if the session could not be."""
+
+    day: date
+    imported: bool
+    played: Played | str
+
+
+@dataclass(slots=True)
+class _Kept:
+    """A session's events by patient; and by slot its agent, its logged advice, and what the
+    agent's policy is expected to have advised.
+    """
+
+    provider: str
+    starts: datetime
+    premises: Configured
+    agent: Decide | None = None
+    patients: dict[str, list[Draft]] = field(default_factory=dict)
+    agents: dict[int, Decide | None] = field(default_factory=dict)
+    advice: dict[int, tuple[SlotOpened, SlotDecided]] = field(default_factory=dict)
+    expected: dict[int, SlotDecided | None] = field(default_factory=dict)
+    heard_at: int = 0
+    closed: bool = False
+    imported: bool = False
+    foreign: int = 0
+
+    def decide(self, state: State, question: Message) -> SlotDecided | None:
+        agent = self.agents.get(data_of(question, SlotOpened).slot, self.agent)
+        return agent(state, question) if agent else None
+
+    def advise(self, state: State, question: Message) -> SlotDecided | None:
+        """The logged advice if it answers this very question, and otherwise fresh advice."""
+        slot = data_of(question, SlotOpened)
+        return self.advice[slot.slot][1] if self.was_asked(slot) else self.decide(state, question)
+
+    def was_asked(self, slot: SlotOpened) -> bool:
+        return slot.slot in self.advice and self.advice[slot.slot][0] == slot
+
+    def empty_state(self) -> State:
+        return State(site=self.premises.site, origin=self.premises.origin)
+
+
+class ClinicBook:
+    """Keeps a real session's events while corrections may come, and after that only its result.
+
+    `agent_at` gives the agent that a state names. One that is `on_trial` never ran a session.
+    """
+
+    def __init__(self, agent_at: Callable[[State], Decide | None], on_trial: bool) -> None:
+        self._agent_at, self._on_trial = agent_at, on_trial
+        self._kept: dict[str, _Kept] = {}
+        self._results: dict[str, Result | None] = {}
+        self.refusals_imported: set[bool] = set()
+        self.has_clinic_data = False
+        self._since = -(2**62)
+
+    def start_at(self, at: int) -> None:
+        """Leave out the sessions that begin earlier."""
+        self._since, self._results = max(self._since, at), {}
+
+    def see(self, state: State, event: Message) -> None:
+        """Take in an event that `state` has folded."""
+        data, subject, imported = event.data, event.subject or "", event.source == IMPORT
+        if isinstance(data, Opened):
+            for each in data.bookings:
+                self._note(state, each.data, int(each.time.timestamp()), each.subject, imported)
+        elif isinstance(data, Corrected):
+            for step in data.was:
+                if kept := self._touch(state, step.data):
+                    kept.patients.pop(subject, None)
+            for step in data.now:
+                self._note(state, step.data, int(step.time.timestamp()), subject, imported)
+        elif isinstance(data, SlotOpened):
+            self._open(state, event, data)
+        else:
+            self._note(state, data, event.at, subject, imported)
+
+    def advised(self, slot: SlotOpened, advice: SlotDecided) -> None:
+        if kept := self._kept.get(session_key(slot.provider, slot.session)):
+            kept.advice[slot.slot] = slot, advice
+            expected = kept.expected.pop(slot.slot, advice)
+            kept.foreign += expected is None or _choice(expected) != _choice(advice)
+
+    def results(self, now: int) -> Iterator[Result]:
+        for key, kept in self._kept.items():
+            if key not in self._results and _is_over(kept, now):
+                self._results[key] = self._result(kept)
+        return filter(None, self._results.values())
+
+    def _touch(self, state: State, data: Payload) -> _Kept | None:
+        if not isinstance(data, events.InSession):
+            return None
+        self.has_clinic_data = True
+        key = session_key(data.provider, data.session)
+        if key not in self._kept and (done := self._results.get(key)):
+            self._results[key] = done._replace(played=CORRECTED)
+            return None
+        self._results.pop(key, None)
+        if key not in self._kept:
+            starts = data.session.astimezone(state.site.zone)
+            self._kept[key] = _Kept(data.provider, starts, state.premises)
+        kept = self._kept[key]
+        kept.heard_at = state.clock
+        if not (kept.closed and kept.agent):
+            kept.premises, kept.agent = state.premises, self._agent_at(state)
+        return kept
+
+    def _open(self, state: State, question: Message, slot: SlotOpened) -> None:
+        if (kept := self._touch(state, slot)) is None:
+            return
+        kept.agents[slot.slot] = kept.agent
+        if not self._acted(kept) and kept.starts.timestamp() >= self._since:
+            alone = kept.empty_state()  # all that the replay will show the agent
+            alone.clinic.sessions[session_key(slot.provider, slot.session)] = state.clinic.session_of(slot)
+            kept.expected[slot.slot] = kept.decide(alone, question)
+
+    def _acted(self, kept: _Kept) -> bool:
+        return kept.premises.mode == "live" and not self._on_trial
+
+    def _note(self, state: State, data: Payload, at: int, subject: str, imported: bool) -> None:
+        if (kept := self._touch(state, data)) is None:
+            return
+        if isinstance(data, events.Closed):
+            kept.closed = True
+            self._settle(state)
+        else:
+            kept.patients.setdefault(subject, []).append(Draft(data, at, subject))
+            kept.imported |= imported and not isinstance(data, events.Booked | events.Cancelled)
+            if isinstance(data, events.TurnedAway):
+                self.refusals_imported.add(imported)
+
+    def _settle(self, state: State) -> None:
+        heard_by = state.clock - (OPEN_TO_NEWS_DAYS * DAY if state.origin == "real" else 0)
+        for key, kept in list(self._kept.items()):
+            if kept.heard_at <= heard_by and _is_over(kept, state.clock):
+                self._results[key] = self._result(self._kept.pop(key))
+
+    def _result(self, kept: _Kept) -> Result | None:
+        """`None` if the session is not for this scorecard, or was never held."""
+        steps = (step.data for patient in kept.patients.values() for step in patient)
+        came = any(isinstance(data, events.Arrived | events.WalkIn) for data in steps)
+        if kept.starts.timestamp() < self._since or not (came or kept.premises.origin == "simulated"):
+            return None
+        clinic = kept.premises.site.clinic
+        played: Played | str
+        if clinic is None:
+            played = NO_CLINIC
+        elif kept.starts.time() not in clinic.session_starts:
+            played = NO_TIMES
+        elif kept.agent is None:
+            return None
+        else:
+            try:
+                played = self._play(kept, clinic)
+            except Impossible:
+                played = CONTRADICTORY
+        return Result(kept.starts.date(), kept.imported, played)
+
+    def _play(self, kept: _Kept, clinic: Clinic) -> Played:
+        def side(tally: Tally) -> Side:
+            return Side(ledger(tally, clinic.costs_of(kept.provider)), tally)
+
+        live, patients = kept.premises.mode == "live", kept.patients.values()
+        play = SessionPlay(kept.empty_state, clinic, kept.provider, kept.starts, patients)
+        observed, seen = play.as_observed(kept.advise)
+        slots: Counter[str] = Counter()
+        for each in seen:
+            slots["overfull"] += each.visits > 1
+            if each.advice:
+                rule = admit_below(each.question, clinic.staff_admit_below)
+                slots["asked_again"] += not kept.was_asked(each.question)
+                slots.update(_compared(each, _choice(each.advice), _choice(rule) if live else each.choice))
+        agent = observed if self._acted(kept) else play.under(kept.decide)
+        staff = play.under(lambda *_: None) if live else observed
+        return Played(side(agent), side(staff), slots, kept.foreign)
+
+
+def _is_over(kept: _Kept, now: int) -> bool:
+    return kept.closed or kept.starts.timestamp() + DAY < now
+
+
+def _choice(decision: SlotDecided) -> Choice:
+    return Choice(decision.admit, decision.serve)
+
+
+def _compared(slot: SlotSeen, agent: Choice, staff: Choice) -> Iterator[str]:
+    yield "slots"
+    if agent == staff:
+        yield "same_decision"
+    if slot.question.requests and agent.admit == staff.admit:
+        yield "both_admit" if agent.admit else "both_refuse"
+    elif slot.question.requests:
+        yield "only_agent_admits" if agent.admit else "only_staff_admit"

@@ -1,0 +1,118 @@
+"""The three scorers together, for the acting agents or for their challengers."""
+
+from collections.abc import Callable
+from datetime import date
+from functools import partial
+
+from pydantic import BaseModel
+
+from agents.models import Model, ModelStore
+from agents.policy import Policy
+from agents.roster import policy
+from bus_schemas.messages.actions import Action, Declined, Question
+from bus_schemas.messages.clinic import SlotDecided, SlotOpened
+from bus_schemas.messages.envelope import Message, data_of
+from bus_schemas.messages.planning import OccupancyPlanned
+from bus_schemas.messages.premises import Setup
+from bus_schemas.messages.waitlist import DelayPredicted
+from bus_schemas.site.agents import ROLES, Role
+from replay.scorecard.admitter import AdmitterScore, admitter_score, decision
+from replay.scorecard.clinic_book import ClinicBook
+from replay.scorecard.delay import DelayScore, DelayScorer
+from replay.scorecard.findings import Answers, Score
+from replay.scorecard.planner import PlannerScore, PlannerScorer
+from replay.scorecard.sessions import Decide
+from twin.history import History
+from twin.state import State
+
+MAX_REASONS = 10
+
+Agent = tuple[Policy, Model | None]
+
+
+class Scores(BaseModel):
+    """An agent that the site lacks is `None`. `policies` names those that each role has played."""
+
+    policies: dict[Role, list[str]]
+    admitter: AdmitterScore | None
+    delay: DelayScore | None
+    planner: PlannerScore | None
+
+    def scores(self) -> dict[Role, Score]:
+        return {role: score for role in ROLES if (score := getattr(self, role))}
+
+
+class Panel:
+    """`setups` gives the agents of a state whom this panel scores.
+
+    Advice that is `on_trial` is never carried out. `admitter` replaces the one that the log names.
+    """
+
+    def __init__(
+        self,
+        setups: Callable[[State], dict[Role, Setup]],
+        models: ModelStore,
+        on_trial: bool = False,
+        admitter: Agent | None = None,
+    ) -> None:
+        self._setups, self._models, self._admitter = setups, models, admitter
+        self._challengers, self._on_trial = on_trial, on_trial or admitter is not None
+        self.book = ClinicBook(self._admitter_at, self._on_trial)
+        self.start_at(-(2**62))
+
+    def start_at(self, at: int) -> None:
+        """Forget all advice so far, and score none from before that instant."""
+        self.book.start_at(at)
+        self._delay, self._planner = DelayScorer(), PlannerScorer()
+        self._answers = {role: Answers() for role in ROLES}
+        self._policies: dict[Role, dict[str, None]] = {}
+        self.first_day: date | None = None
+
+    def asked(self, state: State, question: Message) -> bool:
+        """Count a question, if it is for one of the panel's agents."""
+        role = data_of(question, Question).ASKS
+        if setup := self._setups(state).get(role):
+            self.first_day = self.first_day or question.time.date()
+            self._answers[role].asked += 1
+            self._policies.setdefault(role, {})[setup.policy] = None
+        return setup is not None
+
+    def answered(self, state: State, history: History, question: Message, action: Action) -> None:
+        answers = self._answers[data_of(question, Question).ASKS]
+        if isinstance(action, Declined):
+            known = action.reason in answers.declined or len(answers.declined) < MAX_REASONS
+            reason = action.reason if known else "another reason"
+            answers.declined[reason] = answers.declined.get(reason, 0) + 1
+            return
+        answers.advised += 1
+        if isinstance(action, SlotDecided) and self._admitter is None:
+            self.book.advised(data_of(question, SlotOpened), action)
+        elif isinstance(action, DelayPredicted):
+            self._delay.advised(state, question, action)
+        elif isinstance(action, OccupancyPlanned):
+            self._planner.advised(history, action)
+
+    def scores(self, state: State, history: History, plans_carried_out: bool) -> Scores:
+        answers = {role: each.model_copy(deep=True) for role, each in self._answers.items()}
+        roles = {*self._policies, *self._setups(state)}
+        if self.book.has_clinic_data and not (self._challengers or state.site.clinic):
+            roles.add("admitter")  # to say what it lacks
+        admitter = delay = planner = None
+        if "admitter" in roles:
+            admitter = admitter_score(self.book, state, history, answers["admitter"], self._on_trial)
+        if "delay" in roles:
+            delay = self._delay.score(state, history, answers["delay"])
+        if "planner" in roles:
+            planner = self._planner.score(history, answers["planner"], plans_carried_out)
+        policies = {role: list(names) for role, names in self._policies.items()}
+        return Scores(policies=policies, admitter=admitter, delay=delay, planner=planner)
+
+    def _admitter_at(self, state: State) -> Decide | None:
+        if self._admitter:
+            return partial(decision, *self._admitter)
+        setup = self._setups(state).get("admitter")
+        return partial(self._decide, setup) if setup else None
+
+    def _decide(self, setup: Setup, state: State, question: Message) -> SlotDecided | None:
+        model = self._models.load(setup.model) if setup.model else None
+        return decision(policy("admitter", setup.policy), model, state, question)
