@@ -45,16 +45,17 @@ def share(count: int, among: int) -> Estimate:
 def mean_in_blocks(values: Iterable[tuple[Hashable, float]], min_blocks: int) -> Estimate | None:
     """The mean of values that may move together within their block, such as a day.
 
-    The interval is Student's, over the blocks. There is none with fewer than `min_blocks`.
+    The interval is Student's over the blocks, and never narrower than if the values were
+    independent. There is none with fewer than `min_blocks`.
     """
-    blocks: dict[Hashable, tuple[float, int]] = {}
-    for block, value in values:
-        total, count = blocks.get(block, (0.0, 0))
-        blocks[block] = total + value, count + 1
-    if len(blocks) < min_blocks:
+    numbers: dict[Hashable, int] = {}
+    pairs = [(numbers.setdefault(block, len(numbers)), value) for block, value in values]
+    if len(numbers) < min_blocks:
         return None
-    totals, counts = np.array(list(blocks.values())).T
-    mean, freedom = totals.sum() / counts.sum(), len(blocks) - 1
-    error = sqrt(((totals - mean * counts) ** 2).sum() * len(blocks) / freedom) / counts.sum()
-    reach = stdtrit(freedom, 1 - TAIL) * error
+    blocks, each = np.array(pairs).T
+    mean = each.mean()
+    reach = max(
+        stdtrit(len(gaps) - 1, 1 - TAIL) * gaps.std(ddof=1) * sqrt(len(gaps)) / len(each)
+        for gaps in (each - mean, np.bincount(blocks.astype(int), each - mean))
+    )
     return Estimate(value=mean, low=mean - reach, high=mean + reach)

@@ -4,7 +4,15 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 from bus_schemas.messages.envelope import Message, Payload, subject_of
-from bus_schemas.messages.intake import CensusWithdrawn, Corrected, FeedHeard, FeedQuiet, Imported, Placed, Undone
+from bus_schemas.messages.intake import (
+    CensusWithdrawn,
+    Corrected,
+    FeedHeard,
+    FeedQuiet,
+    Imported,
+    Placed,
+    Undone,
+)
 from bus_schemas.messages.premises import Opened
 from bus_schemas.messages.waitlist import Joined, Left
 from bus_schemas.messages.wards import Admitted, Census

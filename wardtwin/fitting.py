@@ -10,6 +10,7 @@ from twin.fit.check import Comparison, Curve
 from twin.fit.fitting import Fit
 from twin.fit.site import MODEL_TABLES
 from twin.fit.site_file import dotted, intervals_text, written
+from wardtwin.chart_bands import band
 from wardtwin.report import COLOURS, Report
 
 COMPARISON_HEADERS = ("part", "measure", "real", "expected (95% range)", "")
@@ -89,21 +90,10 @@ def fit_report(fit: Fit) -> Report:
 def _chart(name: str, curve: Curve) -> go.Figure:
     title, across, up = _CURVES[name]
     at = list(_WEEKDAYS) if name.endswith("weekday") else curve.at
-    band = {"x": at, "mode": "lines", "line_width": 0, "hoverinfo": "skip"}
-    return go.Figure(
-        [
-            go.Scatter(y=curve.low, showlegend=False, **band),
-            go.Scatter(
-                y=curve.high,
-                name="simulated, 80% range",
-                fill="tonexty",
-                fillcolor="rgba(0, 114, 178, 0.18)",
-                **band,
-            ),
-            go.Scatter(
-                x=at, y=curve.simulated, name="simulated", mode="lines", line_color=COLOURS[0]
-            ),
-            go.Scatter(x=at, y=curve.real, name="real", mode="lines", line_color=COLOURS[1]),
-        ],
-        {"title": title, "xaxis_title": across, "yaxis_title": up, "yaxis_rangemode": "tozero"},
-    )
+    lines = [
+        *band(at, curve.low, curve.high, "simulated, 80% range"),
+        go.Scatter(x=at, y=curve.simulated, name="simulated", line_color=COLOURS[0]),
+        go.Scatter(x=at, y=curve.real, name="real", line_color=COLOURS[1]),
+    ]
+    layout = {"title": title, "xaxis_title": across, "yaxis_title": up, "yaxis_rangemode": "tozero"}
+    return go.Figure(lines, layout).update_traces(mode="lines")

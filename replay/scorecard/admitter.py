@@ -22,7 +22,11 @@ MIN_DAYS = 5
 MAX_OVERFULL_SHARE = 0.1  # of slots
 
 _NO_REFUSALS = "refused walk-ins"
-_LACKS = {"times": NO_TIMES, "providers": "providers", "visit_times": "times of arrivals and visits"}
+_LACKS = {
+    "times": NO_TIMES,
+    "providers": "providers",
+    "visit_times": "times of arrivals and visits",
+}
 
 
 class Agreement(BaseModel):

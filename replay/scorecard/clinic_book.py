@@ -158,7 +158,9 @@ class ClinicBook:
         kept.agents[slot.slot] = kept.agent
         if not self._acted(kept) and kept.starts.timestamp() >= self._since:
             alone = kept.empty_state()  # all that the replay will show the agent
-            alone.clinic.sessions[session_key(slot.provider, slot.session)] = state.clinic.session_of(slot)
+            alone.clinic.sessions[session_key(slot.provider, slot.session)] = (
+                state.clinic.session_of(slot)
+            )
             kept.expected[slot.slot] = kept.decide(alone, question)
 
     def _acted(self, kept: _Kept) -> bool:
@@ -186,7 +188,9 @@ class ClinicBook:
         """`None` if the session is not for this scorecard, or was never held."""
         steps = (step.data for patient in kept.patients.values() for step in patient)
         came = any(isinstance(data, events.Arrived | events.WalkIn) for data in steps)
-        if kept.starts.timestamp() < self._since or not (came or kept.premises.origin == "simulated"):
+        if kept.starts.timestamp() < self._since or not (
+            came or kept.premises.origin == "simulated"
+        ):
             return None
         clinic = kept.premises.site.clinic
         played: Played | str
@@ -216,7 +220,9 @@ class ClinicBook:
             if each.advice:
                 rule = admit_below(each.question, clinic.staff_admit_below)
                 slots["asked_again"] += not kept.was_asked(each.question)
-                slots.update(_compared(each, _choice(each.advice), _choice(rule) if live else each.choice))
+                slots.update(
+                    _compared(each, _choice(each.advice), _choice(rule) if live else each.choice)
+                )
         agent = observed if self._acted(kept) else play.under(kept.decide)
         staff = play.under(lambda *_: None) if live else observed
         return Played(side(agent), side(staff), slots, kept.foreign)

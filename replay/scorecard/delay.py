@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from agents.delay.baselines import class_average
 from agents.delay.scores import Scores, calibration_bins, score
+from agents.roster import policy
 from bus_schemas.messages.envelope import Message, data_of, subject_of
 from bus_schemas.messages.waitlist import DelayPredicted, Joined
 from replay.scorecard.findings import Answers, Row, Score, Verdict, verdict_on
@@ -94,7 +94,7 @@ class DelayScorer:
         classes = state.site.waitlist.classes if state.site.waitlist else {}
         settings = classes.get(data_of(question, Joined).patient_class)
         deadline = settings.deadline_days if settings else None
-        baseline = class_average(state, question, None)
+        baseline = policy("delay", "class_average").decide(state, question, None)
         self._predictions[subject_of(question)] = _Prediction(
             prediction,
             baseline if isinstance(baseline, DelayPredicted) else None,

@@ -99,7 +99,9 @@ class Panel:
             roles.add("admitter")  # to say what it lacks
         admitter = delay = planner = None
         if "admitter" in roles:
-            admitter = admitter_score(self.book, state, history, answers["admitter"], self._on_trial)
+            admitter = admitter_score(
+                self.book, state, history, answers["admitter"], self._on_trial
+            )
         if "delay" in roles:
             delay = self._delay.score(state, history, answers["delay"])
         if "planner" in roles:

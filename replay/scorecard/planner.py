@@ -8,12 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from bus_schemas.messages.envelope import Message
 from bus_schemas.messages.planning import OccupancyPlanned, Outlook
 from replay.scorecard.findings import Answers, Row, Score, Verdict, part_of, verdict_on
 from twin.estimates import Estimate, mean_in_blocks
 from twin.history import History
-from twin.state import State
 
 BASELINES = {
     "today": "the last census",

@@ -96,7 +96,9 @@ class WardFitter:
         days, totals = np.bincount(weekdays), np.bincount(weekdays, counts)
         spread = dispersion(counts, (totals / days)[weekdays], 7)
         if route == "emergency":  # less those whom a plan's early discharges brought back
-            early = period.daily([s.ended or 0 for _, s in everyone if s.lever == "early_discharge"])
+            early = period.daily(
+                [s.ended or 0 for _, s in everyone if s.lever == "early_discharge"]
+            )
             totals = np.maximum(0, totals - self._readmitted_share * early.mean() * days)
         rates = [rate(total, among, spread) for total, among in zip(totals, days, strict=True)]
         note = f"{int(counts.sum()):,} admissions"

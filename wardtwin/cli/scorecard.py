@@ -1,6 +1,7 @@
 """`scorecard`."""
 
 from datetime import datetime
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -16,17 +17,29 @@ def scorecard(
         datetime | None,
         typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="Score advice from this day on."),
     ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write a self-contained HTML report.")
+    ] = None,
     json: Json = False,
 ) -> None:
     """Set the agents' advice against what happened, and say whether it is worth taking."""
     from replay.scorecard import scorecard as score
     from wardtwin.home import Home
+    from wardtwin.scorecard_report import remarks, scope, scorecard_report, tables, titled
 
     home = Home(data)
     with home.log() as log:
         card = score(log.events(), home.models, since.date() if since else None)
+    if report:
+        scorecard_report(card).write(report)
     if json:
         return print_json(card)
-    for role, each in card.scores().items():
-        say(f"\n{role}: {each.summary}")
-        print_table(["", "", "basis"], [(row.measure, row.value, row.basis) for row in each.rows])
+    say("\n".join([scope(card), *card.notes]))
+    for title, each in titled(card):
+        say(f"\n{title}\n{each.summary}\n")
+        for headers, rows in tables(each):
+            print_table(headers, rows)
+        for remark in remarks(each):
+            say(remark)
+    if report:
+        say(f"\nWrote {report}.")
