@@ -14,10 +14,10 @@ from agents.planner.series import WEEK, Floats, by_weekday, or_zero
 from agents.policy import Policy
 from bus_schemas.messages.actions import Action, Declined
 from bus_schemas.messages.envelope import Message
-from bus_schemas.messages.planning import Grounds, Levers, OccupancyForecast, OccupancyPlanned
+from bus_schemas.messages.planning import Grounds, HuddleCalled, Levers, OccupancyForecast, OccupancyPlanned
 from bus_schemas.messages.wards import CensusTaken
 from bus_schemas.site.wards import Planning, Ward
-from twin.calendar import ONE_DAY, local_day
+from twin.calendar import ONE_DAY
 from twin.state import State
 
 ORDINARY_DAYS = 13 * WEEK
@@ -176,15 +176,16 @@ def policy_of(choose: Choose) -> Policy:
     """A planner that forecasts at the huddle, and at midnight advises what `choose` picks."""
 
     def decide(state: State, event: Message, model: Model | None) -> Action:
-        yesterday = local_day(event.at, state.site.zone) - ONE_DAY
-        day = event.data.date if isinstance(event.data, CensusTaken) else yesterday
+        assert isinstance(event.data, CensusTaken | HuddleCalled)
+        at_huddle = isinstance(event.data, HuddleCalled)
+        day = event.data.date - ONE_DAY * at_huddle
         if day not in state.census.days:
             return Declined(reason=f"there is no census of {day}")
         if not state.census.days[day].complete:
             return Declined(reason=f"the data covers {day} only in part")
         try:
-            surveyed = survey(state, day)
-            if not isinstance(event.data, CensusTaken):
+            surveyed = survey(state, day, refreshed=at_huddle)
+            if at_huddle:
                 return OccupancyForecast(forecast=surveyed.forecast)
             reach = scopes(state, surveyed)
             return planned(surveyed, reach, choose(state, surveyed, reach))

@@ -63,8 +63,11 @@ def prospect(projection: Projection, capacity: list[int | None], planning: Plann
     return Prospect(projection, capacity, starts, safe, full)
 
 
-def survey(state: State, last: date) -> Survey:
-    """Forecast from a complete day's census. Raises `NoForecast` if no unit can be forecast."""
+def survey(state: State, last: date, *, refreshed: bool) -> Survey:
+    """Forecast from a complete day's census. Raises `NoForecast` if no unit can be forecast.
+
+    A `refreshed` forecast also takes in the huddle's count and the levers pulled since midnight.
+    """
     if len(state.census.days[last].units) > MAX_UNITS:
         raise NoForecast(f"a forecast covers at most {MAX_UNITS} units: group the smaller ones")
     histories = unit_histories(state, last)
@@ -73,7 +76,7 @@ def survey(state: State, last: date) -> Survey:
         histories = {unit: rehearsed(each, state.site, unit) for unit, each in histories.items()}
         lacks |= dict.fromkeys(state.site.wards)
     units = {
-        unit: _prospect(state, history, [unit])
+        unit: _prospect(state, history, [unit], refreshed)
         for unit, history in histories.items()
         if not lacks[unit]
     }
@@ -88,7 +91,7 @@ def survey(state: State, last: date) -> Survey:
     if len(histories) == 1:
         total = next(iter(outlooks.values()))
     elif together and not together.lack:
-        total = _outlook(_prospect(state, together, list(histories)))
+        total = _outlook(_prospect(state, together, list(histories), refreshed))
     warnings = _warnings(state, units, lacks)
     return Survey(Forecast(after=last, total=total, units=outlooks, warnings=warnings), units)
 
@@ -102,18 +105,17 @@ def interval(projection: Projection) -> tuple[Floats, Floats, Floats]:
     return low, middle, high
 
 
-def _prospect(state: State, history: History, units: list[str]) -> Prospect:
+def _prospect(state: State, history: History, units: list[str], refreshed: bool) -> Prospect:
     planning = state.site.planning
     capacity = [
         100 if history.measure == "percent" else total_beds_on(state, units, day)
         for day in week_after(history.last)
     ]
-    return prospect(
-        project(history, planning, _underway(state, history.last, units)), capacity, planning
-    )
+    underway = _underway(state, history.last, units, refreshed)
+    return prospect(project(history, planning, underway), capacity, planning)
 
 
-def _underway(state: State, last: date, units: list[str]) -> Underway:
+def _underway(state: State, last: date, units: list[str], refreshed: bool) -> Underway:
     if last != next(reversed(state.census.days)):
         return Underway()
     returning = [0.0] * WEEK
@@ -122,7 +124,10 @@ def _underway(state: State, last: date, units: list[str]) -> Underway:
         if away.unit in units and 0 <= ahead < WEEK:
             returning[ahead] += 1
     today = [state.census.today.get(unit) or UnitDay() for unit in units]
-    returning[0] += sum(each.returned - each.postponed - each.sent_away for each in today)
+    returning[0] += sum(each.returned for each in today)
+    if not refreshed:
+        return Underway(tuple(returning))
+    returning[0] -= sum(each.postponed + each.sent_away for each in today)
     at_huddle = np.array([each.at_huddle for each in today], float).sum()
     return Underway(tuple(returning), at_huddle)
 

@@ -76,11 +76,12 @@ def last_complete_day(state: State) -> date:
     raise NoForecast(_too_few(0))
 
 
-def unit_histories(state: State, last: date, days: int = WINDOW_DAYS) -> dict[str, History]:
+def unit_histories(state: State, last: date, days: int | None = WINDOW_DAYS) -> dict[str, History]:
     """The history of each unit that the census of `last` names, over at most that many days."""
     census = state.census.days[last]
-    days = min(days, (last - next(iter(state.census.days))).days + 1)
-    first = last - timedelta(days - 1)
+    first = next(iter(state.census.days))
+    if days:
+        first = max(first, last - timedelta(days - 1))
     return {unit: _read(state, unit, first, last) for unit in [*census.units, *census.missing]}
 
 

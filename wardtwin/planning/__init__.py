@@ -1,0 +1,1 @@
+"""The planner's work as people read it: at a terminal, and as reports with charts."""
