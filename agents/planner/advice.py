@@ -14,7 +14,13 @@ from agents.planner.series import WEEK, Floats, by_weekday, or_zero
 from agents.policy import Policy
 from bus_schemas.messages.actions import Action, Declined
 from bus_schemas.messages.envelope import Message
-from bus_schemas.messages.planning import Grounds, HuddleCalled, Levers, OccupancyForecast, OccupancyPlanned
+from bus_schemas.messages.planning import (
+    Grounds,
+    HuddleCalled,
+    Levers,
+    OccupancyForecast,
+    OccupancyPlanned,
+)
 from bus_schemas.messages.wards import CensusTaken
 from bus_schemas.site.wards import Planning, Ward
 from twin.calendar import ONE_DAY
@@ -67,11 +73,7 @@ def scope_of(prospect: Prospect, planning: Planning, ward: Ward | None = None) -
 
 def week_of(prospect: Prospect, scope: Scope, planning: Planning) -> Week:
     ahead = prospect.projection
-    nights = ahead.history["occupied"][-ORDINARY_DAYS:]
-    nights = nights[~np.isnan(nights)]
-    # Against the week's best limits, so that a day of closed beds does not pass for the rule.
-    past_safe, past_full = (np.mean(nights >= at.max()) for at in (prospect.safe, prospect.full))
-    ordinary = float(past_safe + planning.over_capacity_cost * past_full)
+    ordinary = ahead.usual[~np.isnan(ahead.usual)][-ORDINARY_DAYS:]
     return Week(
         ahead.mean,
         ahead.sd,
@@ -141,6 +143,13 @@ def in_words(levers: Levers, electives: float | None = None) -> str:
     return ", ".join(parts) or "nothing to do"
 
 
+def chance(probability: float) -> str:
+    """A normal curve is too rough a guide to its tails to promise 0% or 100%."""
+    if 0.005 < probability < 0.995:
+        return f"{probability:.0%}"
+    return "<1%" if probability < 0.5 else ">99%"
+
+
 def _grounds(prospect: Prospect, scope: Scope, levers: Levers) -> Grounds:
     ahead, safe, beds = prospect.projection, prospect.safe[0], prospect.capacity[0]
     means = np.array([ahead.mean[0], ahead.mean[0] - levers.total])
@@ -151,8 +160,8 @@ def _grounds(prospect: Prospect, scope: Scope, levers: Levers) -> Grounds:
         limit = f"a usual level of up to {safe:.0f}"
     reason = (
         f"The last census was {ahead.history['occupied'][-1]:.0f}, and about {means[0]:.0f} are "
-        f"expected tonight, against {limit}. The chance of passing it is {without:.0%}"
-        + (f", or {acting:.0%} with this plan." if levers.total else ".")
+        f"expected tonight, against {limit}. The chance of passing it is {chance(without)}"
+        + (f", or {chance(acting)} with this plan." if levers.total else ".")
     )
     if shortfall:
         spent = levers == scope.caps[0]

@@ -4,10 +4,13 @@ The state is a midnight's census, counting those who were sent home early that d
 have left the next day anyway, so an early discharge relieves one night and no more. A
 postponement or a transfer lowers the state, and so every later night by a fading share. Left
 alone, the state follows the forecast, and keeps `retention` of any departure from it.
+
+After the week come ordinary days. Solving those first gives the cost of each census that the week
+may end on, and the cost of a patient who comes back.
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from math import ceil, pi, sqrt
 
 import numpy as np
@@ -20,14 +23,14 @@ from bus_schemas.site.wards import Planning
 MAX_STATES = 64
 MAX_STEPS = 12  # of one lever
 REACH = 3.5  # of the states around the forecast, in standard deviations
+ORDINARY_SWEEPS = 7
 
 
 @dataclass(frozen=True)
 class Week:
     """One unit's coming days. A night costs for each patient past `safe`, and more past `full`.
 
-    `bed_night_cost` is what one more patient costs on an ordinary night. It prices those who come
-    back, and those who are still there after the week.
+    `ordinary` is a sample of recent nights, as they would have been without levers.
     """
 
     mean: Floats
@@ -36,36 +39,67 @@ class Week:
     safe: Floats
     full: Floats
     caps: list[Levers]
-    bed_night_cost: float
+    ordinary: Floats
     planning: Planning
 
-    def expected(self, day: int, census: Floats) -> Floats:
-        """The night's mean without levers, given the state of the night before."""
-        departure = census - self.mean[day - 1] if day else np.zeros_like(census)
-        night: Floats = self.mean[day] + self.retention * departure
-        return night
 
-    def step_sd(self, day: int) -> float:
-        """The spread that a day adds, so that the days add up to the forecast's."""
-        inherited = (self.retention * self.sd[day - 1]) ** 2 if day else 0.0
-        return sqrt(max(self.sd[day] ** 2 - inherited, self.sd[0] ** 2 / 4))
+@dataclass(frozen=True)
+class Step:
+    """One day from each of `states`: `drift` is its night's mean if no lever is pulled."""
 
-    def night_cost(self, day: int, mean: Floats) -> Floats:
-        sd = self.step_sd(day)
-        past_safe, past_full = (_excess(mean - limit[day], sd) for limit in (self.safe, self.full))
+    states: Floats
+    drift: Floats
+    sd: float
+    safe: float
+    full: float
+    caps: Levers
+    planning: Planning
+
+    def night_cost(self, mean: Floats) -> Floats:
+        past_safe, past_full = (_excess(mean - limit, self.sd) for limit in (self.safe, self.full))
         return past_safe + self.planning.over_capacity_cost * past_full
+
+    def moves(self, means: Floats) -> Floats:
+        """For each mean, the chance of each state."""
+        spacing = self.states[1] - self.states[0]
+        gaps = ((self.states - means[:, None]) / max(self.sd, spacing / 2)) ** 2
+        weights = np.exp((gaps.min(1, keepdims=True) - gaps) / 2)
+        chances: Floats = weights / weights.sum(1, keepdims=True)
+        return chances
+
+    def best(self, night: Floats, later: Floats, prices: Floats) -> tuple[Ints, Floats]:
+        """Each state's levers and value, given the costs of a night and of what follows it."""
+        states, rows = self.states, np.arange(len(self.states))
+        early, lasting = _options(self.caps)
+
+        def tonight(means: Floats) -> Floats:
+            costs: Floats = np.interp(means[:, None] - early, states, night) + prices[0] * early
+            return costs
+
+        after = self.drift[:, None] - lasting.sum(1)
+        costs = np.interp(after, states, tonight(states).min(1) + later) + lasting @ prices[1:]
+        mix = costs.round(9).argmin(1)  # of equals, the one that removes fewest
+        sent_home = early[tonight(after[rows, mix]).round(9).argmin(1)]
+        return np.column_stack([sent_home, lasting[mix]]), costs[rows, mix]
 
 
 @dataclass(frozen=True)
 class Solution:
     """`levers[day, state]` holds early discharges, postponements and transfers, in that order.
 
-    The first day's state is known, so all of its rows are alike.
+    The first day's state is known, so all of its rows are alike. `prices` are the levers' costs
+    with those of the patients who come back, and `afterwards` that of ending on each state.
     """
 
     week: Week
-    states: Floats
+    steps: list[Step]
     levers: Ints
+    prices: Floats
+    afterwards: Floats
+
+    @property
+    def states(self) -> Floats:
+        return self.steps[0].states
 
     def choice(self, day: int, state: int = 0) -> Levers:
         early, postponed, transfers = self.levers[day, state].tolist()
@@ -74,49 +108,35 @@ class Solution:
 
 @dataclass(frozen=True)
 class Outcome:
-    """What to expect of each day under a policy. `cost` is of that day's levers and its night."""
+    """What to expect of each night. `cost` is of the week, and of what it leaves for later."""
 
     mean: Floats
     p_crowded: Floats
-    cost: Floats
+    cost: float
 
 
 def solve(week: Week) -> Solution:
-    states, planning = _states(week), week.planning
-    stay_cost = week.bed_night_cost / (1 - week.retention)
-    early_cost = planning.early_discharge_cost + planning.readmitted_share * stay_cost
-    value = states * week.retention * stay_cost
-    levers = np.zeros((len(week.mean), len(states), 3), np.int64)
-    for day in reversed(range(len(week.mean))):
-        caps = week.caps[day]
-        postponed, transfers, lasting_cost = _lasting(caps, planning, stay_cost)
-        early = _steps(caps.early_discharges)
-        # By state, then by the lasting levers, then by early discharges.
-        after = week.expected(day, states if day else states[:1])[:, None] - postponed - transfers
-        tonight = np.interp(after[:, :, None] - early, states, week.night_cost(day, states))
-        later = np.interp(after, states, _moves(states, states, week.step_sd(day)) @ value)
-        costs = (tonight + early_cost * early + (later + lasting_cost)[:, :, None]).reshape(
-            len(after), -1
-        )
-        best = costs.round(9).argmin(1)  # of equals, the one that removes fewest
-        lasting, sent_home = np.divmod(best, len(early))
-        levers[day] = np.column_stack([early[sent_home], postponed[lasting], transfers[lasting]])
-        value = costs.min(1)
-    return Solution(week, states, levers)
+    states = _states(week)
+    steps = [_step(week, states, day) for day in range(len(week.mean))]
+    afterwards, prices = _ordinary_days(week, states)
+    value, levers = afterwards, []
+    for step in reversed(steps):
+        chosen, value = step.best(step.night_cost(states), step.moves(states) @ value, prices)
+        levers.append(chosen)
+    return Solution(week, steps, np.array(levers[::-1]), prices, afterwards)
 
 
 def play(solution: Solution, *, acting: bool) -> Outcome:
     """Carry the chances of the states through the week, with the policy or with no lever."""
-    week, states, planning = solution.week, solution.states, solution.week.planning
-    prices = [planning.early_discharge_cost, planning.postpone_cost, planning.transfer_cost]
-    chances, days = np.full(len(states), 1 / len(states)), []
-    for day, levers in enumerate(solution.levers * acting):
-        after = week.expected(day, states) - levers[:, 1:].sum(1)
-        night, sd = after - levers[:, 0], week.step_sd(day)
-        cost = week.night_cost(day, night) + levers @ prices
-        days.append(chances @ np.column_stack([night, p_above(week.safe[day], night, sd), cost]))
-        chances = chances @ _moves(after, states, sd)
-    return Outcome(*np.transpose(days))
+    chances, days = np.full(len(solution.states), 1 / len(solution.states)), []
+    for step, levers in zip(solution.steps, solution.levers * acting, strict=True):
+        after = step.drift - levers[:, 1:].sum(1)
+        night = after - levers[:, 0]
+        cost = step.night_cost(night) + levers @ solution.prices
+        days.append(chances @ np.column_stack([night, p_above(step.safe, night, step.sd), cost]))
+        chances = chances @ step.moves(after)
+    mean, p_crowded, cost = np.transpose(days)
+    return Outcome(mean, p_crowded, float(cost.sum() + chances @ solution.afterwards))
 
 
 def p_above(level: Floats | float, mean: Floats | float, sd: Floats | float) -> Floats:
@@ -127,40 +147,60 @@ def p_above(level: Floats | float, mean: Floats | float, sd: Floats | float) -> 
 
 def _states(week: Week) -> Floats:
     """Every count within reach; in a large unit, every second or third and so on."""
+    levels = np.append(week.mean, week.ordinary.mean())
     reach = REACH * week.sd.max() + 1
-    lowest = np.floor(week.mean.min() - reach - max(caps.total for caps in week.caps))
-    highest = week.mean.max() + reach
-    step = ceil((highest - lowest) / MAX_STATES)
-    return np.arange(lowest, highest + step, step, dtype=float)
+    lowest = np.floor(levels.min() - reach - max(caps.total for caps in week.caps))
+    highest = levels.max() + reach
+    spacing = ceil((highest - lowest) / MAX_STATES)
+    return np.arange(lowest, highest + spacing, spacing, dtype=float)
 
 
-@cache
-def _steps(cap: int) -> Ints:
-    return np.append(np.arange(0, cap, max(1, ceil(cap / MAX_STEPS))), cap)
+def _step(week: Week, states: Floats, day: int) -> Step:
+    """A day adds as much spread as makes the days add up to the forecast's."""
+    kept = week.retention if day else 0.0
+    drift = week.mean[day] + kept * (states - week.mean[day - 1])
+    sd = sqrt(max(week.sd[day] ** 2 - (kept * week.sd[day - 1]) ** 2, week.sd[0] ** 2 / 4))
+    return Step(states, drift, sd, week.safe[day], week.full[day], week.caps[day], week.planning)
 
 
-def _lasting(caps: Levers, planning: Planning, stay_cost: float) -> tuple[Ints, Ints, Floats]:
-    """Mixes of postponements and transfers, the cheaper lever first, and what each mix costs."""
-    postpone_cost = planning.postpone_cost + stay_cost
-    postponed, transfers = _steps(caps.postponements), _steps(caps.transfers)
-    if postpone_cost <= planning.transfer_cost:
-        postponed, transfers = _in_turn(postponed, transfers)
-    else:
-        transfers, postponed = _in_turn(transfers, postponed)
-    return postponed, transfers, postpone_cost * postponed + planning.transfer_cost * transfers
+def _ordinary_days(week: Week, states: Floats) -> tuple[Floats, Floats]:
+    """By value iteration: what each state costs from then on, and the levers' full prices."""
+    planning, kept, level = week.planning, week.retention, week.ordinary.mean()
+    caps = {lever: round(np.mean([getattr(day, lever) for day in week.caps])) for lever in _LEVERS}
+    sd = max(week.ordinary.std() * sqrt(1 - kept**2), week.sd[0])
+    # The week's best limits, so that a day of closed beds does not pass for the rule.
+    limits = week.safe.max(), week.full.max()
+    step = Step(states, level + kept * (states - level), sd, *limits, Levers(**caps), planning)
+    night, moves = step.night_cost(states), step.moves(states)
+
+    def one_more(costs: Floats) -> float:
+        """What one more patient adds on an ordinary night."""
+        return float(np.interp(week.ordinary, states[1:], np.diff(costs) / np.diff(states)).mean())
+
+    def prices(stay_cost: float) -> Floats:
+        comes_back = np.array([planning.readmitted_share, 1, 0])
+        own = [planning.early_discharge_cost, planning.postpone_cost, planning.transfer_cost]
+        return own + stay_cost * comes_back
+
+    stay_cost = one_more(night) / (1 - kept)
+    value = kept * stay_cost * states
+    for _ in range(ORDINARY_SWEEPS):
+        _, value = step.best(night, moves @ value, prices(stay_cost))
+        stay_cost = one_more(value) / kept
+    return value - value.min(), prices(stay_cost)
 
 
-def _in_turn(first: Ints, second: Ints) -> tuple[Ints, Ints]:
-    held = np.full(len(second) - 1, first[-1])
-    return np.concatenate([first, held]), np.concatenate([np.zeros_like(first), second[1:]])
+_LEVERS = tuple(Levers.model_fields)
 
 
-def _moves(means: Floats, states: Floats, sd: float) -> Floats:
-    """For each mean, the chance of each state."""
-    gaps = ((states - means[:, None]) / max(sd, (states[1] - states[0]) / 2)) ** 2
-    weights = np.exp((gaps.min(1, keepdims=True) - gaps) / 2)
-    chances: Floats = weights / weights.sum(1, keepdims=True)
-    return chances
+@lru_cache(maxsize=4096)
+def _options(caps: Levers) -> tuple[Ints, Ints]:
+    """The numbers of early discharges, and the pairs of postponements and transfers."""
+    early, postponed, transfers = (
+        np.append(np.arange(0, cap, max(1, ceil(cap / MAX_STEPS))), cap)
+        for cap in (caps.early_discharges, caps.postponements, caps.transfers)
+    )
+    return early, np.array([(each, other) for each in postponed for other in transfers])
 
 
 def _excess(mean: Floats, sd: float) -> Floats:

@@ -105,7 +105,7 @@ def _retention(history: History) -> float:
     leavers = (history["discharges"] - history["day_cases"])[-RECENT_DAYS:]
     counted = ~np.isnan(leavers)
     if counted.sum() >= MIN_STAY_DAYS:
-        return float(np.clip(1 - leavers[counted].sum() / max(census[counted].sum(), 1), 0, 0.99))
+        return float(np.clip(1 - leavers[counted].sum() / max(census[counted].sum(), 1), 0.1, 0.99))
     swings = (census.reshape(-1, WEEK) - by_weekday(census, np.inf)).ravel()
     lasting = np.nansum(swings[1:] * swings[:-1]) / (np.nansum(swings**2) + 1e-9)
     return float(np.clip(lasting, 0.5, 0.9))

@@ -4,7 +4,7 @@ import numpy as np
 
 from agents.planner.series import WEEK, Floats, Ints, ratio, running_mean
 
-ARRIVAL_MEMORY_DAYS = (14, 90)
+ARRIVAL_MEMORY_DAYS = (7, 60)
 
 
 def from_occupants(by_nights: Floats) -> Floats:

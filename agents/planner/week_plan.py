@@ -41,7 +41,9 @@ class PlannedDay:
 
 @dataclass(frozen=True)
 class UnitPlan:
-    """The costs are those expected of the whole week. They need the unit's capacity."""
+    """The costs are those expected of the week and what it leaves for later.
+
+    They need the unit's capacity."""
 
     levers: Levers
     advice: str
@@ -73,7 +75,7 @@ def week_plan(state: State) -> WeekPlan:
     for unit, solution in solved.items():
         prospect = surveyed.units[unit]
         without, acting = (
-            None if None in prospect.capacity else round(play(solution, acting=acts).cost.sum(), 1)
+            None if None in prospect.capacity else round(play(solution, acting=acts).cost, 1)
             for acts in (False, True)
         )
         units[unit] = UnitPlan(

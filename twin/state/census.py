@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from bus_schemas.messages.wards import Basis, CapacityChanged, Census
 
 REMEMBERED_DAYS = 5 * 366
-NIGHTS_REMEMBERED_DAYS = 182
+NIGHTS_REMEMBERED_DAYS = 364
 
 
 @dataclass(slots=True)

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from datetime import timedelta
 
 from agents.planner.backtest import BASELINES, Backtest, Trials
-from wardtwin.planning.forecast import BLUE, GREY
+from wardtwin.planning.forecast import BLUE, GREY, spoken
 from wardtwin.planning.pages import Figure, Page, figure, line, ribbon
 from wardtwin.report import COLOURS
 
@@ -21,12 +21,12 @@ def tell_backtest(result: Backtest, page: Page) -> None:
     page.text(
         f"{overall.origins:,} forecasts from {overall.first} to {overall.last}, each from its past "
         f"alone. Over the next seven midnights they were off by {overall.mae:.2f} {unit} on "
-        f"average; the best simple rule ({_name(best)}) by {overall.baselines[best]:.2f}. The 80% "
+        f"average; the best simple rule ({spoken(best)}) by {overall.baselines[best]:.2f}. The 80% "
         f"interval held {overall.coverage_80:.0%} of the censuses."
     )
     scores = {"all units": overall, **result.units} if len(result.units) > 1 else result.units
     page.table(
-        ["mean error", "forecast", *map(_name, BASELINES), "in the 80% interval"],
+        ["mean error", "forecast", *map(spoken, BASELINES), "in the 80% interval"],
         [
             [
                 name,
@@ -37,16 +37,12 @@ def tell_backtest(result: Backtest, page: Page) -> None:
         ],
     )
     errors = [
-        line(_name(name), range(1, 8), by_day, colour, mode="lines+markers")
+        line(spoken(name), range(1, 8), by_day, colour, mode="lines+markers")
         for (name, by_day), colour in zip(overall.mae_by_day.items(), COLOURS, strict=False)
     ]
     page.chart(figure(errors, f"mean error, {unit}", xaxis={"title": "days ahead"}))
     if result.total:
         page.chart(_against_the_census(result.total, result.measure))
-
-
-def _name(baseline: str) -> str:
-    return baseline.replace("_", " ")
 
 
 def _against_the_census(tried: Trials, measure: str) -> Figure:

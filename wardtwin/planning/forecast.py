@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from agents.planner.advice import chance
 from agents.planner.bands import BANDS
 from agents.planner.history import History
 from bus_schemas.messages.planning import Forecast, Night, Outlook
@@ -21,7 +22,7 @@ def tell_forecast(forecast: Forecast, past: dict[str | None, History | None], pa
     if forecast.total and forecast.total not in forecast.units.values():
         outlooks = {None: forecast.total, **outlooks}
     for unit, outlook in outlooks.items():
-        page.heading(unit or "All units")
+        page.heading(spoken(unit) if unit else "All units")
         page.text(_standing(outlook))
         page.chart(census_chart(outlook, past[unit]))
         rows = [_row(night, outlook) for night in outlook.nights]
@@ -33,11 +34,8 @@ def tell_forecast(forecast: Forecast, past: dict[str | None, History | None], pa
     )
 
 
-def chance(probability: float) -> str:
-    """A normal curve is too rough a guide to its tails to promise 0% or 100%."""
-    if 0.005 < probability < 0.995:
-        return f"{probability:.0%}"
-    return "<1%" if probability < 0.5 else ">99%"
+def spoken(name: str) -> str:
+    return name.replace("_", " ")
 
 
 def census_chart(outlook: Outlook, past: History | None, *more: Figure) -> Figure:
@@ -66,7 +64,7 @@ def _standing(outlook: Outlook) -> str:
     medium, high, very_high = (_level(start, outlook) for start in outlook.band_starts)
     return (
         f"The last census was {_level(outlook.last_census, outlook)}, which is "
-        f"{band.replace('_', ' ')}. Medium starts at {medium}, high at {high} and very high at "
+        f"{spoken(band)}. Medium starts at {medium}, high at {high} and very high at "
         f"{very_high}."
     )
 

@@ -26,11 +26,11 @@ def latest_state(home: Home, site: Site | None = None) -> State:
 
 def whole_state(home: Home) -> State:
     """The log's state, with every day that the log still holds."""
+    state = State()
     with home.log() as log:
-        state = log.snapshot_state(log.seq_at(-(2**62)))
-        state.census = WholeCensus(state.census.days, state.census.today, state.census.capacity)
         for _ in log.fold(state):
-            pass
+            if not isinstance(census := state.census, WholeCensus):  # a checkpoint replaces it
+                state.census = WholeCensus(census.days, census.today, census.capacity)
     return state
 
 
@@ -46,7 +46,7 @@ def whole_census(home: Home) -> tuple[Floats, date]:
 def lately(state: State) -> dict[str | None, History | None]:
     """The last weeks of each unit, and under `None` of their total."""
     units = unit_histories(state, last_complete_day(state), SHOWN_DAYS)
-    return {None: total_of(list(units.values())), **{unit: each for unit, each in units.items()}}
+    return {None: total_of(list(units.values())), **units}
 
 
 def dated(forecast: Forecast, state: State) -> Forecast:

@@ -32,9 +32,7 @@ class Terminal:
 Page = Terminal | Report
 
 
-def publish(
-    title: str, tell: Callable[[Page], None], path: Path, document: object | None
-) -> None:
+def publish(title: str, tell: Callable[[Page], None], path: Path, document: object | None) -> None:
     """Write the report, and print the JSON document if there is one, or else the account."""
     report = Report(title)
     tell(report)

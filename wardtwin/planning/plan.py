@@ -1,20 +1,25 @@
 """The account of a plan."""
 
+from agents.planner.advice import chance
 from agents.planner.history import History
 from agents.planner.week_plan import PlannedDay, WeekPlan
-from wardtwin.planning.forecast import GREEN, census_chart, chance
+from wardtwin.planning.forecast import GREEN, census_chart, spoken
 from wardtwin.planning.pages import Page, line
 
-LEVERS = {"early_discharges": "discharge early", "postponements": "postpone", "transfers": "transfer"}
+LEVERS = {
+    "early_discharges": "discharge early",
+    "postponements": "postpone",
+    "transfers": "transfer",
+}
 
 
 def tell_plan(plan: WeekPlan, past: dict[str | None, History | None], page: Page) -> None:
     for unit, each in plan.units.items():
-        page.text(f"{plan.date:%A %Y-%m-%d}, {unit.replace('_', ' ')}: {each.advice}.")
+        page.text(f"{plan.date:%A %Y-%m-%d}, {spoken(unit)}: {each.advice}.")
     for warning in plan.forecast.warnings:
         page.note(warning)
     for unit, each in plan.units.items():
-        page.heading(unit.replace("_", " "))
+        page.heading(spoken(unit))
         page.text(each.reason)
         days, means = [day.date for day in each.week], [day.mean_with for day in each.week]
         acting = line("with the plan", days, means, GREEN, mode="lines+markers")
@@ -34,8 +39,8 @@ def tell_plan(plan: WeekPlan, past: dict[str | None, History | None], page: Page
         )
         if each.cost_with is not None:
             page.text(
-                f"The week is expected to cost {each.cost_with:.0f} with the plan, and "
-                f"{each.cost_without:.0f} without."
+                f"The week, with what it leaves for later, is expected to cost "
+                f"{each.cost_with:.0f} with the plan and {each.cost_without:.0f} without."
             )
     page.heading("How to read this")
     page.note(

@@ -5,11 +5,11 @@ import numpy as np
 from agents.planner.band_mdp import reward_curves
 from agents.planner.bands import BANDS, HIGH, VERY_HIGH
 from agents.planner.reproduction import WEEKLY_TOLERANCE, Reproduction
-from wardtwin.planning.forecast import BLUE, GREEN, RED
+from wardtwin.planning.forecast import BLUE, GREEN, RED, spoken
 from wardtwin.planning.pages import Figure, Page, figure, line
 
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
-NAMES = [band.replace("_", " ") for band in BANDS]
+NAMES = [spoken(band) for band in BANDS]
 
 
 def tell_reproduction(found: Reproduction, source: str, page: Page) -> None:
