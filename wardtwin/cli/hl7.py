@@ -1,4 +1,4 @@
-"""`serve hl7`, and the listener's options, which `up` shares."""
+"""The options of the HL7 listener, which `up` and `serve hl7` share."""
 
 from pathlib import Path
 from typing import Annotated

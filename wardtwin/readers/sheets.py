@@ -91,8 +91,10 @@ def open_sheet(
         )
     opener = _open_workbook if is_workbook(path) else _open_csv
     with opener(path, layout, settings) as (header, rows):
-        _require_columns(path, header, layout, settings)
-        yield header, (row for row in rows if row[0] > header.line)
+        below = (row for row in rows if row[0] > header.line)
+        if not header.complete:
+            raise BadInput(f"{path} {_lack(header, layout, settings)}. {_shown(header, below)}")
+        yield header, below
 
 
 @contextmanager
@@ -200,17 +202,21 @@ def _header(rows: Iterable[Row], layout: Layout, settings: TableFormat) -> Heade
     return best
 
 
-def _require_columns(path: Path, header: Header, layout: Layout, settings: TableFormat) -> None:
-    if header.complete:
-        return
-    # A row of data must not be shown, and one with no known header in it may well be data.
-    named = [cell for cell in header.cells if cell]
-    digits = r"\d{5}" if header.positions else r"\d\d"
-    safe = (header.positions or len(named) > 1) and not re.search(digits, " ".join(named))
-    seen = f"Its headers are {', '.join(named[:60])}" if safe else "It has no row of headers"
+def _lack(header: Header, layout: Layout, settings: TableFormat) -> str:
     for field, name in settings.columns.items():
         if name and field not in header.positions:
-            raise BadInput(f"{path} has no column '{name}', given for {field}. {seen}")
+            return f"has no column '{name}', given for {field}"
     missing = [field for field in layout.required if field not in header.positions]
     options = " ".join(f"--column {field}=HEADER" for field in missing)
-    raise BadInput(f"{path} has no column for {' or '.join(missing)}: give {options}. {seen}")
+    return f"has no column for {' or '.join(missing)}: give {options}"
+
+
+def _shown(header: Header, below: Iterable[Row]) -> str:
+    """The headers, unless the row could be a patient's data or a line of some other format."""
+    named = [cell for cell in header.cells if cell]
+    data = r'[\^{}"]|' + (r"\d{5}" if header.positions else r"\d\d")
+    if len(named) > 1 and not re.search(data, " ".join(named)):
+        following = next((cells for _, cells in below if any(cells)), header.cells)
+        if len(following) == len(header.cells):
+            return f"Its headers are {', '.join(named[:60])}"
+    return "No row of headers was found"

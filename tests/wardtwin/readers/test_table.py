@@ -137,9 +137,11 @@ def test_repeats_count_once_and_the_later_file_wins(tmp_path):
 @pytest.mark.parametrize(
     ("content", "options", "cause"),
     [
-        ("", {}, "no row of headers"),
+        ("", {}, "No row of headers"),
         (HEADER, {}, "no rows"),
-        ("Jo Smith,40801234,2024-01-01\n", {}, "no row of headers"),
+        ("Jo Smith,40801234,2024-01-01\n", {}, "No row of headers"),
+        ("NK1|1|Smith^Jo|WIFE\nPV1|1|I|North\n", {}, "No row of headers"),
+        ('{\n"family": "Smith", "use": "usual"\n}', {}, "No row of headers"),
         ("Fall,Von\n1,2024-01-01\n", {}, "--column admitted=HEADER. Its headers are Fall, Von"),
         (CLEAN, {"columns": {"unit": "Bay"}}, "no column 'Bay'"),
         (CLEAN, {"columns": {"bay": "ward"}}, "'bay' is none of the fields"),

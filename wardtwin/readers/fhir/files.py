@@ -91,7 +91,8 @@ def _resources(document: object) -> Iterator[dict[str, Any]]:
     elif document.get("resourceType") == "Bundle":
         entries = document.get("entry") or []
         for entry in entries if isinstance(entries, list) else [None]:
-            resource = entry.get("resource") if isinstance(entry, dict) else None
+            entry = entry if isinstance(entry, dict) else {}
+            resource = entry.get("resource")
             # Within a transaction, resources know each other by their entries' addresses.
             if isinstance(resource, dict) and isinstance(address := entry.get("fullUrl"), str):
                 resource.setdefault("id", Reference(reference=address).id)

@@ -32,7 +32,7 @@ class Segment:
 
     def text(self, field: int, component: int = 1) -> str:
         """The first repetition's component, or the first part of that."""
-        _, between_components, between_repeats, escape, between_parts = self._marks
+        _, between_components, between_repeats, escape, between_parts = tuple(self._marks)
         components = self.raw(field).partition(between_repeats)[0].split(between_components, 30)
         if component > len(components):
             return ""
@@ -78,7 +78,7 @@ class Hl7Message:
 
     def acknowledgement(self, verdict: Verdict, refusal: Refusal | None = None) -> str:
         """An ACK in original mode. It repeats nothing but the header's routing and control id."""
-        bar, hat = self._marks[:2]
+        bar, hat = self._marks[0], self._marks[1]
         raw, event = self.header.raw, self.type.partition("^")[2]
         header = ["MSH", raw(2), raw(5) or "WARDTWIN", raw(6), raw(3), raw(4)]
         header += [f"{datetime.now(UTC):%Y%m%d%H%M%S%z}", "", f"ACK{hat}{event}{hat}ACK"]
