@@ -4,7 +4,8 @@ A fact may be late, repeated or wrong; intake works out the events. Instants are
 1970, and a date without a time stands for its local noon. Locations, classes, routes and providers
 are the hospital's own words, empty where it gave none: the site file maps them later.
 
-Facts are tuples, since an extract holds millions. They are validated only when they cross the bus.
+Facts are tuples, since an extract holds millions, and are validated only when they cross the bus.
+A personal fact begins with its subject.
 """
 
 from datetime import date
@@ -88,6 +89,13 @@ class Sighting(NamedTuple):
     patient: Subject | None = None
 
 
+class Absence(NamedTuple):
+    """A bed list lacks this visit, so it has ended: at a guess, at `estimate`."""
+
+    visit: Subject
+    estimate: Instant
+
+
 class Merge(NamedTuple):
     """Two records are one person's."""
 
@@ -145,4 +153,5 @@ class Capacity(NamedTuple):
     beds: int
 
 
-Fact = Stay | Placement | Movement | Merge | Appointment | Listing | Headcount | Capacity
+Personal = Stay | Placement | Movement | Sighting | Absence | Merge | Appointment | Listing
+Fact = Personal | Headcount | Capacity

@@ -21,6 +21,8 @@ ImportKind = Literal[
     "fhir",
     "bed list",
 ]
+WordKind = Literal["locations", "classes", "routes", "providers"]
+Lack = Literal["times", "providers", "booking_times", "visit_times"]
 _STEP_TYPES = ("ward.", "waitlist.", "clinic.")
 
 
@@ -60,6 +62,8 @@ class Step(Part):
     @field_validator("data", mode="before")
     @classmethod
     def _as_its_type(cls, data: object, info: ValidationInfo) -> Payload:
+        if isinstance(data, Payload):
+            return data
         name = info.data.get("type", "")
         if name not in PAYLOADS or not name.startswith(_STEP_TYPES):
             raise ValueError("a step is an event of a stay, a listing or an appointment")
@@ -107,7 +111,7 @@ class Imported(Payload):
     facts: Count
     since: dt.date | None = None
     through: dt.date | None = None
-    lacks: tuple[Literal["times", "providers", "booking_times", "visit_times"], ...] = ()
+    lacks: tuple[Lack, ...] = ()
 
 
 class Undone(Payload):
@@ -124,3 +128,21 @@ class CensusWithdrawn(Payload):
     TYPE = "census.withdrawn"
 
     date: dt.date
+
+
+class CapacityWithdrawn(Payload):
+    """The unit's change of beds on that day did not happen."""
+
+    TYPE = "capacity.withdrawn"
+
+    unit: Name
+    since: dt.date
+
+
+class WordMet(Payload):
+    """A word has turned up that neither the site file nor an earlier import has."""
+
+    TYPE = "word.met"
+
+    kind: WordKind
+    word: Name

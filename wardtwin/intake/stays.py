@@ -1,57 +1,220 @@
-"""Reading an extract of stays."""
+"""A stay's timeline, worked out from all that was said of its visit."""
 
-import hmac
-from datetime import date, datetime, time
-from pathlib import Path
-from typing import NamedTuple
-from zoneinfo import ZoneInfo
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Literal, NamedTuple
 
-import pandas as pd
+from bus_schemas.messages.facts import Absence, Movement, Placement, Sighting, Stay
+from bus_schemas.messages.intake import Doubted
+from bus_schemas.messages.wards import Admitted, Discharged, Transferred
+from wardtwin.intake.standing import NEVER, Standing, standing
+from wardtwin.intake.store import Said, Step
+from wardtwin.intake.vocabulary import Vocabulary
 
-from bus_schemas.errors import BadInput
-from bus_schemas.messages.wards import Route
-
-ROUTES: dict[str, Route] = {"emergency": "emergency", "elective": "elective", "": "unknown"}
-
-
-class StayRecord(NamedTuple):
-    subject: str
-    admitted: int
-    discharged: int | None
-    unit: str
-    route: Route
+_admitted = lru_cache(4096)(Admitted)  # an extract repeats a few of these a million times
+_discharged = lru_cache(4096)(Discharged)
 
 
-def pseudonym(key: str, identifier: str) -> str:
-    return hmac.digest(key.encode(), identifier.encode(), "sha256").hex()[:32]
+class Stop(NamedTuple):
+    """A turn in a visit. A location or a class that it does not give stays as it was."""
+
+    at: int
+    kind: Literal["begins", "moves", "ends", "ends at a guess"]
+    location: str = ""
+    bed: str = ""
+    patient_class: str | None = None
 
 
-def read_stays(path: Path, zone: ZoneInfo, key: str, default_unit: str) -> list[StayRecord]:
-    """Read a CSV file with the columns stay_id, admitted and discharged, in ISO dates."""
-    try:
-        table = pd.read_csv(path, dtype=str, keep_default_na=False)
-    except (OSError, ValueError) as error:
-        raise BadInput(f"cannot read {path}: {error}") from None
-    if missing := {"stay_id", "admitted", "discharged"} - set(table.columns):
-        raise BadInput(f"{path} has no column {', '.join(sorted(missing))}")
-    stays = []
-    for line, row in enumerate(table.to_dict("records"), start=2):
-        try:
-            admitted = _instant(row["admitted"], zone)
-            discharged = _instant(row["discharged"], zone) if row["discharged"] else None
-        except ValueError:
-            raise BadInput(f"{path}, line {line}: write dates as 2024-03-05") from None
-        if discharged is not None and discharged < admitted:
-            raise BadInput(f"{path}, line {line}: discharged before admitted")
-        route = ROUTES.get(row.get("route", "").lower(), "other")
-        unit = row.get("unit") or default_unit
-        stays.append(StayRecord(pseudonym(key, row["stay_id"]), admitted, discharged, unit, route))
-    return stays
+def stay_steps(said: Sequence[Said], words: Vocabulary) -> list[Step]:
+    """The result does not depend on the order of the messages, nor on repeats."""
+    if len(said) == 1 and type(only := said[0].fact) is Stay and not only.cancelled:
+        return _steps(list(_row_stops(only)), only.route, words)
+    valid = standing(each.fact for each in said if isinstance(each.fact, Movement))
+    said = [each for each in said if each.known_at > valid.voided_at]
+    row = _row(said, valid.reopened_at)
+    if row and row.cancelled:
+        return []
+    stops = _moves(valid.messages, row, _placements(said))
+    stops += _ends(valid, stops, row, _placements(said))
+    routes = [each.route for each in valid.messages if each.kind in ("admit", "reclass", "update")]
+    others = [each.route for each in valid.messages]
+    route = next(filter(None, [*reversed(routes), row.route if row else "", *others]), "")
+    return _steps(_reconciled(_in_order(stops), said), route, words)
 
 
-def _instant(text: str, zone: ZoneInfo) -> int:
-    """A date alone stands for its noon, which no clock change skips."""
-    if len(text) == len("2024-03-05"):
-        return int(datetime.combine(date.fromisoformat(text), time(12), zone).timestamp())
-    moment = datetime.fromisoformat(text)
-    return int(moment.replace(tzinfo=moment.tzinfo or zone).timestamp())
+def why_no_stay(said: Sequence[Said], words: Vocabulary) -> str:
+    """Why a visit that has no timeline was never in a bed."""
+    facts = [each.fact for each in said if isinstance(each.fact, Stay | Movement)]
+    if any(f.cancelled if isinstance(f, Stay) else f.kind == "cancel_admit" for f in facts):
+        return "cancelled"
+    if classes := [each.patient_class for each in facts if not words.is_bed(each.patient_class)]:
+        return f"class {classes[0]} does not count as in a bed (intake.classes)"
+    if facts and all(isinstance(f, Movement) and f.kind in ("update", "pre_admit") for f in facts):
+        return "not admitted yet"
+    return "no location counts as a bed (intake.locations)"
+
+
+def _row(said: Sequence[Said], reopened_at: int) -> Stay | None:
+    """The last row. An extract made before a discharge does not take that discharge back."""
+    row = None
+    for _, known_at, fact in said:
+        if not isinstance(fact, Stay):
+            continue
+        if known_at <= reopened_at:
+            fact = fact._replace(discharged=None)
+        elif fact.discharged is None and row and (row.discharged or NEVER) > known_at:
+            fact = fact._replace(discharged=row.discharged)
+        row = fact
+    return row
+
+
+def _row_stops(row: Stay) -> Iterator[Stop]:
+    yield Stop(row.admitted, "begins", row.location, "", row.patient_class)
+    for at, location in sorted(row.moves):
+        if row.discharged is None or at < row.discharged:
+            yield Stop(max(at, row.admitted), "moves", location)
+    if row.discharged is not None:
+        yield Stop(row.discharged, "ends")
+
+
+def _placements(said: Sequence[Said]) -> list[Placement]:
+    """A later import replaces what an earlier one said from its own first row on."""
+    imports: dict[int, list[Placement]] = {}
+    for number, _, fact in said:
+        if isinstance(fact, Placement):
+            imports.setdefault(number, []).append(fact)
+    kept: list[Placement] = []
+    for rows in imports.values():
+        rows.sort(key=lambda row: (row.entered, row.left is None, row.left))
+        kept = [each for each in kept if each.entered < rows[0].entered] + rows
+    return kept
+
+
+def _moves(messages: list[Movement], row: Stay | None, placements: list[Placement]) -> list[Stop]:
+    """The visit's beginning and its moves. Messages count for more than rows."""
+    stops = [
+        Stop(m.at, "begins" if m.kind == "admit" else "moves", m.location, m.bed, m.patient_class)
+        for m in messages
+        if m.kind in ("admit", "transfer", "reclass")
+    ]
+    if admits := [each for each in messages if each.kind == "admit"]:
+        _correct_admission(stops, admits[-1], messages)
+    elif row:
+        stops += [each for each in _row_stops(row) if each.kind != "ends"]
+    elif placements:
+        stops.append(Stop(placements[0].entered, "begins"))
+    else:
+        stops += _implied_admission(messages)
+    began = min((each.at for each in stops if each.kind == "begins"), default=NEVER)
+    stops += [Stop(each.entered, "moves", each.location) for each in placements]
+    stops.sort(key=lambda stop: stop.at)
+    return [stop._replace(at=max(stop.at, began)) for stop in stops]
+
+
+def _correct_admission(stops: list[Stop], admit: Movement, messages: list[Movement]) -> None:
+    """An update may restate the time of the last admission, within the moves around it."""
+    stated = [
+        each.admitted
+        for each in messages
+        if _states_admission(each) and each.recorded > admit.recorded
+    ]
+    at = stated[-1] if stated else None
+    if at is None or at == admit.admitted:
+        return
+    early, late = sorted((admit.at, at))
+    if not any(early <= stop.at <= late for stop in stops if stop.at != admit.at):
+        for index, stop in enumerate(stops):
+            if stop.kind == "begins" and stop.at == admit.at:
+                stops[index] = stop._replace(at=at)
+
+
+def _states_admission(message: Movement) -> bool:
+    """A time still to come is only a plan."""
+    return message.kind == "update" and NEVER < (message.admitted or NEVER) <= message.at
+
+
+def _implied_admission(messages: list[Movement]) -> list[Stop]:
+    """A visit that began before the feed did shows in its later messages."""
+    moves = [each for each in messages if each.kind in ("transfer", "reclass", "discharge")]
+    updates = list(filter(_states_admission, messages))
+    first = min(moves, key=lambda each: each.at) if moves else next(reversed(updates), None)
+    if first is None:
+        return []
+    if first.kind == "reclass" or first.admitted is None or first.admitted >= first.at:
+        return [Stop(first.at, "begins", first.location, first.bed, first.patient_class)]
+    if first.kind == "transfer" and first.prior_location:
+        return [Stop(first.admitted, "begins", first.prior_location, "", first.patient_class)]
+    return [Stop(first.admitted, "begins", first.location, first.bed, first.patient_class)]
+
+
+def _ends(
+    valid: Standing, stops: list[Stop], row: Stay | None, placements: list[Placement]
+) -> list[Stop]:
+    """One discharge after each admission: the last to have been recorded."""
+    admissions = sorted(stop.at for stop in stops if stop.kind == "begins")
+    stated = [placements[-1].left] if placements and not row else []
+    stated += [row.discharged] if row else []
+    for each in valid.messages:
+        if each.kind == "discharge":
+            stated.append(each.at if each.discharged is None else min(each.at, each.discharged))
+        elif each.kind == "update" and each.recorded > valid.reopened_at:
+            stated.append(each.discharged if (each.discharged or NEVER) <= each.at else None)
+    ends = {max(1, bisect_left(admissions, at)): at for at in stated if at is not None}
+    return [Stop(max(at, admissions[0]), "ends") for at in ends.values()] if admissions else []
+
+
+def _in_order(stops: list[Stop]) -> list[Stop]:
+    """At one instant: a discharge from an earlier admission, an admission, moves, a discharge."""
+    admissions = {stop.at for stop in stops if stop.kind == "begins"}
+    again = admissions - {min(admissions, default=NEVER)}
+
+    def rank(stop: Stop) -> int:
+        return {"begins": 1, "moves": 2}.get(stop.kind, 0 if stop.at in again else 3)
+
+    return sorted(stops, key=lambda stop: (stop.at, rank(stop)))
+
+
+def _reconciled(stops: list[Stop], said: Sequence[Said]) -> list[Stop]:
+    """Make the visit agree with each bed list, at the instant of that list."""
+    for _, known_at, fact in said:
+        before = [stop for stop in stops if stop.at <= known_at]
+        after = stops[len(before) :]
+        ends = [stop for stop in stops if stop.kind == "ends"]
+        if isinstance(fact, Absence) and before and not after and not ends:
+            stops = [*before, Stop(max(fact.estimate, before[-1].at), "ends at a guess")]
+        elif isinstance(fact, Sighting):
+            while before and before[-1].kind.startswith("ends"):
+                before.pop()
+            since = known_at if before or fact.admitted is None else min(fact.admitted, known_at)
+            stops = [*before, Stop(since, "begins", fact.location, "", ""), *after]
+    return stops
+
+
+def _steps(stops: list[Stop], route: str, words: Vocabulary) -> list[Step]:
+    steps: list[Step] = []
+    present, location, bed, patient_class = False, "", "", None
+    unit, held_bed = None, ""
+    for index, stop in enumerate(stops, start=1):
+        present = stop.kind == "begins" or (present and stop.kind == "moves")
+        if stop.location and not words.keeps_bed(stop.location):
+            location, bed = stop.location, stop.bed
+        if stop.patient_class or patient_class is None:
+            patient_class = stop.patient_class
+        following = stops[index] if index < len(stops) else None
+        if present and following and following.at == stop.at and following.kind == "moves":
+            continue  # only the last place of an instant counts
+        wanted = words.bed_of(location, patient_class) if present else None
+        if wanted and not unit:
+            listed = words.waitlist_class(patient_class) if patient_class else None
+            way = words.route(route)
+            admitted = _admitted(unit=wanted, route=way, patient_class=listed, bed=bed or None)
+            steps.append((stop.at, admitted))
+        elif unit and not wanted:
+            steps.append((stop.at, _discharged(unit=unit)))
+            if stop.kind == "ends at a guess":
+                steps.append((stop.at, Doubted(reason="estimated")))
+        elif wanted and (wanted != unit or (bed and bed != held_bed)):
+            steps.append((stop.at, Transferred(unit=wanted, bed=bed or None)))
+        unit, held_bed = wanted, bed
+    return steps

@@ -1,0 +1,160 @@
+"""What an import's facts cover, and what they do not say."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import date, timedelta
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel
+
+from bus_schemas.errors import BadInput
+from bus_schemas.messages import facts as kinds
+from bus_schemas.messages.intake import ImportKind, Lack
+from twin.calendar import DAY, ONE_DAY, instant, local_day
+from wardtwin.intake.coverage import UNSEEN_SHARE, with_message_at
+from wardtwin.intake.notes import Span
+
+Period = tuple[int, int | None]  # of a stay
+LEAST_CENSUS_TO_TELL = 10  # below it, empty beds at an extract's end may be chance
+
+
+class Extent(BaseModel):
+    """The facts were written down at `known_at`, and have all of the days `since` to `through`.
+
+    They say how the clinic's sessions went up to the instant `clinic_until`.
+    """
+
+    known_at: int
+    spans: list[Span] = []
+    since: date | None = None
+    through: date | None = None
+    is_bed_list: bool = False
+    clinic_until: int | None = None
+    lacks: tuple[Lack, ...] = ()
+
+
+def extent_of(
+    kind: ImportKind,
+    facts: Sequence[kinds.Fact],
+    zone: ZoneInfo,
+    now: int,
+    since: date | None = None,
+    as_of: int | None = None,
+) -> Extent:
+    """`since` and `as_of` are the user's word, which replaces what the facts suggest."""
+    extent = Extent(known_at=as_of or now, lacks=_lacks(facts))
+    periods = _periods(facts) if kind != "waitlist" else []
+    if periods:
+        extent.spans = [_extract_span(periods, zone, since, as_of)]
+        extent.is_bed_list = extent.spans[0].whole and since is None
+        extent.known_at = as_of or _latest(periods)
+    for at in sorted(each.at for each in facts if isinstance(each, kinds.Movement)):
+        with_message_at(extent.spans, at, zone)
+    days = _other_days(facts, zone)
+    if kind == "hl7" and extent.spans:
+        last = extent.spans[-1]
+        last.until = max(last.until, as_of or last.until)
+        extent.since, extent.through = extent.spans[0].since, local_day(last.until, zone) - ONE_DAY
+    elif extent.spans:
+        extent.since, extent.through = extent.spans[0].since, extent.spans[0].through
+    elif days:
+        extent.since = since or min(days)
+        extent.through = local_day(as_of, zone) - ONE_DAY if as_of else max(days)
+    if kind == "waitlist" and days and not as_of:
+        extent.known_at = instant(max(days) + ONE_DAY, zone) - 1
+    attended = [f.starts for f in facts if type(f) is kinds.Appointment and f.status != "booked"]
+    if attended:
+        last_day = local_day(max(attended), zone)
+        extent.clinic_until = as_of or min(now, instant(last_day + ONE_DAY, zone))
+    if extent.since and extent.through and extent.through < extent.since:
+        if as_of and as_of <= instant(extent.since, zone):
+            raise BadInput(f"--as-of is before the data, which begins on {extent.since}")
+        extent.since = extent.through = None
+    return extent
+
+
+def _periods(facts: Sequence[kinds.Fact]) -> list[Period]:
+    periods: list[Period] = []
+    placed: dict[str, tuple[int, kinds.Placement]] = {}
+    for fact in facts:
+        if type(fact) is kinds.Stay and not fact.cancelled:
+            periods.append((fact.admitted, fact.discharged))
+        elif type(fact) is kinds.Placement:
+            began, last = placed.get(fact.visit, (fact.entered, fact))
+            placed[fact.visit] = min(began, fact.entered), max(last, fact, key=lambda p: p.entered)
+    return periods + [(began, last.left) for began, last in placed.values()]
+
+
+def _other_days(facts: Sequence[kinds.Fact], zone: ZoneInfo) -> list[date]:
+    """The first and the last day on which something other than a stay has happened."""
+    days: list[date] = []
+    instants: list[int] = []
+    for fact in facts:
+        if type(fact) is kinds.Headcount:
+            days.append(fact.day)
+        elif type(fact) is kinds.Listing:
+            instants += (fact.joined, fact.admitted or fact.left or fact.joined)
+        elif type(fact) is kinds.Appointment and fact.status not in ("booked", "cancelled"):
+            instants.append(fact.starts)
+    days += [local_day(end(instants), zone) for end in (min, max) if instants]
+    return days
+
+
+def _lacks(facts: Sequence[kinds.Fact]) -> tuple[Lack, ...]:
+    timed = [not f.dates_only for f in facts if isinstance(f, kinds.Stay | kinds.Appointment)]
+    visits = [each for each in facts if type(each) is kinds.Appointment]
+    said: dict[Lack, bool] = {
+        "times": any(timed) or not timed,
+        "providers": not visits or any(each.provider for each in visits),
+        "booking_times": not visits or any(each.booked or each.recorded for each in visits),
+        "visit_times": not visits or any(each.seen or each.recorded for each in visits),
+    }
+    return tuple(lack for lack, is_said in said.items() if not is_said)
+
+
+def _latest(periods: Sequence[Period]) -> int:
+    return max(ended or began for began, ended in periods)
+
+
+def _extract_span(
+    periods: Sequence[Period], zone: ZoneInfo, since: date | None, as_of: int | None
+) -> Span:
+    """An extract in which nobody has left is a list of who is in a bed."""
+    first = local_day(min(began for began, _ in periods), zone)
+    last = local_day(max(began for began, _ in periods), zone)
+    ends, latest = [ended for _, ended in periods if ended is not None], _latest(periods)
+    until = max(latest, as_of or latest)
+    if not ends and since is None:
+        day = local_day(as_of - 1, zone) if as_of else last
+        return Span(first=day, until=until, since=day, through=day, whole=True)
+
+    # One that lists everybody who was in a bed in some period has older admissions too.
+    first_out = local_day(min(ends), zone) if ends else first
+    begins = since or (first_out if first_out > first + timedelta(7) else first)
+    through = last
+    if as_of:
+        through = local_day(as_of, zone) - ONE_DAY
+    elif len(ends) < len(periods) and local_day(latest, zone) == last:
+        through = last - ONE_DAY  # it was made in the course of that day
+    if len(ends) == len(periods):
+        if short := _days_short(periods, instant(last + ONE_DAY, zone)):
+            through = min(through, last - timedelta(short))
+        until = max(until, instant(local_day(latest, zone) + ONE_DAY, zone))
+    return Span(
+        first=min(first, begins), until=until, since=begins, through=through, whole=bool(since)
+    )
+
+
+def _days_short(periods: Sequence[Period], last_midnight: int) -> int:
+    """An extract of discharges lacks those still in a bed, which spoils this many last days."""
+    closed = [(began, ended) for began, ended in periods if ended is not None]
+    usual = sum(ended - began for began, ended in closed) / (last_midnight - min(closed)[0])
+    if usual < LEAST_CENSUS_TO_TELL or any(ended >= last_midnight for _, ended in closed):
+        return 0
+    lengths = Counter(-((began - ended) // DAY) for began, ended in closed)
+
+    def nights_past(days: int) -> int:
+        return sum(max(0, nights - days) * stays for nights, stays in lengths.items())
+
+    allowed = UNSEEN_SHARE * nights_past(0)
+    return next(days for days in range(1, max(lengths) + 1) if nights_past(days) <= allowed)

@@ -1,0 +1,230 @@
+"""Taking an import's facts into the log, and taking them out again."""
+
+from collections.abc import Sequence
+from datetime import date, datetime
+from operator import itemgetter
+
+from pydantic import BaseModel
+
+from agents.models import ModelStore
+from bus_schemas.errors import BadInput
+from bus_schemas.messages import facts as kinds
+from bus_schemas.messages.envelope import IMPORT, Payload
+from bus_schemas.messages.facts import Fact
+from bus_schemas.messages.intake import Imported, ImportKind, Undone, WordKind, WordMet
+from bus_schemas.messages.waitlist import Joined
+from bus_schemas.messages.wards import CensusTaken
+from bus_schemas.site import Site
+from replay.premises import configure, require_origin
+from replay.sequencer import Sequencer
+from twin.calendar import instant
+from twin.state import Draft
+from wardtwin.intake.changes import Changes
+from wardtwin.intake.chronicle import Chronicle, IsNews
+from wardtwin.intake.clinic_clock import ClinicClock
+from wardtwin.intake.desk import Desk
+from wardtwin.intake.extent import Extent
+from wardtwin.intake.figures import capacity_changes
+from wardtwin.intake.notes import Import
+from wardtwin.intake.vocabulary import words_in
+
+
+class Outcome(BaseModel):
+    """What an import did. It counts stays, listings, appointments or figures, not rows.
+
+    It has no `number` if it brought nothing new.
+    """
+
+    number: int | None = None
+    new: int = 0
+    changed: int = 0
+    known: int = 0
+    left_out: dict[str, int] = {}
+    since: date | None = None
+    through: date | None = None
+    bed_list: bool = False
+    restated_days: int = 0
+    too_long: int = 0
+    new_words: list[tuple[WordKind, str]] = []
+    found: dict[str, int] = {}  # by a reconciliation, in the list that was made at `as_of`
+    as_of: datetime | None = None
+    remarks: list[str] = []
+
+
+class Loading:
+    """One import. Whatever it refuses, it refuses before it logs an event of its own."""
+
+    def __init__(
+        self, sequencer: Sequencer, models: ModelStore, site: Site | None, key_id: str | None = None
+    ) -> None:
+        self._sequencer, self._models, self._state = sequencer, models, sequencer.state
+        require_origin(self._state, "real")
+        self.desk = Desk(sequencer, site or self._state.site)
+        if key_id:
+            self.desk.require_key(key_id)
+        self.outcome = Outcome()
+        self._entry: Import | None = None
+        self._extent: Extent | None = None
+        if self._state.seq:
+            self._configure(self._state.clock)
+        self._is_first = not (self.desk.sources.imports or self.desk.progress.heard)
+        self._remap()
+
+    def learn(self, kind: ImportKind, facts: Sequence[Fact], extent: Extent) -> Changes:
+        desk, outcome, self._extent = self.desk, self.outcome, extent
+        strangers = desk.meet(words_in(facts))
+        outcome.new_words = [] if self._is_first else strangers
+        number, changes = len(desk.sources.imports) + 1, desk.changes()
+        if kind in ("census", "capacity"):
+            outcome.new, outcome.changed, outcome.known = desk.figures.add(number, facts)
+            changes.stored = outcome.new + outcome.changed
+        else:
+            personal = [f for f in facts if not isinstance(f, kinds.Headcount | kinds.Capacity)]
+            if kind == "waitlist":
+                personal += self._gone_from_the_list(facts, extent.known_at)
+            with desk.undone_if_refused():
+                changes.learn(personal, number, extent.known_at)
+            self._count(changes)
+        if changes.stored or any(span not in desk.spans for span in extent.spans):
+            self._entry = Import(number=number, kind=kind, facts=len(facts), spans=extent.spans)
+            desk.sources.imports.append(self._entry)
+            outcome.number = number
+        outcome.since, outcome.through = extent.since, extent.through
+        outcome.bed_list = extent.is_bed_list
+        return changes
+
+    def chronicle(self, changes: Changes, is_news: IsNews) -> Chronicle:
+        """Begin the log if it is new, and return all that is to be logged."""
+        desk, extent, cursor = self.desk, self._extent, self.desk.progress.cursor
+        if desk.progress.playing:
+            changes.resume()
+        until = max((span.until for span in desk.spans), default=None)
+        timed = extent is not None and "times" not in extent.lacks
+        chronicle = Chronicle(desk, changes, until, is_news, timed=timed)
+        if self._entry and (self._entry.spans or chronicle.until != cursor):
+            self._entry.until = chronicle.until
+        if self._state.seq == 0:
+            firsts = [desk.day(chronicle.earliest)] if chronicle.earliest else []
+            firsts += [extent.since] if extent and extent.since else []
+            self._configure(instant(min(firsts), desk.site.zone) if firsts else 0)
+        return chronicle
+
+    def play(self, changes: Changes) -> Outcome:
+        """Log the changes at once, with the rest of any interrupted file."""
+        chronicle = self.chronicle(changes, self._news(changes))
+        chronicle.play(restate=True)
+        self.desk.progress.playing = False
+        self.outcome.restated_days += chronicle.restated_days
+        if self._extent and self._extent.clinic_until:
+            ClinicClock(self.desk).close_sessions(self._extent.clinic_until, IMPORT)
+        self.announce()
+        return self.outcome
+
+    def announce(self) -> None:
+        """Log what is no part of a timeline, and save the notes."""
+        desk, outcome = self.desk, self.outcome
+        capacity = desk.figures.capacity(desk.words)
+        for change in capacity_changes(desk.sources.capacity, capacity):
+            self._log(change)
+        desk.sources.capacity = capacity
+        for kind, word in outcome.new_words:
+            self._log(WordMet(kind=kind, word=word))
+        if self._entry and self._extent:
+            about = self._entry.model_dump(include={"number", "kind", "facts"})
+            period = {"since": outcome.since, "through": outcome.through}
+            self._log(Imported.model_validate(about | period | {"lacks": self._extent.lacks}))
+        outcome.too_long = len(self._state.feed.too_long)
+        desk.sources.save(desk.db)
+        desk.progress.save(desk.db)
+
+    def undo(self) -> Outcome:
+        """Take out the last import that still stands. A later one may lean on an earlier one."""
+        desk, progress = self.desk, self.desk.progress
+        standing = [each for each in desk.sources.imports if not each.undone]
+        if not standing:
+            raise BadInput("this log has no import to undo")
+        if progress.playing:
+            self.play(desk.changes())
+        last = standing.pop()
+        last.undone, self.outcome.number = True, last.number
+        desk.figures.remove(last.number)
+        changes = desk.changes()
+        if progress.heard_at is None:
+            untils = [each.until for each in standing if each.until is not None]
+            progress.cursor = max(untils, default=None)
+            changes.recount.today = desk.day(max(untils)) if untils else None
+        changes.rework(without=last.number)
+        if last.kind == "waitlist":
+            desk.sources.has_listings = any(each.kind == "waitlist" for each in standing)
+        self._count(changes)
+        self.play(changes)
+        self._log(Undone(number=last.number))
+        return self.outcome
+
+    def _remap(self) -> None:
+        if not self.desk.take_up_settings():
+            return
+        changes = self.desk.changes()
+        changes.rework()
+        if self.desk.progress.playing:
+            changes.pause()
+        Chronicle(self.desk, changes, None, lambda *_: False, timed=False).play(restate=True)
+        self.announce()
+        if remapped := changes.tally["new"] + changes.tally["changed"]:
+            self.outcome.remarks.append(f"The site file changed {remapped:,} earlier records.")
+
+    def _news(self, changes: Changes) -> IsNews:
+        """A first extract of its kind is history. What a later one adds at the end is news."""
+        desk, clock = self.desk, self._state.clock
+        had_days = bool(self._state.census.days)
+        had_listings = desk.sources.has_listings
+        joined = {subject for _, subject, data in changes.due if isinstance(data, Joined)}
+        ended = {s for _, s, data in changes.due if s in joined and not isinstance(data, Joined)}
+        desk.sources.has_listings = had_listings or bool(joined)
+        asks_late = had_listings or desk.progress.heard_at is not None
+
+        def is_news(at: int, subject: str | None, data: Payload) -> bool:
+            if type(data) is CensusTaken:
+                return had_days and self._extent is not None
+            if type(data) is Joined:
+                return (asks_late and subject not in ended) or (had_listings and at > clock)
+            return False
+
+        return is_news
+
+    def _gone_from_the_list(self, facts: Sequence[Fact], known_at: int) -> list[kinds.Absence]:
+        """Refuse unknown classes. Where an extract has only open listings, the rest have ended."""
+        words, ward = self.desk.words, self.desk.site.waitlist
+        listings = [each for each in facts if isinstance(each, kinds.Listing)]
+        classes = {words.listing_class(name) for name in {each.patient_class for each in listings}}
+        if ward and (unknown := sorted(classes - ward.classes.keys())):
+            raise BadInput(
+                f"the waitlist has no class {', '.join(unknown[:10])}: the site file's are "
+                f"{', '.join(ward.classes)}; add it under waitlist.classes, or correct the extract"
+            )
+        if any(each.admitted or each.left for each in listings):
+            return []
+        listed, queues = {each.listing for each in listings}, self._state.waitlist.queues
+        gone = [
+            kinds.Absence(subject, known_at)
+            for name in sorted(classes)
+            for subject, listing in queues.get(name, {}).items()
+            if subject not in listed and listing.joined < known_at
+        ]
+        if gone:
+            self.outcome.remarks.append(
+                f"{len(gone):,} earlier listings are not on this list, and are withdrawn: "
+                "their outcome is not known."
+            )
+        return gone
+
+    def _count(self, changes: Changes) -> None:
+        outcome, tally = self.outcome, changes.tally
+        outcome.new, outcome.changed, outcome.known = itemgetter("new", "changed", "known")(tally)
+        outcome.left_out = dict(changes.left_out.most_common())
+
+    def _configure(self, begins_at: int) -> None:
+        configure(self._sequencer, self._models, self.desk.site, "real", "shadow", begins_at)
+
+    def _log(self, data: Payload) -> None:
+        self._sequencer.record(Draft(data, self._state.clock, source=IMPORT))

@@ -1,0 +1,91 @@
+"""Making the twin agree with the hospital's own list of who is in a bed."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from bus_schemas.errors import BadInput
+from bus_schemas.messages.facts import Absence, Fact, Sighting
+from bus_schemas.messages.wards import Admitted, Discharged, Transferred
+from twin.calendar import DAY
+from wardtwin.intake.changes import PAGE_RECORDS
+from wardtwin.intake.desk import Desk
+from wardtwin.intake.extent import Extent
+from wardtwin.intake.lengths import Lengths
+from wardtwin.intake.notes import Span
+from wardtwin.intake.store import Step
+
+
+class Reconciliation:
+    """The differences at the instant of the list, as facts, and counted by kind in `found`.
+
+    Unless it is given, that instant is the latest admission of anybody on the list: nobody who
+    came or left after it is touched.
+    """
+
+    def __init__(self, desk: Desk, listed: Sequence[Sighting], as_of: int | None) -> None:
+        self._desk, self._stays = desk, desk.sequencer.state.wards.stays
+        listed = [each for each in listed if desk.words.unit(each.location)]
+        self._timelines = self._load([*(each.visit for each in listed), *self._stays])
+        known = [each for each in listed if self._timelines[each.visit]]
+        if not listed or (self._stays and 2 * len(known) < min(len(listed), len(self._stays))):
+            raise BadInput(
+                f"the twin knows only {len(known):,} of the {len(listed):,} visits on this list: "
+                "check that its id column holds the same visit numbers as the feed"
+            )
+        admissions = [self._timelines[each.visit][0][0] for each in known]
+        admissions += [e.admitted for e in listed if e.admitted and not self._timelines[e.visit]]
+        if as_of is None and not admissions:
+            raise BadInput("nothing tells when this list was made: give --as-of")
+        self.at = as_of - 1 if as_of else max(admissions)
+        self.found: Counter[str] = Counter()
+        self.facts: list[Fact] = [each for each in listed if self._differs(each)]
+        units = {desk.words.unit(each.location) for each in listed if each.location}
+        others = {stay.unit for stay in self._stays.values()} - units
+        self.units_left = sorted(others - {desk.site.intake.default_unit}) if units else []
+        self.facts += self._absences({each.visit for each in listed})
+
+    @property
+    def extent(self) -> Extent:
+        """A list of all units makes the census complete from its day on."""
+        day = self._desk.day(self.at)
+        span = Span(first=day, until=self.at, since=day, through=day, whole=True)
+        return Extent(known_at=self.at, spans=[] if self.units_left else [span])
+
+    def _load(self, subjects: list[str]) -> dict[str, list[Step]]:
+        timelines: dict[str, list[Step]] = {}
+        for start in range(0, len(subjects), PAGE_RECORDS):
+            page = subjects[start : start + PAGE_RECORDS]
+            for subject, record in zip(page, self._desk.records.load(page), strict=True):
+                timelines[subject] = record.timeline if record else []
+        return timelines
+
+    def _differs(self, sighting: Sighting) -> bool:
+        timeline, unit = self._timelines[sighting.visit], None
+        for at, data in timeline:
+            if isinstance(data, Admitted | Transferred) and at <= self.at:
+                unit = data.unit
+            elif isinstance(data, Discharged) and at < self.at:
+                unit = None
+        if timeline and timeline[0][0] > self.at:
+            raise BadInput("somebody on this list was admitted after --as-of: give the list's time")
+        if unit is None:
+            difference = "still in a bed" if timeline else "missed admissions"
+        elif sighting.location and unit != self._desk.words.unit(sighting.location):
+            difference = "missed transfers"
+        else:
+            difference = "agreed"
+        self.found[difference] += 1
+        return difference != "agreed"
+
+    def _absences(self, listed: set[str]) -> list[Absence]:
+        """Each gets the median length of the stays that would fit between its last move and now."""
+        lengths, absences = Lengths(self._desk.db), []
+        for subject, stay in self._stays.items():
+            timeline = self._timelines[subject]
+            if subject in listed or stay.unit in self.units_left or timeline[-1][0] > self.at:
+                continue
+            least, most = ((at - stay.admitted) // DAY for at in (timeline[-1][0], self.at))
+            estimate = stay.admitted + DAY * lengths.median_between(least, most)
+            absences.append(Absence(subject, min(estimate, self.at)))
+        self.found["missed discharges"] = len(absences)
+        return absences

@@ -1,0 +1,64 @@
+"""What an import or a reconciliation did, in words."""
+
+from collections.abc import Iterator
+
+from wardtwin.intake.importing import Summary
+from wardtwin.intake.loading import Outcome
+
+_NOUNS = {
+    "stays": ("rows", "stays"),
+    "transfers": ("rows", "stays"),
+    "appointments": ("rows", "appointments"),
+    "waitlist": ("rows", "listings"),
+    "census": ("rows", "figures"),
+    "capacity": ("rows", "figures"),
+    "hl7": ("messages", "visits, appointments and mergers"),
+    "fhir": ("resources", "stays and appointments"),
+    "bed list": ("rows", "stays"),
+}
+MAX_WORDS_SHOWN = 20
+
+
+def summary_lines(summary: Summary) -> Iterator[str]:
+    unit, things = _NOUNS[summary.kind]
+    yield from summary.notes
+    yield f"Read {summary.read:,} {unit}."
+    yield from (f"  {count:,} left out: {cause}" for cause, count in summary.unread.items())
+    if summary.as_of:
+        found = ", ".join(f"{count:,} {what}" for what, count in summary.found.items())
+        yield f"As of {summary.as_of:%Y-%m-%d %H:%M}: {found}."
+    else:
+        total = summary.new + summary.changed + summary.known
+        yield (
+            f"{total:,} {things}: {summary.new:,} new, {summary.changed:,} updated, "
+            f"{summary.known:,} known already."
+        )
+    yield from (f"  {count:,} left out: {cause}" for cause, count in summary.left_out.items())
+    if summary.bed_list:
+        yield f"Nobody has left, so this is taken as everybody in a bed on {summary.since}."
+    elif summary.since:
+        yield f"It covers {summary.since} to {summary.through} (--as-of sets the end)."
+    yield from outcome_lines(summary)
+    if summary.starter_file:
+        yield f"Wrote {summary.starter_file}, where you can map, group or exclude what it met."
+    if summary.dry_run:
+        yield "This was a dry run: nothing was changed."
+    elif summary.number:
+        yield f"This is import {summary.number}; `wardtwin import undo` takes it back."
+    else:
+        yield "It brought nothing new."
+
+
+def outcome_lines(outcome: Outcome) -> Iterator[str]:
+    yield from outcome.remarks
+    if outcome.restated_days:
+        yield f"The census of {outcome.restated_days:,} past days was restated."
+    if outcome.too_long:
+        yield (
+            f"{outcome.too_long:,} open stays are implausibly long, and are kept out of fits: "
+            "check them with `wardtwin reconcile`."
+        )
+    for kind in dict.fromkeys(kind for kind, _ in outcome.new_words):
+        words = [word for each, word in outcome.new_words if each == kind]
+        more = ", ..." if len(words) > MAX_WORDS_SHOWN else ""
+        yield f"New {kind}, not yet in intake.{kind}: {', '.join(words[:MAX_WORDS_SHOWN])}{more}"

@@ -1,0 +1,116 @@
+"""The kinds of work that a command can ask of the log's one writer."""
+
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import BaseModel, Field, PlainSerializer, PlainValidator, TypeAdapter
+
+from agents.models import ModelStore
+from bus_schemas.errors import BadInput
+from bus_schemas.messages.facts import Fact, Sighting
+from bus_schemas.messages.intake import ImportKind
+from bus_schemas.messages.wards import CapacityChanged
+from bus_schemas.site import Site
+from replay.sequencer import Sequencer
+from twin.calendar import local_time
+from twin.state import Draft
+from wardtwin.intake.extent import Extent
+from wardtwin.intake.loading import Loading, Outcome
+from wardtwin.intake.reconciling import Reconciliation
+
+_FACT_LISTS = {kind.__name__: TypeAdapter(list[kind]) for kind in get_args(Fact)}  # type: ignore[valid-type]
+
+
+def _by_type(facts: list[Fact]) -> dict[str, list[Any]]:
+    return {name: [f for f in facts if type(f).__name__ == name] for name in _FACT_LISTS}
+
+
+def _as_facts(facts: Any) -> Any:
+    """In JSON, tuples are told apart by the list that they are in."""
+    if not isinstance(facts, dict):
+        return facts
+    return [fact for name in facts for fact in _FACT_LISTS[name].validate_python(facts[name])]
+
+
+Facts = Annotated[list[Any], PlainValidator(_as_facts), PlainSerializer(_by_type)]
+
+
+class Load(BaseModel):
+    """Import facts."""
+
+    work: Literal["load"] = "load"
+    kind: ImportKind
+    facts: Facts
+    extent: Extent
+    key_id: str
+    site: Site | None = None
+
+    def run(self, sequencer: Sequencer, models: ModelStore) -> Outcome:
+        loading = Loading(sequencer, models, self.site, self.key_id)
+        return loading.play(loading.learn(self.kind, self.facts, self.extent))
+
+
+class Reconcile(BaseModel):
+    """Correct the twin from a bed list."""
+
+    work: Literal["reconcile"] = "reconcile"
+    listed: list[Sighting]
+    as_of: int | None
+    key_id: str
+    site: Site | None = None
+
+    def run(self, sequencer: Sequencer, models: ModelStore) -> Outcome:
+        _require_history(sequencer)
+        loading = Loading(sequencer, models, self.site, self.key_id)
+        check = Reconciliation(loading.desk, self.listed, self.as_of)
+        outcome = loading.play(loading.learn("bed list", check.facts, check.extent))
+        outcome.found, outcome.as_of = check.found, local_time(check.at, loading.desk.site.zone)
+        if check.units_left:
+            left = ", ".join(check.units_left)
+            outcome.remarks.append(f"The list has nobody in {left}, so these were left alone.")
+        return outcome
+
+
+class Undo(BaseModel):
+    """Take out the last import."""
+
+    work: Literal["undo"] = "undo"
+
+    def run(self, sequencer: Sequencer, models: ModelStore) -> Outcome:
+        return Loading(sequencer, models, None).undo()
+
+
+class Remap(BaseModel):
+    """Take up another site file, and work out again whatever it changes."""
+
+    work: Literal["remap"] = "remap"
+    site: Site
+
+    def run(self, sequencer: Sequencer, models: ModelStore) -> Outcome:
+        _require_history(sequencer)
+        loading = Loading(sequencer, models, self.site)
+        loading.announce()
+        return loading.outcome
+
+
+class Announce(BaseModel):
+    """Log changes of capacity, in a real hospital or a simulated one."""
+
+    work: Literal["announce"] = "announce"
+    capacity: tuple[CapacityChanged, ...]
+
+    def run(self, sequencer: Sequencer, models: ModelStore) -> Outcome:
+        _require_history(sequencer)
+        for change in self.capacity:
+            sequencer.record(Draft(change, sequencer.state.clock))
+        return Outcome(new=len(self.capacity))
+
+
+def _require_history(sequencer: Sequencer) -> None:
+    if sequencer.state.seq == 0:
+        raise BadInput(
+            "this data directory has no hospital yet: import one, or name another --data"
+        )
+
+
+Work = Load | Reconcile | Undo | Remap | Announce
+WORK: TypeAdapter[Work] = TypeAdapter(Annotated[Work, Field(discriminator="work")])
