@@ -63,13 +63,17 @@ def _appointments(table: Table) -> Iterator[Keyed[Appointment]]:
     flags = [f for f in ("cancelled", "seen", "arrived") if f in table and _is_flag(table, f)]
     fields = ("starts", "booked", "arrived", "seen", "cancelled")
     times = table.moments(*(f"no {f}" if f in flags else f for f in fields), same_day=True)
-    table.require("starts", times[0])
     statuses = _statuses(table, flags, dict(zip(fields, times, strict=True)))
     providers, patients = table.labels("provider"), table.pseudonyms("patient", "patient")
     walk_ins = [
         flag == "yes" or header_key(kind) == "walkin"
         for flag, kind in zip(table.choices("walk_in", _FLAGS), table.cells("kind"), strict=True)
     ]
+    times[0] = [
+        (arrived if walk_in else None) or starts
+        for walk_in, starts, arrived in zip(walk_ins, times[0], times[2], strict=True)
+    ]
+    table.require("starts", times[0])
     subjects = table.subjects("appointment", times[0], patients, providers)
     for row, subject, status, provider, walk_in, patient, traits, starts, *others in table.sound(
         subjects, statuses, providers, walk_ins, patients, _traits(table, statuses), *times

@@ -31,6 +31,7 @@ from wardtwin.readers.source import Source
 MAX_ROWS = 5_000_000
 MAX_CELLS = 50_000_000
 SAMPLE_ROWS = 200
+_RECENT_SERIAL = re.compile(r"4\d{4}\b")  # a spreadsheet's number for a day from 2009 to 2036
 _RULE = re.compile(r"[\W_]*")
 _FOOTER = re.compile(r"(grand )?totals?\b\D*|\(\d+ rows?\b.*\)", re.IGNORECASE)
 T = TypeVar("T")
@@ -73,7 +74,7 @@ class Table:
         return [
             name
             for name, at in self._others.items()
-            if any(dates.split(cells[at].strip()) for cells in self._sample)
+            if any(dates.is_spelt_date(c[at]) or _RECENT_SERIAL.match(c[at]) for c in self._sample)
         ]
 
     def sound(self, *columns: Iterable[Any]) -> Iterator[tuple[Any, ...]]:

@@ -34,6 +34,7 @@ def test_rows_without_ids_keep_their_pseudonyms_in_the_next_extract(read_text):
     [
         "id,admitted,Entlassung\n1,2024-03-01,2024-03-02\n",
         "id,admitted,days\n1,2023-03-01,4\n2,2023-06-01,2\n3,2024-03-01,2\n",
+        "id,admitted,Entlassung\n1,45352,45353\n",
         "id,admitted,dod\n1,2024-03-01,\n",
     ],
 )
@@ -82,7 +83,7 @@ def test_appointments_with_times(read_text):
         "Appt ID,Appt date,Appt time,Clinician,Status,Arrived,Seen,Type,Name,Phone,Billed,Car\n"
         "1,2024-03-01,09:00,P1,Attended,08:50,09:05,New,Smith,5550101,1,y\n"
         "2,2024-03-01,09:20,P1,DNA,,,New,Smith,5550102,0,y\n"
-        "3,2024-03-01,09:25,P1,Turned away,09:25,,Walk-in,Smith,5550103,0,n\n"
+        "3,2024-03-01,,P1,Turned away,09:25,,Walk-in,Smith,5550103,0,n\n"
         "4,2024-03-02,09:00,P1,,,,,Smith,5550104,0,\n",
     ).facts
     assert [(fact.status, fact.walk_in) for fact in facts] == [
@@ -93,6 +94,7 @@ def test_appointments_with_times(read_text):
     ]
     times = facts[0].starts, facts[0].arrived, facts[0].seen
     assert times == tuple(at(f"2024-03-01T{clock}") for clock in ("09:00", "08:50", "09:05"))
+    assert (facts[2].starts, facts[2].dates_only) == (at("2024-03-01T09:25"), False)
     assert facts[0].traits == (("car", 1.0), ("kind", "New"))
 
 
