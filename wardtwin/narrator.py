@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from bus_schemas.messages.actions import Declined, Lapsed
 from bus_schemas.messages.clinic import Closed
 from bus_schemas.messages.envelope import Message
+from bus_schemas.messages.intake import FeedHeard, FeedQuiet, WordMet
 from bus_schemas.messages.planning import Levers, OccupancyPlanned
 from bus_schemas.messages.premises import Opened
 from bus_schemas.messages.waitlist import DelayPredicted, Joined
@@ -54,6 +55,12 @@ class Narrator(Watcher):
                     f"{provider} saw {seen}, {overtime} in overtime, and turned away "
                     f"{tally.turned_away}" + ("" if ledger is None else f"; ledger {ledger:+.2f}")
                 )
+            case FeedHeard():
+                return "feed", "messages are coming in"
+            case FeedQuiet(since=since):
+                return "feed", f"quiet since {since:%a %H:%M}; the twin is stale"
+            case WordMet(kind=kind, word=word):
+                return "feed", f"the {kind} '{word}' is new: map it in the site file"
             case Declined(reason=reason):
                 return event.source, f"no advice: {reason}"
             case Lapsed(agent=agent):

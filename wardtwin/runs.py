@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
 from threading import Event
@@ -11,6 +11,8 @@ from agents.policy import Progress, quietly
 from bus_schemas.errors import BadInput
 from bus_schemas.messages.premises import Mode
 from bus_schemas.site import Site
+from bus_schemas.site.file import changed, reference_site
+from bus_schemas.site.reading import TableFormat
 from replay.daily_learning import DailyLearning
 from replay.local import LocalWire
 from replay.ports import Job, Watcher, World
@@ -21,6 +23,7 @@ from twin.calendar import instant, local_day
 from twin.sim.hospital import Hospital
 from twin.state import State
 from wardtwin.home import Home
+from wardtwin.intake.orders import Orders
 
 
 @dataclass(frozen=True)
@@ -35,20 +38,43 @@ class Run:
     seed: int | None = None
     days: int | None = None
     feed: Path | None = None
+    feed_format: TableFormat = field(default_factory=TableFormat)
+    live_feed: bool = False
     timezone: str | None = None
+
+    def follows_live(self, state: State) -> bool:
+        """Whether the twin follows a real hospital in real time."""
+        return self.feed is None and (self.live_feed or state.origin == "real")
 
     def world(self, home: Home, sequencer: Sequencer, progress: Progress = quietly) -> World:
         """Stage the premises, and return the source of the events."""
-        if self.feed is None:
-            seed = configure_simulated(
-                sequencer, home.models, self.site, self.mode, self.seed, progress
-            )
-            return Hospital(sequencer.state, seed, sequencer.record)
+        state = sequencer.state
+        if self.feed or self.follows_live(state):
+            return self._real_world(home, sequencer)
+        site = self.site
+        if self.timezone:
+            site = site or (state.site if state.seq else reference_site())
+            site = changed(site, {"timezone": self.timezone}, "--timezone")
+        seed = configure_simulated(sequencer, home.models, site, self.mode, self.seed, progress)
+        return Hospital(state, seed, sequencer.record)
+
+    def _real_world(self, home: Home, sequencer: Sequencer) -> World:
         if self.mode == "live":
             raise BadInput("real data always means shadow mode: leave out --mode live")
-        from wardtwin.intake.feed import open_feed  # pandas is slow to import
+        if self.feed and self.live_feed:
+            raise BadInput("a twin plays a file with --feed, or follows a live feed, not both")
+        if not self.feed and self.days is not None:
+            raise BadInput(
+                "a real hospital is followed in real time: leave out --days, "
+                "or name another --data to simulate"
+            )
+        from wardtwin.intake.importing import Files, open_feed, site_for  # pandas is slow to import
+        from wardtwin.intake.live import Live
 
-        return open_feed(home, sequencer, self.feed, self.site, self.timezone)
+        if self.feed:
+            files = Files([self.feed], self.site, self.timezone, self.feed_format)
+            return open_feed(home, sequencer, files)
+        return Live(sequencer, home.models, site_for(sequencer.state, self.site, self.timezone))
 
     def until(self, state: State) -> int | None:
         """The midnight that ends the last day."""
@@ -60,7 +86,7 @@ class Run:
 
 def jobs(home: Home, sequencer: Sequencer) -> list[Job]:
     """What a twin does between steps."""
-    return [DailyLearning(sequencer, home.models)]
+    return [DailyLearning(sequencer, home.models), Orders(home, sequencer)]
 
 
 def simulate(

@@ -3,12 +3,14 @@
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from threading import Event, Thread
+from typing import TYPE_CHECKING
 
 from prometheus_client import CollectorRegistry
 
 from agents.policy import Progress, quietly
+from bus_schemas.errors import BadInput
 from bus_schemas.site import Site
 from bus_schemas.site.agents import Player
 from bus_schemas.site.file import reference_site
@@ -28,6 +30,9 @@ from wardtwin.metrics import AgentMetrics, TwinMetrics
 from wardtwin.runs import Run, jobs
 from wardtwin.web import web_server
 
+if TYPE_CHECKING:
+    from wardtwin.readers.hl7.mllp import MllpOptions
+
 
 @dataclass(frozen=True)
 class Network:
@@ -37,6 +42,7 @@ class Network:
     broker_port: int = 0
     port: int = 0
     host: str = LOOPBACK
+    hl7: "MllpOptions | None" = None
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,7 @@ class Started:
     site: str
     state: State | None = None
     page: str | None = None
+    hl7: str | None = None
 
 
 @dataclass(frozen=True)
@@ -113,13 +120,26 @@ def _twin(
         broker, embedded = network.broker, network.broker is None and not alone
         if embedded:
             broker = stack.enter_context(embedded_broker(home, network.broker_port))
+        if run.follows_live(sequencer.state):
+            if not pace.speed:
+                raise BadInput("a live feed sets its own pace: leave out --speed, or give --feed")
+            pace = replace(pace, speed=1.0, real_time=True)
         world = run.world(home, sequencer, controls.progress)
         state, account = sequencer.state, login(broker, home, "twin")
         if not embedded:
             require_no_other_twin(account, state.site.name, sequencer.log.id)
         wire = stack.enter_context(mqtt_wire(account, state.site.name))
         address = access.page_address(web_url, home) if page else None
-        controls.on_start(Started(web_url, account.place, state.site.name, state, address))
+        hl7 = None
+        if network.hl7:
+            from wardtwin.intake.handover import handover
+            from wardtwin.readers.hl7.listener import hl7_listener
+
+            deliver = stack.enter_context(handover(home, broker, state.site.name))
+            hl7 = stack.enter_context(
+                hl7_listener(home, state.site, deliver, registry, network.hl7)
+            )
+        controls.on_start(Started(web_url, account.place, state.site.name, state, address, hl7))
         if not alone:
             _start_agents(stack, home, broker, state, AgentMetrics(registry))
         watchers = [metrics, *controls.watchers]

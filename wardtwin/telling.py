@@ -61,6 +61,8 @@ def announce(started: "Started") -> None:
         say(f"Page:    {started.page}")
     say(f"Metrics: {started.web_url}/metrics")
     say(f"Broker:  {started.broker}, topics wardtwin/{started.site}/#")
+    if started.hl7:
+        say(f"HL7:     {started.hl7}")
     say("Ctrl-C stops.\n")
 
 
@@ -78,6 +80,8 @@ def summary(state: State) -> dict[str, object]:
 
 
 def wrap_up(state: State, data: Path, *, stopped: bool) -> None:
+    if state.origin == "real" and state.clock == 0:
+        return say("Stopped before the feed's first message.")
     when = local_time(state.clock, state.site.zone)
     say(
         f"{'Stopped' if stopped else 'Done'} at {when:%Y-%m-%d %H:%M}, with {state.seq:,} events "

@@ -7,6 +7,8 @@ import typer
 
 from bus_schemas.errors import BadInput
 from wardtwin.cli.app import DEFAULT_DATA, Data, Host, Json, SiteFile, Timezone, app, serve, site_of
+from wardtwin.cli.hl7 import Hl7Allow, Hl7Cert, Hl7ClientCa, Hl7Host, Hl7Key
+from wardtwin.cli.imports import Columns, DateOrder, Where, table_format
 from wardtwin.cli.terminal import print_json, say, stop_on_signal, stoppable_progress
 
 if TYPE_CHECKING:
@@ -39,6 +41,9 @@ def _run_twin(
     feed: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Stream a real extract of stays.")
     ] = None,
+    columns: Columns = None,
+    where: Where = None,
+    date_order: DateOrder = None,
     timezone: Timezone = None,
     speed: Annotated[
         str, typer.Option(metavar="N|max", help="Times the wall clock; max is lockstep.")
@@ -59,6 +64,18 @@ def _run_twin(
     silence: Annotated[
         float, typer.Option(min=0.001, help="Seconds after which a lockstep run gives up.")
     ] = 60.0,
+    live_feed: Annotated[
+        bool, typer.Option("--live-feed", help="Follow a real feed that `serve hl7` takes in.")
+    ] = False,
+    hl7_port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, help="Take a real HL7 feed over MLLP; 0 picks a port."),
+    ] = None,
+    hl7_host: Hl7Host = "127.0.0.1",
+    hl7_allow: Hl7Allow = None,
+    hl7_cert: Hl7Cert = None,
+    hl7_key: Hl7Key = None,
+    hl7_client_ca: Hl7ClientCa = None,
 ) -> None:
     stop = stop_on_signal()
     from replay.runner import Pace
@@ -68,11 +85,19 @@ def _run_twin(
     from wardtwin.telling import announce, watchers_for, wrap_up
 
     pace = Pace(speed_of(speed), deadline, silence)
-    run = Run(site_of(site), mode, seed, days, feed, timezone)
+    hl7 = None
+    if hl7_port is not None:
+        from wardtwin.readers.hl7.mllp import MllpOptions
+
+        hl7 = MllpOptions(
+            hl7_port, hl7_host, tuple(hl7_allow or ()), hl7_cert, hl7_key, hl7_client_ca
+        )
+    layout = table_format(columns, where, date_order)
+    run = Run(site_of(site), mode, seed, days, feed, layout, live_feed or bool(hl7), timezone)
     start = services.up if context.info_name == "up" else services.serve_twin
     with watchers_for(run, pace) as watchers:
         controls = services.Controls(stop, announce, watchers, stoppable_progress(stop))
-        network = services.Network(broker, broker_port, port, host)
+        network = services.Network(broker, broker_port, port, host, hl7)
         state = start(Home(data), run, pace, network, controls)
     wrap_up(state, data, stopped=stop.is_set())
 

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from agents.planner.costs import day_cost, safe_level
 from bus_schemas.messages.wards import CensusTaken
 from twin.calendar import instant, local_day
 from twin.capacity import beds_on
@@ -27,17 +28,9 @@ def measure(trial: Trial, seed: int) -> Measurements:
                 "removed_per_week": 7 * (day.early + day.postponed + day.sent_away),
             }
             if (beds := beds_on(state, unit, event.data.date)) is not None:
-                above_safe = max(0.0, day.occupied - planning.safe_share * beds)
-                above_capacity = max(0, day.occupied - beds)
-                night["nights_over_safe_share"] = above_safe > 0
-                night["nights_over_capacity_share"] = above_capacity > 0
-                night["cost_per_night"] = (
-                    above_safe
-                    + planning.over_capacity_cost * above_capacity
-                    + planning.early_discharge_cost * day.early
-                    + planning.postpone_cost * day.postponed
-                    + planning.transfer_cost * day.sent_away
-                )
+                night["nights_over_safe_share"] = day.occupied > safe_level(beds, planning)
+                night["nights_over_capacity_share"] = day.occupied > beds
+                night["cost_per_night"] = day_cost(day, beds, planning)
             for metric, value in night.items():
                 add(found, metric, unit, value, 1)
     return found
