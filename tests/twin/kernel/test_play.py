@@ -1,6 +1,7 @@
 """The kernel against the SimPy ward, patient by patient."""
 
-from datetime import date
+from datetime import date, time
+from zoneinfo import ZoneInfo
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -97,10 +98,10 @@ def wards(draw, unit_days):
     }
 
 
-def check_from_empty_and_after_a_change(before, after, seed, seconds):
+def check_from_empty_and_after_a_change(before, after, seed, seconds, begins):
     """The second leg meets other beds, stays and deadlines than its patients began under."""
     start, state = date(2026, 3, 1), State()  # the clocks change on the 29th
-    now = instant(start, Site(timezone="Europe/London").zone)
+    now = instant(start, ZoneInfo("Europe/London"), begins)
     for ward in (before, None, after):
         if ward:
             configure(state, Site(timezone="Europe/London", start=start, waitlist=ward), now)
@@ -111,13 +112,13 @@ def check_from_empty_and_after_a_change(before, after, seed, seconds):
 @settings(max_examples=60)
 @given(wards(1.0), wards(1.0), st.integers(0, 2**32))
 def test_the_kernel_and_the_simpy_ward_agree(before, after, seed):
-    check_from_empty_and_after_a_change(before, after, seed, 30 * DAY)
+    check_from_empty_and_after_a_change(before, after, seed, 30 * DAY, time(0))
 
 
-@settings(max_examples=8)
-@given(wards(4 / DAY), wards(4 / DAY), st.integers(0, 2**32))
+@settings(max_examples=10)
+@given(wards(8 / DAY), wards(8 / DAY), st.integers(0, 2**32))
 def test_they_agree_when_much_happens_in_the_same_second(before, after, seed):
-    check_from_empty_and_after_a_change(before, after, seed, 500)
+    check_from_empty_and_after_a_change(before, after, seed, 300, time(23, 40))
 
 
 def test_they_agree_on_the_reference_ward_with_its_referrals():
