@@ -47,13 +47,17 @@ def classifiers(seed: int) -> dict[str, Any]:
 
 
 def regressors(seed: int) -> dict[str, Any]:
-    """Table 4's two, unfitted."""
+    """Table 4's two, unfitted. The network's inputs and outputs are standardised."""
+    from sklearn.compose import TransformedTargetRegressor
     from sklearn.ensemble import GradientBoostingRegressor
     from sklearn.neural_network import MLPRegressor
+    from sklearn.preprocessing import StandardScaler
 
     network = MLPRegressor(hidden_layer_sizes=(8, 12, 20), activation="tanh", random_state=seed)
     return {
-        "neural network": _scaled(network),
+        "neural network": TransformedTargetRegressor(
+            _scaled(network), transformer=StandardScaler()
+        ),
         "boosted trees": GradientBoostingRegressor(n_estimators=100, random_state=seed),
     }
 

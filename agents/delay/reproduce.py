@@ -92,22 +92,21 @@ def reproduce(days: int = paper.DAYS, seed: int = 0, progress: Progress = quietl
 
         taught, split = _four_to_one(paper.undersampled(ours, rng), rng)
         models = _fitted(paper.classifiers(seed), taught.inputs, taught.admitted)
-        for (name, model), printed in zip(
-            models.items(), published.CLASSIFIERS[group], strict=True
-        ):
-            scored = [(model.predict_proba(each.inputs)[:, 1], each) for each in (split, others)]
-            figures = [_classifying(*each) for each in (*scored, (ceiling[:, 0], others))]
-            table3.append(Accuracy(group, name, _named(_CLASSIFYING, printed), *figures))
+        best = _classifying(ceiling[:, 0], others, threshold=ours.admitted.mean())
+        for name, printed in zip(models, published.CLASSIFIERS[group], strict=True):
+            chances = models[name].predict_proba
+            near, far = (_classifying(chances(e.inputs)[:, 1], e) for e in (split, others))
+            table3.append(Accuracy(group, name, _named(_CLASSIFYING, printed), near, far, best))
         if group == "all":
             importance = list(_importance(ward, models, split, others, rng))
 
         others, ceiling = others.rows(others.admitted), ceiling[others.admitted]
         taught, split = _four_to_one(ours.rows(ours.admitted), rng)
         models = _fitted(paper.regressors(seed), taught.inputs, taught.wait_days)
-        for (name, model), errors in zip(models.items(), published.REGRESSORS[group], strict=True):
-            scored = [(model.predict(each.inputs), each) for each in (split, others)]
-            figures = [_regressing(*each) for each in (*scored, (ceiling[:, 2], others))]
-            table4.append(Accuracy(group, name, _named(_REGRESSING, errors), *figures))
+        best = _regressing(ceiling[:, 2], others)
+        for name, errors in zip(models, published.REGRESSORS[group], strict=True):
+            near, far = (_regressing(models[name].predict(e.inputs), e) for e in (split, others))
+            table4.append(Accuracy(group, name, _named(_REGRESSING, errors), near, far, best))
     table2 = list(_outcomes(ward, days, seed))
     return Reproduction(len(run.inputs), len(separate.inputs), table2, table3, table4, importance)
 
@@ -159,12 +158,12 @@ def _named(names: tuple[str, ...], values: Iterable[float | None]) -> Figures:
     return {name: None if value is None else round(float(value), 3) for name, value in pairs}
 
 
-def _classifying(chances: Floats, examples: Examples) -> Figures:
+def _classifying(chances: Floats, examples: Examples, threshold: float = 0.5) -> Figures:
     """Precision and recall are the mean of both outcomes', weighted to balance as in the paper."""
     admitted = examples.admitted
     weights = 1 / np.where(admitted, admitted.sum(), (~admitted).sum())
     precision, recall, *_ = precision_recall_fscore_support(
-        admitted, chances > 0.5, average="macro", sample_weight=weights, zero_division=0
+        admitted, chances > threshold, average="macro", sample_weight=weights, zero_division=0
     )
     return _named(_CLASSIFYING, (auc(chances, admitted), precision, recall))
 
