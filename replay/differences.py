@@ -1,8 +1,9 @@
 """How two actions differ, and the state that led to them."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from math import isclose
-from typing import Any, NamedTuple
+from typing import Any
 
 from pydantic import JsonValue
 
@@ -18,7 +19,8 @@ TOLERANCE = 0.001
 RECENT_DAYS = 7
 
 
-class Difference(NamedTuple):
+@dataclass
+class Difference:
     """One field, as a path such as `wait_days.p50`. A side that lacks it has `None`."""
 
     field: str
@@ -36,7 +38,8 @@ def differences(recorded: Action, replayed: Action, tolerance: float) -> list[Di
     )
     if recorded.TYPE != replayed.TYPE:
         reason = Difference("reason", before.get("reason"), after.get("reason"))
-        return [Difference("type", recorded.TYPE, replayed.TYPE), *([reason] * any(reason[1:]))]
+        found = [Difference("type", recorded.TYPE, replayed.TYPE)]
+        return [*found, reason] if reason.recorded or reason.replayed else found
     return list(_compare("", before, after, tolerance * (1 + 1e-9)))
 
 

@@ -17,7 +17,7 @@ from replay.sequencer import Sequencer
 from twin.calendar import instant
 from twin.state import Draft, State
 
-_PSEUDONYM = re.compile("[0-9a-f]{16,}")
+PSEUDONYM = re.compile("[0-9a-f]{16,}")
 _ROWS_AT_ONCE = 2000
 
 
@@ -30,7 +30,7 @@ def finished_before(log: EventLog, state: State, before: date) -> set[str]:
     )
     wards = state.wards
     under_way = (wards.stays, wards.postponed, state.waitlist.queues, state.clinic.sessions)
-    return {subject for (subject,) in rows} - set(_PSEUDONYM.findall(repr(under_way)))
+    return {subject for (subject,) in rows} - set(PSEUDONYM.findall(repr(under_way)))
 
 
 def redact(
@@ -126,7 +126,7 @@ def _chain_again(log: EventLog, after: int) -> None:
 
 
 def _names(text: str, subjects: Set[str]) -> bool:
-    return any(found in subjects for found in _PSEUDONYM.findall(text))
+    return any(found in subjects for found in PSEUDONYM.findall(text))
 
 
 def _without(value: Any, subjects: Set[str]) -> Any:

@@ -1,46 +1,27 @@
 """Asking a log's questions again, and comparing the answers with those on record."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
-from agents.models import Model, ModelStore
-from agents.policy import Policy, Progress, quietly
-from agents.roster import policy
+from agents.models import ModelStore
+from agents.policy import Progress, quietly
 from bus_schemas.errors import BadInput
 from bus_schemas.messages.actions import Action, Challenged, Declined, Lapsed, Question, Settled
 from bus_schemas.messages.envelope import Message, data_of
-from bus_schemas.messages.premises import Setup
-from bus_schemas.site.agents import CHALLENGER, Player, Role
-from replay.differences import TOLERANCE, Difference, differences, state_behind
+from bus_schemas.site.agents import CHALLENGER, Player
+from replay.differences import Difference, differences, state_behind
 from replay.log import EventLog
 from replay.respond import challenge, decide
 from replay.scorecard import scorecard
+from replay.trial import Cast, Trial
 from replay.upkeep import redactions
 from twin.calendar import ONE_DAY, instant
 from twin.state import State
 from twin.state.questions import REMEMBERED_LAPSES
 
 STEP_EVENTS = 2000  # of the progress bar
-
-
-class Swap(NamedTuple):
-    """What to try in place of a logged agent. What is left out stays as the log has it."""
-
-    policy: Policy | None = None
-    model: Model | None = None
-
-
-@dataclass(frozen=True)
-class Trial:
-    """What to replay. With `challengers`, each logged challenger takes its agent's place."""
-
-    swaps: Mapping[Role, Swap] = field(default_factory=dict)
-    challengers: bool = False
-    since: date | None = None
-    until: date | None = None
-    tolerance: float = TOLERANCE
 
 
 @dataclass
@@ -52,7 +33,8 @@ class Count:
     lapsed: int = 0
 
 
-class Stretch(NamedTuple):
+@dataclass(order=True)
+class Stretch:
     first_seq: int
     last_seq: int
     since: date
@@ -102,7 +84,7 @@ def span(log: EventLog, since: date | None, until: date | None) -> tuple[int, in
 def rerun(log: EventLog, models: ModelStore, trial: Trial, progress: Progress = quietly) -> Replay:
     """Replay a log. Each question is put to the state that the log gives, whatever was answered."""
     after, through = span(log, trial.since, trial.until)
-    state, cast = log.state(after), _Cast(models, trial, progress)
+    state, cast = log.state(after), Cast(models, trial, progress)
     inexact = [_stretch(log, each.inexact_from, each.inexact_through) for each in redactions(log)]
     rerun = _Rerun(cast, trial.tolerance, Replay(inexact=_merged(inexact, after, through)))
     for step in progress(range(after, through, STEP_EVENTS), "Replaying"):
@@ -111,8 +93,8 @@ def rerun(log: EventLog, models: ModelStore, trial: Trial, progress: Progress = 
     cast.require_all_played()
     if rerun.replaced:
         sides = (
-            (log.events(through=through), cast.admitter_on_record),
-            (rerun.with_changes(log.events(through=through)), cast.admitter_on_trial),
+            (log.events(through=through), None),
+            (rerun.with_changes(log.events(through=through)), cast.admitter),
         )
         before, now = (
             scorecard(events, models, trial.since, admitter=admitter).figures()
@@ -120,58 +102,6 @@ def rerun(log: EventLog, models: ModelStore, trial: Trial, progress: Progress = 
         )
         rerun.found.scorecard = {name: (before.get(name), now.get(name)) for name in before | now}
     return rerun.found
-
-
-class _Cast:
-    """Who plays each role in a trial, with which model."""
-
-    def __init__(self, models: ModelStore, trial: Trial, progress: Progress) -> None:
-        self._models, self._trial, self._progress = models, trial, progress
-        self._own_models: dict[Role, tuple[object, Model]] = {}  # each with the site it is for
-        self._swapped: set[Role] = set()
-        self.admitter_on_record: tuple[Policy, Model | None] | None = None
-        self.admitter_on_trial: tuple[Policy, Model | None] | None = None
-
-    def logged(self, role: Role, setup: Setup) -> tuple[Policy, Model | None]:
-        return policy(role, setup.policy), self._models.load(setup.model) if setup.model else None
-
-    def acting(self, role: Role, state: State) -> tuple[Policy, Model | None]:
-        setup = state.agents[role]
-        if swap := self._trial.swaps.get(role):
-            played = self._swapped_in(role, swap, state)
-        elif self._trial.challengers and setup.challenger:
-            played = self.logged(role, setup.challenger)
-        else:
-            return self.logged(role, setup)
-        self._swapped.add(role)
-        if role == "admitter":
-            self.admitter_on_record, self.admitter_on_trial = self.logged(role, setup), played
-        return played
-
-    def require_all_played(self) -> None:
-        """A trial that tried nothing must not pass for one that changed nothing."""
-        for role in self._trial.swaps.keys() - self._swapped:
-            raise BadInput(f"this part of the log has no question to replay for the {role} agent")
-        if self._trial.challengers and not self._swapped:
-            raise BadInput("this part of the log has no challenger: see [agents.challengers]")
-
-    def _swapped_in(self, role: Role, swap: Swap, state: State) -> tuple[Policy, Model | None]:
-        setup = state.agents[role]
-        logged = policy(role, setup.policy)
-        played = swap.policy or logged
-        if swap.model:
-            if not played.model_for:
-                raise BadInput(f"the {role}'s policy takes no model: name one that does, too")
-            return played, swap.model
-        if played is logged:
-            return self.logged(role, setup)
-        if not played.model_for:
-            return played, None
-        site, model = self._own_models.get(role, (None, None))
-        if model is None or site is not state.site:
-            model = played.model_for(state.site, model, self._progress)
-            self._own_models[role] = state.site, model
-        return played, model
 
 
 class _Answered(NamedTuple):
@@ -183,7 +113,7 @@ class _Answered(NamedTuple):
 class _Rerun:
     """Answers each question as it comes, and keeps the answer until the logged one follows."""
 
-    def __init__(self, cast: _Cast, tolerance: float, found: Replay) -> None:
+    def __init__(self, cast: Cast, tolerance: float, found: Replay) -> None:
         self._cast, self._tolerance, self.found = cast, tolerance, found
         self._actions: dict[str, _Answered] = {}  # by the id of their question
         self._challenges: dict[str, _Answered] = {}
@@ -261,7 +191,7 @@ def _merged(stretches: list[Stretch], after: int, through: int) -> list[Stretch]
     for each in sorted(stretches):
         if merged and each.first_seq <= merged[-1].last_seq:
             last = max(merged[-1], each, key=lambda stretch: stretch.last_seq)
-            merged[-1] = merged[-1]._replace(last_seq=last.last_seq, through=last.through)
+            merged[-1] = replace(merged[-1], last_seq=last.last_seq, through=last.through)
         else:
             merged.append(each)
     return [each for each in merged if each.last_seq > after and each.first_seq <= through]

@@ -14,6 +14,7 @@ from agents.models import ModelStore
 from bus_schemas.errors import BadInput
 from replay.log import EventLog
 from replay.sequencer import Sequencer
+from twin.state import State
 
 
 class Busy(BadInput):
@@ -31,6 +32,13 @@ class Home:
     def log(self) -> EventLog:
         """The log, for reading. A twin may be writing it."""
         return EventLog(self.log_path)
+
+    def state(self) -> State:
+        """The fold of the log, which is empty until a twin or an import has begun one."""
+        if not self.log_path.exists():
+            return State()
+        with self.log() as log:
+            return log.state()
 
     @contextmanager
     def sequencer(self) -> Iterator[Sequencer]:

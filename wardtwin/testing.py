@@ -8,7 +8,8 @@ from bus_schemas.site.agents import Role
 from replay.account import account
 from replay.differences import TOLERANCE
 from replay.export import opened_export
-from replay.rerun import Replay, Swap, Trial, rerun
+from replay.rerun import Replay, rerun
+from replay.trial import Swap, Trial
 
 
 def assert_same_actions(

@@ -13,8 +13,9 @@ from bus_schemas.replies import Confirmed
 from replay import respond
 from replay.local import LocalWire
 from replay.ports import Letter
-from replay.rerun import Trial, rerun
+from replay.rerun import rerun
 from replay.runner import Pace, Runner
+from replay.trial import Trial
 from tests.logs import bodies, events
 from tests.sites import small
 from wardtwin.home import Home

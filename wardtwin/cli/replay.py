@@ -15,7 +15,7 @@ from wardtwin.cli.terminal import print_json, progress, say, stop_on_signal
 if TYPE_CHECKING:
     from agents.models import ModelStore
     from bus_schemas.site.agents import Role
-    from replay.rerun import Swap
+    from replay.trial import Swap
 
 
 def _day(*names: str, meaning: str) -> Any:
@@ -59,7 +59,8 @@ def replay(
     from replay.account import account
     from replay.differences import TOLERANCE
     from replay.export import opened_export
-    from replay.rerun import Trial, rerun, span
+    from replay.rerun import rerun, span
+    from replay.trial import Trial
     from wardtwin.home import Home
 
     home, days = Home(data), (since.date() if since else None, until.date() if until else None)
@@ -91,7 +92,7 @@ def replay(
 def _swaps(policies: list[str], models: list[str], store: "ModelStore") -> "dict[Role, Swap]":
     from agents.models import Model
     from agents.roster import policy, policy_at, policy_name
-    from replay.rerun import Swap
+    from replay.trial import Swap
 
     swaps = {
         role: Swap(policy_at(name) if ":" in name else policy(role, policy_name(role, name)))

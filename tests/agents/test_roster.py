@@ -1,0 +1,55 @@
+"""Third-party policies, by way of the example in the docs."""
+
+import re
+import tomllib
+
+import pytest
+
+from agents.roster import policy, policy_at
+from bus_schemas.errors import BadInput
+from replay.rerun import rerun
+from replay.trial import Trial
+from tests.logs import events
+from tests.rig import ROOT
+from tests.sites import small
+from wardtwin.home import Home
+from wardtwin.runs import Run, simulate
+
+
+@pytest.fixture
+def installed(tmp_path, monkeypatch):
+    """The example, laid out as pip would install it."""
+    page = (ROOT / "docs" / "agents.md").read_text()
+    code, project = (
+        re.search(f"```{kind}\n(.*?)```", page, re.S)[1] for kind in ("python", "toml")
+    )
+    (tmp_path / "room_left.py").write_text(code)
+    ((group, points),) = tomllib.loads(project)["project"]["entry-points"].items()
+    info = tmp_path / "room_left-1.0.dist-info"
+    info.mkdir()
+    (info / "METADATA").write_text("Name: room-left\nVersion: 1.0\n")
+    lines = [f"[{group}]", *(f"{name} = {path}" for name, path in points.items())]
+    (info / "entry_points.txt").write_text("\n".join(lines))
+    monkeypatch.syspath_prepend(tmp_path)
+
+
+def test_the_example_is_found_acts_and_replays(installed, tmp_path):
+    home = Home(tmp_path / "data")
+    simulate(home, Run(small(agents={"admitter": "room_left"}), days=2))
+    assert {event.data.admit for event in events(home, "action.slot_decided")} == {True, False}
+    with home.log() as log:
+        found = rerun(log, home.models, Trial())
+    assert found.agents["admitter"].same == 32 and not found.changes
+
+
+def test_a_name_in_a_log_is_never_an_import_path(installed):
+    with pytest.raises(BadInput, match=r"no policy 'room_left:POLICY'; use .*room_left or off"):
+        policy("admitter", "room_left:POLICY")
+
+
+@pytest.mark.parametrize(
+    ("path", "words"), [("no_such:POLICY", "cannot load"), ("room_left:decide", "not a policy")]
+)
+def test_a_wrong_path_is_explained(installed, path, words):
+    with pytest.raises(BadInput, match=words):
+        policy_at(path)
