@@ -99,7 +99,7 @@ def intake(folder, url):
     site.write_text('name = "reference"\nwards.west.beds = 100000\nagents.planner = "off"')
     options = ("--data", home.path, "--site", site, "--broker", url, "--port", 0)
     raw, durable = [], []
-    with rig.Service("serve", "twin", "--live", *options) as twin:
+    with rig.Service("serve", "twin", "--live-feed", *options) as twin:
         twin.says("Ctrl-C")
         for batch in range(ROUNDS):
             texts = reports(home, "admit", batch)

@@ -173,7 +173,7 @@ def feed_scene(folder, broker, kills, seed):
     port, acknowledged, enough = rig.free_port(), [], Event()
     sender = Thread(target=_send_admissions, args=(port, acknowledged, enough), daemon=True)
     with Deployment(folder, broker, FEED_TOML) as deployment:
-        deployment.add("twin", "twin", "--port", 0, "--live")
+        deployment.add("twin", "twin", "--port", 0, "--live-feed")
         deployment.add("feed", "hl7", "--port", 0, "--hl7-port", port)
         sender.start()
         deployment.storm(kills, random.Random(seed), most_events=30)

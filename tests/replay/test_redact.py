@@ -42,11 +42,6 @@ def on_disk(home):
     return {found.decode() for found in re.findall(rb'"([0-9a-f]{16,32})"', content)}
 
 
-def home.state():
-    with home.log() as log:
-        return log.state()
-
-
 def replayed(home):
     with home.log() as log:
         return rerun(log, home.models, Trial())
