@@ -82,7 +82,7 @@ def serve_agent(
 ) -> None:
     """Run one agent until it is stopped. It reads the log's models from `home`."""
     registry, account = CollectorRegistry(), login(network.broker, home, role)
-    state = logged_state(home)
+    state = home.state()
     name = (site or (state.site if state.seq else reference_site())).name
     metrics, access = AgentMetrics(registry), Access.on(network.host, home)
     with (
@@ -93,14 +93,6 @@ def serve_agent(
         service.warm_up(state)
         controls.on_start(Started(url, account.place, name))
         service.run(controls.stop)
-
-
-def logged_state(home: Home) -> State:
-    """The state of the directory's log, which is empty until a twin has begun one."""
-    if not (home.log_path.exists() and home.log_path.stat().st_size):
-        return State()
-    with home.log() as log:
-        return log.state()
 
 
 def _twin(
