@@ -1,15 +1,14 @@
 """The planners in closed loop on the reference hospital's general wards, on the same patients.
 
 Each run has a year under staff, which the planners may learn from, and then two years under one
-policy. Costs are of the levers that were really pulled. Takes about ten minutes of one core.
+policy. Costs are of the levers that were really pulled. Takes about fifteen minutes of one core.
 """
 
 import argparse
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import partial
-from itertools import product
+from functools import cache, partial
 from math import inf
 
 import numpy as np
@@ -35,10 +34,10 @@ SITE = reference_site()
 BEDS = {unit: ward.beds or 0 for unit, ward in SITE.wards.items()}
 WARM_UP, LEARNING, CONTROLLED = 8 * WEEK, 52 * WEEK, 730
 BEGINS = WARM_UP + LEARNING
-COST_LEVELS = {"as set": 1.0, "halved": 0.5, "doubled": 2.0}
+COST_LEVELS = {"default": 1.0, "halved": 0.5, "doubled": 2.0}
 TUNING_SEEDS = range(1001, 1007)
 # For each lever, the share of beds past which a fixed rule pulls it, once for each patient.
-THRESHOLDS = list(product((0.84, 0.87, 0.9, 0.93), (0.92, 0.98, inf), (0.92, 0.96, 1.0, inf)))
+THRESHOLDS = (0.84, 0.86, 0.88, 0.9, 0.92, 0.94, 0.96, 0.98, 1.0, 1.03, 1.06, inf)
 
 Wards = dict[str, FastWard]
 Rule = Callable[[Wards, int], dict[str, Levers]]
@@ -130,14 +129,34 @@ def run(patients: dict[str, Patients], rule: Rule) -> Result:
     return Result({unit: ward.history(BEGINS + CONTROLLED, BEGINS) for unit, ward in wards.items()})
 
 
-def best_thresholds() -> dict[str, tuple[float, ...]]:
-    """For each level of costs, the cheapest fixed rule on runs that are not scored."""
-    costs = np.zeros((len(THRESHOLDS), len(COST_LEVELS)))
-    for patients in map(patients_of, TUNING_SEEDS):
-        for row, shares in zip(costs, THRESHOLDS, strict=True):
-            result = run(patients, partial(by_threshold, shares))
-            row += [result.cost(priced(level)) for level in COST_LEVELS.values()]
-    return {name: THRESHOLDS[best] for name, best in zip(COST_LEVELS, costs.argmin(0), strict=True)}
+def best_thresholds(levels: list[str]) -> dict[str, tuple[float, ...]]:
+    """For each level of costs, the cheapest fixed rule on runs that are not scored.
+
+    It is found by moving one lever's threshold at a time, for as long as that helps.
+    """
+    tuning = [patients_of(seed) for seed in TUNING_SEEDS]
+
+    def shares(steps: tuple[int, ...]) -> tuple[float, ...]:
+        return tuple(THRESHOLDS[step] for step in steps)
+
+    @cache
+    def costs(steps: tuple[int, ...]) -> dict[str, float]:
+        results = [run(patients, partial(by_threshold, shares(steps))) for patients in tuning]
+        return {
+            name: sum(each.cost(priced(COST_LEVELS[name])) for each in results) for name in levels
+        }
+
+    def descend(steps: tuple[int, ...], name: str) -> tuple[int, ...]:
+        nearby = [
+            (*steps[:lever], step, *steps[lever + 1 :])
+            for lever, now in enumerate(steps)
+            for step in (now - 1, now + 1)
+            if step in range(len(THRESHOLDS))
+        ]
+        best = min([steps, *nearby], key=lambda each: costs(each)[name])
+        return steps if best == steps else descend(best, name)
+
+    return {name: shares(descend((3, 8, 7), name)) for name in levels}
 
 
 def measure(seed: int, thresholds: dict[str, tuple[float, ...]]) -> dict[tuple[str, str], Floats]:
@@ -147,11 +166,12 @@ def measure(seed: int, thresholds: dict[str, tuple[float, ...]]) -> dict[tuple[s
     last = next(iter(nothing.days.values())).last
     frozen = band_starts(without_christmas(nothing.total("occupied"), last), sum(BEDS.values()))
     figures = {}
-    for name, level in COST_LEVELS.items():
+    for name, shares in thresholds.items():
+        level = COST_LEVELS[name]
         results = {
             "nothing": nothing,
             "paper": papers,
-            "threshold": run(patients, partial(by_threshold, thresholds[name])),
+            "threshold": run(patients, partial(by_threshold, shares)),
             "bed_count": run(patients, partial(by_bed_count, priced(level))),
         }
         for policy, result in results.items():
@@ -196,10 +216,11 @@ def report(runs: list[dict[tuple[str, str], Floats]], level: str) -> Iterable[st
 def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("--runs", type=int, default=30)
-    count = options.parse_args().runs
-    thresholds = best_thresholds()
+    options.add_argument("--costs", nargs="+", choices=COST_LEVELS, default=list(COST_LEVELS))
+    chosen = options.parse_args()
+    count, thresholds = chosen.runs, best_thresholds(chosen.costs)
     runs = [measure(seed, thresholds) for seed in range(1, count + 1)]
-    for level in COST_LEVELS:
+    for level in thresholds:
         print(f"Levers' costs {level}; {count} runs; best thresholds {thresholds[level]}")
         print("\n".join(report(runs, level)))
 

@@ -26,7 +26,7 @@ from bus_schemas.site.wards import Planning, Ward
 from twin.calendar import ONE_DAY
 from twin.state import State
 
-ORDINARY_DAYS = 13 * WEEK
+ORDINARY_DAYS = 26 * WEEK
 
 
 @dataclass(frozen=True)

@@ -86,7 +86,7 @@ def backtest(state: State, progress: Progress = quietly) -> Backtest:
     }
     if not units:
         raise NoForecast(
-            f"too little history: a backtest takes at least {MIN_DAYS + WEEK + 1} complete days"
+            f"too little history: a backtest takes at least {MIN_DAYS + WEEK} complete days"
         )
     if len(histories) == 1:
         (total,) = units.values()

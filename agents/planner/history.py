@@ -19,7 +19,7 @@ COLUMNS = (
     *("elective_day_cases", "early", "sent_away", "postponed", "at_huddle"),
 )
 WIDTH = len(COLUMNS) + LONG_STAY_NIGHTS
-WINDOW_DAYS = 156 * WEEK
+WINDOW_DAYS = 260 * WEEK
 MIN_DAYS = 6 * WEEK  # among the last `RECENT_DAYS`
 RECENT_DAYS = 52 * WEEK
 

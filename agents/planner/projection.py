@@ -101,8 +101,8 @@ def _added_back(history: History, displaced: Floats) -> Floats:
 
 def _retention(history: History) -> float:
     """By Little's law where discharges are known, or else by how long a swing of census lasts."""
-    census = history["occupied"][-RECENT_DAYS:]
-    leavers = (history["discharges"] - history["day_cases"])[-RECENT_DAYS:]
+    census = (history["occupied"] + or_zero(history["early"]))[-RECENT_DAYS:]
+    leavers = (history["discharges"] - history["day_cases"] - history["sent_away"])[-RECENT_DAYS:]
     counted = ~np.isnan(leavers)
     if counted.sum() >= MIN_STAY_DAYS:
         return float(np.clip(1 - leavers[counted].sum() / max(census[counted].sum(), 1), 0.1, 0.99))

@@ -22,8 +22,8 @@ PATTERN_CLIP = 1.5  # in typical misses, so that a holiday does not bend the pat
 LEVEL_DAYS = 28
 DAMPING = 0.92
 RECENT_DAYS = (1.5, 3, 7, 120)
-MEMORY_DAYS = 730
-RIDGE_DAYS = 15
+MEMORY_DAYS = 1400
+RIDGE_DAYS = 10
 REWEIGHTINGS = 2
 
 
@@ -67,8 +67,9 @@ def from_series(census: Floats) -> Floats:
     excess = or_zero(lately - level[:, None])
     damped = level[:, None] + excess[:, 1:2] * DAMPING**AHEAD + coming
 
-    features = np.empty((WEEK, excess.shape[1] + 2, len(census)))
-    features[:, :-2] = excess.T
+    features = np.empty((WEEK, excess.shape[1] + 3, len(census)))
+    features[:, :-3] = excess.T
+    features[:, -3] = or_zero(_week_median(plain) - level)
     features[:, -2] = np.minimum(excess[:, 0] - excess[:, 3], 0)  # a dip passes sooner
     features[:, -1] = coming.T - today
     return damped + _robust_fit(features, (following(census) - damped).T.copy()).T
@@ -89,6 +90,13 @@ def _weekday_pattern(census: Floats) -> Floats:
     reach = PATTERN_CLIP * running_mean(np.abs(gaps - rough), 90)
     reach[np.cumsum(known) < 3 * WEEK] = np.inf  # nothing is typical yet
     return expected(np.clip(gaps, rough - reach, rough + reach))
+
+
+def _week_median(values: Floats) -> Floats:
+    """Of the seven days up to each; a missing day sorts last, so the middle is found by count."""
+    weeks = np.sort(sliding_window_view(np.concatenate([np.full(WEEK - 1, np.nan), values]), WEEK))
+    known = np.count_nonzero(~np.isnan(weeks), axis=1)
+    return weeks[np.arange(len(weeks)), known // 2]
 
 
 def _robust_fit(features: Floats, errors: Floats) -> Floats:
