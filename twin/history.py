@@ -16,6 +16,7 @@ from bus_schemas.messages.intake import (
 from bus_schemas.messages.premises import Opened
 from bus_schemas.messages.waitlist import Joined, Left
 from bus_schemas.messages.wards import Admitted, Census
+from twin.calendar import DAY
 
 
 @dataclass(slots=True)
@@ -24,6 +25,9 @@ class KnownListing:
     joined: int
     ended: int | None = None
     admitted: bool = False
+
+    def days_listed(self, now: int) -> float:
+        return max(0, (now if self.ended is None else min(now, self.ended)) - self.joined) / DAY
 
 
 class History:

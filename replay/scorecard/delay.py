@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from math import inf
 from typing import NamedTuple
 
+import numpy as np
 from pydantic import BaseModel
 
 from agents.delay.scores import Scores, calibration_bins, score
-from agents.roster import policy
 from bus_schemas.messages.envelope import Message, data_of, subject_of
-from bus_schemas.messages.waitlist import DelayPredicted, Joined
+from bus_schemas.messages.waitlist import DelayPredicted, Joined, Percentiles
 from replay.scorecard.findings import Answers, Row, Score, Verdict, verdict_on
 from twin.calendar import DAY
 from twin.estimates import Estimate, mean_in_blocks, share
@@ -32,9 +32,10 @@ class Calibration(BaseModel):
 
 
 class DelayScore(Score):
-    """Everything here was observed. `baseline` gives each class's recent average as its chance.
+    """Everything here was observed. `brier_gain` is the baseline's Brier score less the agent's.
 
-    `brier_gain` is the baseline's Brier score less the predictor's.
+    The `baseline` gives everybody the average of their class. It has hindsight, because an average
+    of the outcomes known at the time starts out too high, and would be easy to beat.
     """
 
     too_young: int = 0
@@ -73,7 +74,6 @@ class DelayScore(Score):
 
 class _Prediction(NamedTuple):
     own: DelayPredicted
-    baseline: DelayPredicted | None
     deadline_days: float | None
 
 
@@ -94,12 +94,8 @@ class DelayScorer:
         classes = state.site.waitlist.classes if state.site.waitlist else {}
         settings = classes.get(data_of(question, Joined).patient_class)
         deadline = settings.deadline_days if settings else None
-        baseline = policy("delay", "class_average").decide(state, question, None)
-        self._predictions[subject_of(question)] = _Prediction(
-            prediction,
-            baseline if isinstance(baseline, DelayPredicted) else None,
-            deadline if isinstance(deadline, float) else None,
-        )
+        fixed = deadline if isinstance(deadline, float) else None
+        self._predictions[subject_of(question)] = _Prediction(prediction, fixed)
 
     def score(self, state: State, history: History, answers: Answers) -> DelayScore:
         cases, too_young, unresolved = self._cases(history, state.clock)
@@ -110,29 +106,33 @@ class DelayScorer:
                 answers=answers,
                 too_young=too_young,
             )
-        paired = [(case, base) for case in cases if (base := case.prediction.baseline)]
+        classes: dict[str, list[_Case]] = {}
+        for case in cases:
+            classes.setdefault(case.listing.patient_class, []).append(case)
+        averages = {name: _average(own) for name, own in classes.items()}
+        said = [case.prediction.own for case in cases]
+        usual = [averages[case.listing.patient_class] for case in cases]
         gain = mean_in_blocks(
             (
                 (
                     (case.listing.joined - cases[0].listing.joined) // (BLOCK_DAYS * DAY),
-                    (base.p_admit - case.admitted) ** 2
-                    - (case.prediction.own.p_admit - case.admitted) ** 2,
+                    (base.p_admit - case.admitted) ** 2 - (own.p_admit - case.admitted) ** 2,
                 )
-                for case, base in paired
+                for case, own, base in zip(cases, said, usual, strict=True)
             ),
             MIN_BLOCKS,
         )
-        chances = [case.prediction.own.p_admit for case in cases]
-        verdict = verdict_on(gain)
+        chances, verdict = [own.p_admit for own in said], verdict_on(gain)
+        left_out = f"{unresolved:,} old listings with no fixed deadline are open, and left out."
         return DelayScore(
             verdict=verdict,
-            summary=_summary(verdict, gain, len(paired)),
+            summary=_summary(verdict, gain, len(cases)),
             answers=answers,
-            notes=list(_notes(len(cases) - len(paired), unresolved)),
+            notes=[left_out] if unresolved else [],
             too_young=too_young,
             unresolved=unresolved,
-            predictor=_scores([(case, case.prediction.own) for case in cases]),
-            baseline=_scores(paired) if paired else None,
+            predictor=_scores(cases, said),
+            baseline=_scores(cases, usual),
             brier_gain=gain,
             overall=_calibration(cases),
             recent=_calibration(cases[-RECENT_LISTINGS:]),
@@ -142,10 +142,7 @@ class DelayScorer:
                 )
                 for size, predicted, got in calibration_bins(chances, [c.admitted for c in cases])
             ],
-            classes={
-                name: _calibration([case for case in cases if case.listing.patient_class == name])
-                for name in sorted({case.listing.patient_class for case in cases})
-            },
+            classes={name: _calibration(classes[name]) for name in sorted(classes)},
         )
 
     def _cases(self, history: History, now: int) -> tuple[list[_Case], int, int]:
@@ -157,7 +154,7 @@ class DelayScorer:
             if listing is None:  # a correction has withdrawn it
                 continue
             deadline = prediction.deadline_days
-            waited = ((now if listing.ended is None else listing.ended) - listing.joined) / DAY
+            waited = listing.days_listed(now)
             ripe_days = usual_days[listing.patient_class] if deadline is None else deadline
             if (now - listing.joined) / DAY < ripe_days:
                 too_young += 1
@@ -173,20 +170,28 @@ def _days_until_ended(history: History, now: int) -> dict[str, float]:
     """For each class, the age by which nearly all of its listings have ended."""
     spans: dict[str, list[tuple[float, bool]]] = {}
     for each in history.listings.values():
-        days = ((now if each.ended is None else each.ended) - each.joined) / DAY
-        spans.setdefault(each.patient_class, []).append((days, each.ended is not None))
+        spans.setdefault(each.patient_class, []).append(
+            (each.days_listed(now), each.ended is not None)
+        )
     ages = {
         name: survival(*zip(*each, strict=True)).age_by(ENDED_SHARE) for name, each in spans.items()
     }
     return {name: inf if age is None else age for name, age in ages.items()}
 
 
-def _scores(predicted: Sequence[tuple[_Case, DelayPredicted]]) -> Scores:
+def _average(cases: Sequence[_Case]) -> DelayPredicted:
+    waits = [case.waited_days for case in cases if case.admitted]
+    p10, p50, p90 = np.quantile(waits or [0], [0.1, 0.5, 0.9])
+    percentiles = Percentiles(p10=p10, p50=p50, p90=p90)
+    return DelayPredicted(p_admit=len(waits) / len(cases), wait_days=percentiles)
+
+
+def _scores(cases: Sequence[_Case], said: Sequence[DelayPredicted]) -> Scores:
     return score(
-        [said.p_admit for _, said in predicted],
-        [(said.wait_days.p10, said.wait_days.p50, said.wait_days.p90) for _, said in predicted],
-        [case.admitted for case, _ in predicted],
-        [case.waited_days for case, _ in predicted],
+        [each.p_admit for each in said],
+        [(each.wait_days.p10, each.wait_days.p50, each.wait_days.p90) for each in said],
+        [case.admitted for case in cases],
+        [case.waited_days for case in cases],
     )
 
 
@@ -196,16 +201,6 @@ def _calibration(cases: Sequence[_Case]) -> Calibration:
         predicted=sum(case.prediction.own.p_admit for case in cases) / len(cases),
         admitted=share(sum(case.admitted for case in cases), len(cases)),
     )
-
-
-def _notes(unpaired: int, unresolved: int) -> Iterator[str]:
-    if unpaired:
-        yield (
-            f"For {unpaired:,} listings the class had no average yet. They are in the predictor's "
-            "own figures, and not in the comparison."
-        )
-    if unresolved:
-        yield f"{unresolved:,} old listings with no fixed deadline are still open, and left out."
 
 
 def _summary(verdict: Verdict, gain: Estimate | None, listings: int) -> str:

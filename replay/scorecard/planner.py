@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
+from agents.planner.backtest import baselines
 from bus_schemas.messages.planning import OccupancyPlanned, Outlook
 from replay.scorecard.findings import Answers, Row, Score, Verdict, part_of, verdict_on
 from twin.estimates import Estimate, mean_in_blocks
@@ -211,11 +212,6 @@ _LIVE = (
     "errors include the plans' own effect, and a warning that did not come true may have been "
     "heeded. For a clean score, run in shadow mode."
 )
-
-
-def baselines(levels: NDArray[np.float64]) -> dict[str, NDArray[np.float64]]:
-    weeks = levels.reshape(-1, 7)
-    return {"today": np.full(7, levels[-1]), "last_week": weeks[-1], "six_week_mean": weeks.mean(0)}
 
 
 def _forecast(after: date, outlook: Outlook, past: Sequence[float | None]) -> Nights:

@@ -92,7 +92,7 @@ def _deadline(
     joined = np.array([listing.joined for listing in listings], int)
     ended = np.array([NEVER if each.ended is None else each.ended for each in listings], int)
     admitted = np.array([listing.admitted for listing in listings], bool)
-    waits = (np.minimum(ended, period.ends_at) - joined) / DAY
+    waits = np.array([listing.days_listed(period.ends_at) for listing in listings])
     left = waits[(ended < period.ends_at) & ~admitted]
     if len(left) >= MIN_AT_DEADLINE:
         low, usual, high = np.quantile(left, [0.025, 0.5, 0.975])

@@ -1,0 +1,51 @@
+"""Does `fit` recover a simulated site within its intervals, and how does it do on real stays?"""
+
+import sys
+import tempfile
+from collections import defaultdict
+from datetime import date
+from pathlib import Path
+
+from bus_schemas.site.file import reference_site
+from tests import rig
+from tests.fits import fitted_settings, recovered
+from twin.fit.site_file import dotted
+
+DAYS = 730
+SEEDS = 10
+
+
+def recovery(seeds):
+    site, kinds = reference_site(), defaultdict(list)
+    for seed in range(1, seeds + 1):
+        for key, truth, interval in recovered(site, fitted_settings(site, seed, DAYS)):
+            kinds[f"{key[0]}: {key[-1]}"].append((truth, interval))
+            if truth not in interval:
+                print(f"seed {seed}: {dotted(key)} is {truth:g}, fitted as {interval:.4g}")
+    print(f"\n{seeds} runs of the reference hospital, {DAYS} days each")
+    print(f"{'setting':32}{'inside the 95% interval':>26}{'mean relative error':>22}")
+    for kind, found in {**kinds, "all": [each for kind in kinds.values() for each in kind]}.items():
+        inside = sum(truth in interval for truth, interval in found)
+        errors = [interval.value / truth - 1 for truth, interval in found if truth]
+        print(f"{kind:32}{f'{inside} of {len(found)}':>26}{sum(errors) / len(errors):>+22.2%}")
+
+
+def held_back():
+    stays = rig.SHARED / "data/stays/hdhi-stays.csv"
+    if not stays.exists():
+        return print(f"\nHDHI is left out: there is no {stays}")
+    last_day = date(2018, 7, 31)
+    with tempfile.TemporaryDirectory() as folder:
+        data, out = Path(folder, "data"), Path(folder, "hdhi.toml")
+        rig.wardtwin("import", "stays", stays, "--data", data)
+        print("\nHDHI: the first 16 months against the last 8")
+        print(rig.wardtwin("fit", "--data", data, "--out", out, "--through", last_day).stdout)
+
+
+def main():
+    recovery(int(sys.argv[1]) if len(sys.argv) > 1 else SEEDS)
+    held_back()
+
+
+if __name__ == "__main__":
+    main()
