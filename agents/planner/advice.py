@@ -8,7 +8,7 @@ import numpy as np
 
 from agents.models import Model
 from agents.planner.bed_mdp import Solution, Week, p_above, solve
-from agents.planner.forecast import Prospect, Survey, listed, survey
+from agents.planner.forecast import Prospect, Survey, survey
 from agents.planner.history import NoForecast
 from agents.planner.series import WEEK, Floats, by_weekday, or_zero
 from agents.policy import Policy
@@ -87,20 +87,14 @@ def week_of(prospect: Prospect, scope: Scope, planning: Planning) -> Week:
 
 
 def scopes(state: State, surveyed: Survey) -> dict[str, Scope]:
-    """The units that have levers. Raises `NoForecast` if there is none."""
+    """The units that have levers: general wards whose census is in beds."""
     site = state.site
-    found = {
+    return {
         unit: scope_of(prospect, site.planning, site.wards.get(unit))
         for unit, prospect in surveyed.units.items()
         if prospect.projection.history.measure == "beds"
         and not (site.waitlist and unit == site.waitlist.unit)
     }
-    if not found:
-        raise NoForecast(
-            f"advice counts patients, and needs a general ward whose census is in beds: if "
-            f"{listed(list(surveyed.units))} is in percent, give its beds with `wardtwin capacity`"
-        )
-    return found
 
 
 def solutions(state: State, surveyed: Survey, reach: dict[str, Scope]) -> dict[str, Solution]:

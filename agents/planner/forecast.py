@@ -182,15 +182,22 @@ def _warnings(
         )
     if unknown := [unit for unit, each in units.items() if None in each.capacity]:
         warnings.append(
-            f"The beds of {listed(unknown)} are not known, so crowded means high or very high "
+            f"The beds of {_listed(unknown)} are not known, so crowded means high or very high "
             "against the last year. Give them with `wardtwin capacity`."
+        )
+    if shares := [
+        unit for unit, each in units.items() if each.projection.history.measure != "beds"
+    ]:
+        warnings.append(
+            f"The census of {_listed(shares)} is in percent, so no advice can count patients. "
+            "Give the beds with `wardtwin capacity`."
         )
     for lack in dict.fromkeys(filter(None, lacks.values())):
         lacking = [unit for unit in lacks if lacks[unit] == lack]
-        warnings.append(f"No forecast for {listed(lacking)}: {lack}.")
+        warnings.append(f"No forecast for {_listed(lacking)}: {lack}.")
     return tuple(warnings)
 
 
-def listed(units: list[str]) -> str:
+def _listed(units: list[str]) -> str:
     more = f" and {len(units) - 5} more" if len(units) > 5 else ""
     return ", ".join(units[:5]) + more

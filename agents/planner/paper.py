@@ -56,7 +56,8 @@ def share_out(
 def _choose(state: State, surveyed: Survey, reach: dict[str, Scope]) -> dict[str, Levers]:
     planning, prospects = state.site.planning, {unit: surveyed.units[unit] for unit in reach}
     together = total_of([each.projection.history for each in prospects.values()])
-    assert together is not None, "a unit with levers is counted in beds"
+    if together is None:
+        return {}
     capacity = total_beds_on(state, reach, together.last + ONE_DAY)
     excess = {
         unit: each.projection.history["occupied"][-1] - each.safe[0]

@@ -1,6 +1,7 @@
-"""`plan`, `forecast` and `reproduce occupancy`."""
+"""`plan`, `forecast`, `capacity` and `reproduce occupancy`."""
 
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +9,7 @@ from typing import Annotated
 import typer
 
 from wardtwin.cli.app import DEFAULT_DATA, Data, Json, app, reproduce, site_of
-from wardtwin.cli.terminal import progress
+from wardtwin.cli.terminal import print_json, print_table, progress
 
 ReportFile = Annotated[
     Path | None,
@@ -74,6 +75,39 @@ def forecast(
     path = report or home.folder("reports") / "forecast.html"
     tell = partial(tell_forecast, ahead, lately(state))
     publish("Bed forecast", tell, path, ahead if json else None)
+
+
+@app.command()
+def capacity(
+    unit: Annotated[str | None, typer.Argument(help="Leave it out to list every unit.")] = None,
+    beds: Annotated[int | None, typer.Argument(min=0, max=100_000)] = None,
+    since: Annotated[
+        datetime | None,
+        typer.Option(
+            "--from",
+            formats=["%Y-%m-%d"],
+            metavar="DATE",
+            help="The first night; by default the one after the last complete census.",
+        ),
+    ] = None,
+    data: Data = DEFAULT_DATA,
+    json: Json = False,
+) -> None:
+    """List the units' beds, or change one unit's from a date. A twin may be running."""
+    from bus_schemas.errors import BadInput
+    from wardtwin.home import Home
+    from wardtwin.planning.capacity import capacities, set_capacity
+
+    home = Home(data)
+    if unit is not None and beds is not None:
+        set_capacity(home, unit, beds, since.date() if since else None)
+    elif unit is not None or since:
+        raise BadInput("to change a capacity, give both: wardtwin capacity UNIT BEDS")
+    found = [each for each in capacities(home) if unit in (None, each.unit)]
+    if json:
+        return print_json(found)
+    rows = [(c.unit, "unknown" if c.beds is None else c.beds, c.since or "") for c in found]
+    print_table(["unit", "beds", "from"], rows)
 
 
 @reproduce.command()

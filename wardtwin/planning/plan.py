@@ -3,7 +3,7 @@
 from agents.planner.advice import chance
 from agents.planner.history import History
 from agents.planner.week_plan import PlannedDay, WeekPlan
-from wardtwin.planning.forecast import GREEN, census_chart, spoken
+from wardtwin.planning.forecast import GREEN, census_chart, spoken, tell_forecast
 from wardtwin.planning.pages import Page, line
 
 LEVERS = {
@@ -14,6 +14,8 @@ LEVERS = {
 
 
 def tell_plan(plan: WeekPlan, past: dict[str | None, History | None], page: Page) -> None:
+    if not plan.units:  # the risks are all that can be said
+        return tell_forecast(plan.forecast, past, page)
     for unit, each in plan.units.items():
         page.text(f"{plan.date:%A %Y-%m-%d}, {spoken(unit)}: {each.advice}.")
     for warning in plan.forecast.warnings:

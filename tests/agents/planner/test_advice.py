@@ -93,7 +93,9 @@ def test_capacity_is_dated():
 
 def test_percentages_are_forecast_and_need_beds_for_advice():
     series = {"a": swinging(90, 85, 3) + 0.4, "b": swinging(90, 60, 3)}
-    assert "wardtwin capacity" in asked(*reported(series, basis="percent")).reason
+    plan = asked(*reported(series, basis="percent"))
+    assert not plan.units and "wardtwin capacity" in plan.forecast.warnings[0]
+    assert plan.forecast.units["a"].nights[0].capacity == 100
     forecast = asked(*reported(series, with_beds(a=400), "percent")).forecast
     assert forecast.total is None
     assert [each.measure for each in forecast.units.values()] == ["beds", "percent"]
