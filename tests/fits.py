@@ -1,17 +1,23 @@
 """Fitting a simulated hospital, and setting the result beside the truth."""
 
 from datetime import date, timedelta
+from itertools import chain
 
+from bus_schemas.messages.premises import Configured
 from twin.calendar import instant
 from twin.fit.data import Data
 from twin.fit.site import fit_settings
-from twin.sim.opening import opening_state, run_by_staff
+from twin.sim.opening import opening, run_by_staff
+from twin.state import Draft, State
 
 
 def staff_run(site, seed, days):
     """A lazy stream of events, and the state that it moves."""
-    state = opening_state(site, seed)
-    return run_by_staff(state, seed, instant(site.start + timedelta(days), site.zone)), state
+    state, begins = State(), instant(site.start, site.zone)
+    premises = (Configured(site=site, origin="simulated", mode="shadow"), opening(site, seed))
+    first = [state.record(Draft(data, begins)) for data in premises]
+    until = instant(site.start + timedelta(days), site.zone)
+    return chain(first, run_by_staff(state, seed, until)), state
 
 
 def settings_of(events, state, site=None):

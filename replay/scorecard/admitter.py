@@ -19,7 +19,7 @@ from twin.state import State
 from twin.verdict import check_action
 
 MIN_DAYS = 5
-MAX_OVERFULL_SHARE = 0.1  # of slots
+MAX_MISFIT_SHARE = 0.1  # of the patients who came
 
 _NO_REFUSALS = "refused walk-ins"
 _LACKS = {
@@ -71,13 +71,13 @@ class AdmitterScore(Score):
     """`missing` names what the data must have before there can be a figure."""
 
     sessions: int = 0
+    against_staff_rule: bool = False  # in live mode, where staff decide nothing
     missing: list[str] = []
     agreement: Agreement | None = None
     estimated: Replay | None = None
 
     def _rows(self) -> Iterator[Row]:
-        replay = self.estimated
-        by_rule = replay is not None and replay.staff.basis == "estimate"
+        replay, by_rule = self.estimated, self.against_staff_rule
         staff = "the staff rule" if by_rule else "staff"
         if self.sessions:
             yield Row(measure="Sessions scored", value=f"{self.sessions:,}")
@@ -131,6 +131,7 @@ def admitter_score(
         verdict="not_enough_evidence",
         summary="Not enough evidence: there is no session to score yet.",
         answers=answers,
+        against_staff_rule=state.mode == "live",
         notes=[f"{count:,} sessions are left out: {why}." for why, count in left_out.items()],
     )
     if sessions:
@@ -154,32 +155,34 @@ def _lacking(result: Result, book: ClinicBook, state: State, history: History) -
 def _judge(
     score: AdmitterScore, sessions: Sequence[tuple[date, Played]], state: State, on_trial: bool
 ) -> None:
-    slots = sum((played.slots for _, played in sessions), Counter[str]())
+    counts = sum((played.counts for _, played in sessions), Counter[str]())
     score.sessions, score.verdict = len(sessions), "not_scored"
-    if slots["slots"]:
-        score.agreement = Agreement(**{name: slots[name] for name in Agreement.model_fields})
-    if foreign := sum(played.foreign for _, played in sessions):
+    if counts["slots"]:
+        score.agreement = Agreement(**{name: counts[name] for name in Agreement.model_fields})
+    if foreign := counts["foreign"]:
         score.summary = (
             f"No figure: in {foreign:,} slots the logged advice is not what the policy that the "
             "log names gives for that session, so a replay would score another agent."
         )
-    elif slots["overfull"] > MAX_OVERFULL_SHARE * slots["slots"]:
+    elif counts["misfits"] > MAX_MISFIT_SHARE * counts["came"]:
         score.summary = (
-            f"No figure: in {slots['overfull']:,} slots staff saw more than one patient, and the "
-            "replay sees one. Set clinic.slot_minutes to the length of a real visit."
+            f"No figure: {part_of(counts['misfits'], counts['came'])} patients who came have no "
+            "visit or refusal on record, or were seen faster than clinic.slot_minutes allows."
         )
     else:
-        score.estimated = _replay(sessions, state.mode == "live", on_trial)
+        live = score.against_staff_rule
+        score.estimated = _replay(sessions, live and not on_trial, not (live or counts["moved"]))
         score.verdict = verdict_on(score.estimated.gain)
         score.summary = _summary(score.verdict, score.estimated.gain, len(sessions))
         if state.origin == "real":
             score.notes.append(
-                "The replay takes every visit to last one slot, and the same patients to come "
-                "whatever is decided. The gain is in the prices of your site file."
+                "The gain is in the prices of your site file. It takes the same patients to come "
+                "whatever is decided, and every visit to last one slot, which puts off "
+                f"{counts['moved']:,} of staff's visits."
             )
 
 
-def _replay(sessions: Sequence[tuple[date, Played]], live: bool, on_trial: bool) -> Replay:
+def _replay(sessions: Sequence[tuple[date, Played]], agent_seen: bool, staff_seen: bool) -> Replay:
     gains = sorted((day, played.agent.ledger - played.staff.ledger) for day, played in sessions)
     days: dict[date, DayGain] = {}
     for day, amount in gains:
@@ -187,8 +190,8 @@ def _replay(sessions: Sequence[tuple[date, Played]], live: bool, on_trial: bool)
         so_far.sessions += 1
         so_far.gain += amount
     return Replay(
-        agent=_mean([played.agent for _, played in sessions], live and not on_trial),
-        staff=_mean([played.staff for _, played in sessions], not live),
+        agent=_mean([played.agent for _, played in sessions], agent_seen),
+        staff=_mean([played.staff for _, played in sessions], staff_seen),
         gain=mean_in_blocks(gains, MIN_DAYS),
         days=list(days.values()),
     )

@@ -33,15 +33,15 @@ class Side(NamedTuple):
 
 
 class Played(NamedTuple):
-    """A session under the agent and under staff. `slots` counts what `Agreement` reports.
+    """A session under the agent and under staff.
 
-    `foreign` counts the logged advice that the agent's policy does not give again.
+    `counts` has those of `Agreement` and of `SessionPlay`, and as `foreign` the logged advice that
+    the agent's policy does not give again.
     """
 
     agent: Side
     staff: Side
-    slots: Counter[str]
-    foreign: int
+    counts: Counter[str]
 
 
 class Result(NamedTuple):
@@ -214,18 +214,19 @@ class ClinicBook:
         live, patients = kept.premises.mode == "live", kept.patients.values()
         play = SessionPlay(kept.empty_state, clinic, kept.provider, kept.starts, patients)
         observed, seen = play.as_observed(kept.advise)
-        slots: Counter[str] = Counter()
+        counts = Counter(
+            came=play.came, moved=play.moved, misfits=play.misfits, foreign=kept.foreign
+        )
         for each in seen:
-            slots["overfull"] += each.visits > 1
             if each.advice:
                 rule = admit_below(each.question, clinic.staff_admit_below)
-                slots["asked_again"] += not kept.was_asked(each.question)
-                slots.update(
+                counts["asked_again"] += not kept.was_asked(each.question)
+                counts.update(
                     _compared(each, _choice(each.advice), _choice(rule) if live else each.choice)
                 )
         agent = observed if self._acted(kept) else play.under(kept.decide)
         staff = play.under(lambda *_: None) if live else observed
-        return Played(side(agent), side(staff), slots, kept.foreign)
+        return Played(side(agent), side(staff), counts)
 
 
 def _is_over(kept: _Kept, now: int) -> bool:

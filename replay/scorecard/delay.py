@@ -20,6 +20,7 @@ from twin.survival import survival
 BLOCK_DAYS = 30  # neighbours on the list share their luck
 MIN_BLOCKS = 4
 ENDED_SHARE = 0.95
+MAX_UNRESOLVED_SHARE = 0.1
 RECENT_LISTINGS = 500
 
 
@@ -98,13 +99,14 @@ class DelayScorer:
         self._predictions[subject_of(question)] = _Prediction(prediction, fixed)
 
     def score(self, state: State, history: History, answers: Answers) -> DelayScore:
-        cases, too_young, unresolved = self._cases(history, state.clock)
+        cases, too_young, unresolved = self._cases(history, _known_until(state, history))
         if not cases:
             return DelayScore(
                 verdict="not_enough_evidence",
                 summary="Not enough evidence: no listing is old enough to have an outcome.",
                 answers=answers,
                 too_young=too_young,
+                unresolved=unresolved,
             )
         classes: dict[str, list[_Case]] = {}
         for case in cases:
@@ -123,12 +125,16 @@ class DelayScorer:
             MIN_BLOCKS,
         )
         chances, verdict = [own.p_admit for own in said], verdict_on(gain)
-        left_out = f"{unresolved:,} old listings with no fixed deadline are open, and left out."
+        summary = _summary(verdict, gain, len(cases))
+        left_out = f"{unresolved:,} listings have no outcome, though they are old or off the list"
+        if unresolved > MAX_UNRESOLVED_SHARE * (unresolved + len(cases)):
+            verdict = "not_enough_evidence"
+            summary = f"Not enough evidence: {left_out}, so the rest are no fair sample."
         return DelayScore(
             verdict=verdict,
-            summary=_summary(verdict, gain, len(cases)),
+            summary=summary,
             answers=answers,
-            notes=[left_out] if unresolved else [],
+            notes=[f"{left_out}. They are left out."] if unresolved else [],
             too_young=too_young,
             unresolved=unresolved,
             predictor=_scores(cases, said),
@@ -151,7 +157,8 @@ class DelayScorer:
         cases, too_young, unresolved = [], 0, 0
         for subject, prediction in self._predictions.items():
             listing = history.listings.get(subject)
-            if listing is None:  # a correction has withdrawn it
+            if listing is None:  # it vanished from the list, or a correction withdrew it
+                unresolved += 1
                 continue
             deadline = prediction.deadline_days
             waited = listing.days_listed(now)
@@ -164,6 +171,12 @@ class DelayScorer:
                 in_time = listing.admitted and (deadline is None or waited <= deadline)
                 cases.append(_Case(prediction, listing, in_time, waited))
         return sorted(cases, key=lambda case: case.listing.joined), too_young, unresolved
+
+
+def _known_until(state: State, history: History) -> int:
+    """A real list comes in extracts, so it may be older than the clock."""
+    news = (each.ended or each.joined for each in history.listings.values())
+    return max(news, default=0) if state.origin == "real" else state.clock
 
 
 def _days_until_ended(history: History, now: int) -> dict[str, float]:

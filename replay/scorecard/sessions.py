@@ -14,6 +14,7 @@ from twin.state.clinic import Session, session_key
 
 Decide = Callable[[State, Message], SlotDecided | None]
 _DECISIONS = (events.WalkInAdmitted, events.TurnedAway, events.VisitStarted)
+_CAME = (events.Arrived, events.WalkIn)
 
 
 class Choice(NamedTuple):
@@ -22,16 +23,17 @@ class Choice(NamedTuple):
 
 
 class SlotSeen(NamedTuple):
-    """A slot as it was run. `visits` passes 1 where real staff fitted in more than the twin can."""
-
     question: SlotOpened
     choice: Choice
-    visits: int
     advice: SlotDecided | None
 
 
 class SessionPlay:
     """One session, from each patient's events. `premises` gives a state with nobody in it.
+
+    Real patients do not keep to slots, so both sides are put on them alike. `moved` counts the
+    visits that this puts off; `misfits` counts those put off by more than one slot, and the
+    patients who came and were neither seen nor refused, who are taken not to have come.
 
     Playing it raises `Impossible` if the events do not add up.
     """
@@ -49,8 +51,16 @@ class SessionPlay:
         self._starts_at, self._slot_seconds = int(starts.timestamp()), 60 * clinic.slot_minutes
         self._news: dict[int, list[Draft]] = {}  # by the slot before whose opening it is known
         self._decisions: dict[int, list[Draft]] = {}
-        placed = [each for patient in patients for each in self._placed(patient)]
+        self.came = self.moved = self.misfits = 0
+        placed = [each for patient in patients for each in self._placed(self._finished(patient))]
+        free_slot = 0
         for slot, draft in sorted(placed, key=lambda each: each[1].at):
+            if isinstance(visit := draft.data, events.VisitStarted):
+                start = max(visit.slot, free_slot)
+                self.moved += start > visit.slot
+                self.misfits += start > visit.slot + 1
+                draft = draft._replace(data=visit.model_copy(update={"slot": start}))
+                slot, free_slot = min(start, clinic.slots), start + 1
             table = self._decisions if isinstance(draft.data, _DECISIONS) else self._news
             table.setdefault(slot, []).append(draft)
 
@@ -64,7 +74,7 @@ class SessionPlay:
             kinds = [data.kind for data in taken if isinstance(data, events.VisitStarted)]
             admit = any(isinstance(data, events.WalkInAdmitted) for data in taken)
             choice = Choice(admit, kinds[0] if kinds else "nobody")
-            slots.append(SlotSeen(data_of(question, SlotOpened), choice, len(kinds), advice))
+            slots.append(SlotSeen(data_of(question, SlotOpened), choice, advice))
         for draft in self._decisions.get(self._clinic.slots, ()):
             state.record(draft)
         return self._session(state).tally(self._clinic.slots), slots
@@ -90,11 +100,20 @@ class SessionPlay:
         asked = slot_question(self._clinic, self._session(state), slot, self._starts)
         return state.record(Draft(asked, self._opens_at(slot)))
 
+    def _finished(self, patient: Sequence[Draft]) -> Sequence[Draft]:
+        came = any(isinstance(draft.data, _CAME) for draft in patient)
+        self.came += came
+        if not came or isinstance(patient[-1].data, events.VisitStarted | events.TurnedAway):
+            return patient
+        self.misfits += 1
+        return [draft for draft in patient if isinstance(draft.data, events.Booked)]
+
     def _placed(self, patient: Sequence[Draft]) -> list[tuple[int, Draft]]:
         """Each event with its slot. All overtime counts as the one slot after the last.
 
-        Real patients do not keep to the slots. One who came during a slot and was seen in it
-        counts as in time for it, so that the replay has the chance that staff had.
+        One who came during a slot and was seen in it counts as in time for it, so that the replay
+        has the chance that staff had. A request is answered in its own slot, however late the
+        answer was written down.
         """
         last = self._clinic.slots - 1
         booked = [each.data.slot for each in patient if isinstance(each.data, events.Booked)]
@@ -108,7 +127,13 @@ class SessionPlay:
                 next_to_open = -((self._starts_at - draft.at) // self._slot_seconds)
                 slot = min(slot, last, max(0, next_to_open))
             placed.append((slot, draft))
-        return placed[::-1]
+        placed.reverse()
+        for index, (_, draft) in enumerate(placed):
+            if isinstance(draft.data, events.WalkInAdmitted | events.TurnedAway):
+                asked = placed[index - 1][0]
+                answer = {"slot": asked} if isinstance(draft.data, events.WalkInAdmitted) else {}
+                placed[index] = asked, draft._replace(data=draft.data.model_copy(update=answer))
+        return placed
 
     def _session(self, state: State) -> Session:
         session = state.clinic.sessions.get(session_key(self._provider, self._starts_at))

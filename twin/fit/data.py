@@ -24,9 +24,7 @@ class Data:
         self._zone = state.site.zone
         days = self.records.days.values()
         self.stay_days = {day.date for day in days if day.complete and day.basis == "stays"}
-        self.list_days = (
-            self.stay_days if state.origin == "simulated" else self._imported("waitlist")
-        )
+        self.list_days = self.stay_days if state.origin == "simulated" else self._list_days()
         self.session_days = self._session_days()
 
     def _recorded(self, events: Iterable[Message]) -> Iterator[Message]:
@@ -48,12 +46,19 @@ class Data:
         logged = self.state.site.clinic and self.records.appointments_lack() <= {"booking_times"}
         return self.site.clinic if logged else None
 
-    def _imported(self, kind: str) -> set[date]:
+    def _list_days(self) -> set[date]:
+        """The days that waitlist extracts cover, from the first outcome on.
+
+        Of those who joined before it, an extract may have only the ones who waited longest.
+        """
+        ends = [each.ended for each in self.records.listings.values() if each.ended is not None]
+        first = local_day(min(ends), self._zone) if ends else date.max
         return {
-            done.since + timedelta(n)
+            day
             for done in self.records.imports.values()
-            if done.kind == kind and done.since and done.through
+            if done.kind == "waitlist" and done.since and done.through
             for n in range((done.through - done.since).days + 1)
+            if (day := done.since + timedelta(n)) >= first
         }
 
     def _session_days(self) -> dict[SessionName, date]:

@@ -35,7 +35,10 @@ def fit_settings(data: Data, since: date, through: date) -> Settings:
     if records.listings and (listed := data.period(data.list_days, since, through)):
         fit_waitlist(settings, listed, stayed, records, site.waitlist, unit)
     elif records.listings:
-        settings.notes.append(f"The waitlist is not fitted: that needs {MIN_DAYS} covered days.")
+        settings.notes.append(
+            f"The waitlist is not fitted: that needs {MIN_DAYS} days of past listings, "
+            "with their outcomes."
+        )
     if "waitlist" not in settings.usable():
         unit = None
 
