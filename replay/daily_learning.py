@@ -9,6 +9,8 @@ from bus_schemas.messages.premises import ModelChanged
 from bus_schemas.site.clinic import Clinic
 from replay.sequencer import Sequencer
 from twin.calendar import DAY, local_day
+from twin.clinic_history import HISTORY_TYPES, ClinicHistory
+from twin.fit.demand import SeenDemand
 from twin.state import Draft
 
 WINDOW_DAYS = 28
@@ -42,8 +44,7 @@ class DailyLearning:
             self._sequencer.record(Draft(change, state.clock))
 
     def _review(self, clinic: Clinic, current: Admitter) -> tuple[Admitter, list[Review]]:
-        from agents.admitter.daily import learn_from  # torch and scipy are slow to import
-        from twin.clinic_history import HISTORY_TYPES, ClinicHistory, demand_seen
+        from agents.admitter.daily import learn_from  # torch is slow to import
 
         log, state = self._sequencer.log, self._sequencer.state
         since = state.clock - WINDOW_DAYS * DAY
@@ -54,12 +55,14 @@ class DailyLearning:
             for (provider, starts), slots in history.slots_opened.items()
             if starts >= since and slots == clinic.slots
         ]
-        networks, reviews = dict(current.networks), []
+        networks, reviews, attendances = dict(current.networks), [], history.attendances()
         for providers, network in current.networks.items():
             sessions = {each for each in held if current.network_of(each[0]) is network}
             if len(sessions) < MIN_SESSIONS:
                 continue
-            demand = demand_seen(history, sessions, clinic, network.rules.demand)
+            before = network.rules.demand
+            seen = SeenDemand(attendances, sessions, clinic, before.max_walk_ins_per_slot)
+            demand = seen.demand(before)
             trial = learn_from(demand, network, local_day(state.clock, state.site.zone).toordinal())
             if trial.is_better:
                 networks[providers] = trial.candidate

@@ -3,7 +3,7 @@
 import plotly.graph_objects as go
 
 from agents.admitter.claims import Claim
-from agents.admitter.reproduction import STAGES, Experiment, Reproduction
+from agents.admitter.reproduction import Experiment, Reproduction
 from agents.admitter.sessions import ACTIONS
 from wardtwin.report import COLOURS, Report
 
@@ -29,6 +29,10 @@ def ledger_table(found: Reproduction) -> tuple[list[str], list[list[str]]]:
     return headers, list(rows.values())
 
 
+def verdict_table(claims: list[Claim]) -> tuple[list[str], list[list[str]]]:
+    return ["the paper claims", "verdict"], [[each.claim, each.verdict] for each in claims]
+
+
 def clinic_report(found: Reproduction, claims: list[Claim], settings: str) -> Report:
     report = Report("Admitting walk-ins: the paper beside the exact optimum")
     report.text(
@@ -46,6 +50,7 @@ def clinic_report(found: Reproduction, claims: list[Claim], settings: str) -> Re
         "earn their fee, admitting whenever possible is optimal."
     )
     report.heading("The paper's claims")
+    report.table(*verdict_table(claims))
     for claim in claims:
         report.text(f"{claim.claim}: {claim.verdict}.")
         report.note(claim.test)
@@ -74,7 +79,8 @@ def clinic_report(found: Reproduction, claims: list[Claim], settings: str) -> Re
 
 
 def _curves(demand: str, experiment: Experiment) -> go.Figure:
-    shares = [(stage + 1) / STAGES for stage in range(STAGES)]
+    stages = len(experiment.curves["hdqn"])
+    shares = [(stage + 1) / stages for stage in range(stages)]
     figure = go.Figure(
         [
             go.Scatter(x=shares, y=curve, name=NAMES[name])
@@ -117,6 +123,8 @@ def _actions(demand: str, experiment: Experiment) -> go.Figure:
         figure.update_xaxes(tickformat=".0%")
         .update_yaxes(autorange="reversed")
         .update_layout(
-            title=f"{demand.capitalize()} demand", barmode="stack", legend_orientation="h"
+            title=f"{demand.capitalize()} demand",
+            barmode="stack",
+            legend={"orientation": "h", "traceorder": "normal"},
         )
     )

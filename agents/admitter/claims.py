@@ -34,7 +34,7 @@ def claims(found: Reproduction) -> list[Claim]:
         share: Callable[[Experiment, str], float], test: Callable[[float], bool]
     ) -> list[Finding]:
         return [
-            Finding(f"{label}, {demand} demand", f"{value:.0%}", test(value))
+            Finding(f"{label}, {demand} demand", f"{value:.1%}", test(value))
             for name, label in JUDGED.items()
             for demand, experiment in found.experiments.items()
             for value in [share(experiment, name)]

@@ -4,11 +4,11 @@ from math import sqrt
 from typing import NamedTuple
 
 from agents.admitter.hdqn import Hdqn
-from agents.admitter.hdqn_training import learning
+from agents.admitter.hdqn_training import last, learning
 from agents.admitter.sessions import ledgers
 from bus_schemas.site.clinic import Demand
 
-ROUNDS_PER_SLOT = 2  # a round carries value back by one slot
+ROUNDS_PER_SLOT = 2
 RATE = 3e-3
 TRIAL_SESSIONS = 10_000
 
@@ -26,7 +26,7 @@ def learn_from(demand: Demand, current: Hdqn, seed: int) -> Trial:
     """The candidate is better only if it leads by more than two standard errors."""
     rules = current.rules.with_demand(demand)
     start = Hdqn(rules, current.upper, current.lower)
-    *_, candidate = learning(start, seed, ROUNDS_PER_SLOT * rules.slots, RATE)
+    candidate = last(learning(start, seed, ROUNDS_PER_SLOT * rules.slots, RATE))
     new, old = (ledgers(rules, TRIAL_SESSIONS, each, seed) for each in (candidate, current))
     gains = new - old
     is_better = gains.mean() > 2 * gains.std() / sqrt(len(gains))

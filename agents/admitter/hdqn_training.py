@@ -28,8 +28,8 @@ from agents.descent import Descent
 from agents.network import Floats, fresh
 from agents.policy import Progress, quietly
 
-ROUNDS = 160
-SESSIONS_PER_ROUND = 128
+ROUNDS_PER_SLOT = 20  # a round carries value back by one slot
+STATES_PER_ROUND = 1024
 REDRAWS = 6
 REMEMBERED_ROUNDS = 4
 UPPER_STEPS, LOWER_STEPS, BATCH = 40, 5, 192
@@ -52,10 +52,14 @@ class Lessons(NamedTuple):
         )
 
 
-def train(rules: Rules, seed: int, progress: Progress = quietly, rounds: int = ROUNDS) -> Hdqn:
+def train(rules: Rules, seed: int, progress: Progress = quietly) -> Hdqn:
     """Train from scratch."""
-    *_, trained = learning(untrained(rules, seed), seed, rounds, progress=progress)
-    return trained
+    rounds = ROUNDS_PER_SLOT * rules.slots
+    return last(learning(untrained(rules, seed), seed, rounds, progress=progress))
+
+
+def last(agents: Iterator[Hdqn]) -> Hdqn:
+    return deque(agents, maxlen=1)[0]
 
 
 def untrained(rules: Rules, seed: int) -> Hdqn:
@@ -90,7 +94,7 @@ def learning(
 
 def _explore(agent: Hdqn, rng: np.random.Generator) -> Iterator[Sessions]:
     """Play sessions, some far more erratically than others: staff, too, leave long queues."""
-    sessions = Sessions.opened(agent.rules, SESSIONS_PER_ROUND, rng)
+    sessions = Sessions.opened(agent.rules, STATES_PER_ROUND // agent.rules.slots, rng)
     erratic = rng.random(len(sessions)) ** 3
     while True:
         yield sessions

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -14,14 +15,19 @@ from agents.admitter.sessions import Player, Reached, Reward, Sessions, played
 from agents.policy import Progress, quietly
 from bus_schemas.site.file import reference_site
 
-STAGES = 10  # points on a learning curve
+MAX_STAGES = 10  # points on a learning curve
 RISK_FACTORS = (0.5, 1.0, 2.0)  # of the usual chance of absence: low, medium and high risk
 RISK_SESSIONS = 10_000
 
 
 class Learner(NamedTuple):
     sessions: int
-    stages: Iterator[Player]
+    stages: int
+    training: Iterator[Player]
+
+    def players(self, description: str, progress: Progress) -> Iterator[Player]:
+        """Train, and yield the policy after each stage."""
+        return (next(self.training) for _ in progress(range(self.stages), description))
 
 
 @dataclass(frozen=True)
@@ -57,9 +63,8 @@ def reproduce(
         for name, rate in WALK_INS_PER_SLOT.items()
     }
     full = rules_of(reference_site())
-    stages = _learners(full, seed, reward, effort)["hdqn_paper"].stages
-    for _ in progress(range(STAGES), "Training hdqn_paper in the full clinic"):
-        as_printed = next(stages)
+    learner = _learners(full, seed, reward, effort)["hdqn_paper"]
+    *_, as_printed = learner.players("Training hdqn_paper in the full clinic", progress)
     by_risk: dict[str, list[float]] = {"optimum": [], "hdqn_paper": []}
     for factor in RISK_FACTORS:
         book = np.full((1, full.slots), factor * full.demand.absent_share)
@@ -75,18 +80,21 @@ def reproduce(
 
 
 def _learners(rules: Rules, seed: int, reward: Reward, effort: float) -> dict[str, Learner]:
-    """Nothing trains until a learner's stages are asked for."""
-    per_stage = max(1, round(effort * hdqn_training.ROUNDS / STAGES))
-    rounds = hdqn_training.learning(hdqn_training.untrained(rules, seed), seed, per_stage * STAGES)
+    stages = min(MAX_STAGES, ceil(100 * effort))
+    per_stage = max(1, round(effort * hdqn_training.ROUNDS_PER_SLOT * rules.slots / stages))
+    rounds = hdqn_training.learning(hdqn_training.untrained(rules, seed), seed, per_stage * stages)
     deep, table = int(effort * paper.SESSIONS), int(effort * flat.TABLE_SESSIONS)
     return {
         "hdqn": Learner(
-            per_stage * STAGES * hdqn_training.SESSIONS_PER_ROUND,
+            per_stage * stages * hdqn_training.STATES_PER_ROUND // rules.slots,
+            stages,
             islice(rounds, per_stage - 1, None, per_stage),
         ),
-        "hdqn_paper": Learner(deep, paper.hdqn_as_printed(rules, seed, reward, STAGES, deep)),
-        "dqn": Learner(deep, flat.dqn(rules, seed, reward, STAGES, deep)),
-        "q_learning": Learner(table, flat.q_learning(rules, seed, reward, STAGES, table)),
+        "hdqn_paper": Learner(
+            deep, stages, paper.hdqn_as_printed(rules, seed, reward, stages, deep)
+        ),
+        "dqn": Learner(deep, stages, flat.dqn(rules, seed, reward, stages, deep)),
+        "q_learning": Learner(table, stages, flat.q_learning(rules, seed, reward, stages, table)),
     }
 
 
@@ -106,9 +114,9 @@ def _experiment(
     players: dict[str, Player] = {"optimum": solver.optimal}
     curves: dict[str, list[float]] = {name: [] for name in learners}
     for name, learner in learners.items():
-        for _ in progress(range(STAGES), f"Training {name} at {demand} demand"):
-            players[name] = next(learner.stages)
-            curves[name].append(ledger(name, players[name]))
+        for player in learner.players(f"Training {name} at {demand} demand", progress):
+            players[name] = player
+            curves[name].append(ledger(name, player))
     limit = max(range(rules.slots + 1), key=lambda k: ledger("", flat.admitting_below(k)))
     players["best_threshold"] = flat.admitting_below(limit)
     players["admit_all"] = flat.admitting_below(2 * rules.slots)

@@ -121,7 +121,7 @@ def clinic(
     """Train the clinic paper's learners from scratch, and score them against the exact optimum."""
     from agents.admitter import reproduction
     from agents.admitter.claims import claims
-    from wardtwin.clinic_report import clinic_report, ledger_table
+    from wardtwin.clinic_report import clinic_report, ledger_table, verdict_table
     from wardtwin.home import Home
 
     out = out or (None if json else Home(data).folder("reports") / "clinic.html")
@@ -137,7 +137,7 @@ def clinic(
         }
         return print_json({**ledgers, "claims": judged})
     print_table(*ledger_table(found), "Exact expected ledger of the plain session")
-    print_table(["the paper claims", "verdict"], [(c.claim, c.verdict) for c in judged], " ")
+    print_table(*verdict_table(judged), " ")
     return say(f"\nThe report is {out}.")
 
 
