@@ -98,8 +98,7 @@ class Changes:
             self.corrections.append((record.subject, told, now))
             self._queue(record.subject, later)
         if timeline != stored:
-            self.recount.add(stored, -1)
-            self.recount.add(timeline, 1)
+            self.recount.replace(stored, timeline)
             self.tally["changed" if stored else "new"] += 1
         elif timeline:
             self.tally["known"] += 1

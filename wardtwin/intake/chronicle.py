@@ -61,7 +61,7 @@ class Chronicle:
     def open(self, *, restate: bool) -> None:
         """Log what has changed about the past. With `restate`, every day is judged again."""
         self._changes.recount.save_cohorts(self._desk.db)
-        if restate or self._changes.recount.changes_the_past or self._bell_is_due():
+        if restate or self._changes.recount.moves or self._bell_is_due():
             for census in self._nights.restate(self._changes.recount):
                 self.restated_days += not isinstance(census, CensusTaken)
                 ends = (

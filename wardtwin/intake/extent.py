@@ -149,7 +149,8 @@ def _days_short(periods: Sequence[Period], last_midnight: int) -> int:
     """An extract of discharges lacks those still in a bed, which spoils this many last days."""
     closed = [(began, ended) for began, ended in periods if ended is not None]
     usual = sum(ended - began for began, ended in closed) / (last_midnight - min(closed)[0])
-    if usual < LEAST_CENSUS_TO_TELL or any(ended >= last_midnight for _, ended in closed):
+    at_the_end = sum(ended >= last_midnight for _, ended in closed)
+    if usual < LEAST_CENSUS_TO_TELL or at_the_end > usual / 3:
         return 0
     lengths = Counter(-((began - ended) // DAY) for began, ended in closed)
 

@@ -66,7 +66,7 @@ class Summary(Outcome):
 def import_files(home: Home, kind: ImportKind, files: Files, *, dry_run: bool = False) -> Summary:
     """Load history, all or nothing. A bed list corrects who is in a bed."""
     with _reading_home(home, dry_run) as keys:
-        site = site_for(logged_state(home), files.site, files.timezone)
+        site = site_for(home.state(), files.site, files.timezone)
         batch = _read(keys, kind, files, site)
         work = _work(keys, kind, files, site, batch)
         outcome = rehearse(home, work) if dry_run else submit(home, work)
@@ -104,13 +104,6 @@ def site_for(state: State, site: Site | None, timezone: str | None) -> Site:
     require_origin(state, "real")
     site = site or state.site
     return changed(site, {"timezone": timezone}, "--timezone") if timezone else site
-
-
-def logged_state(home: Home) -> State:
-    if not home.log_path.exists():
-        return State()
-    with home.log() as log:
-        return log.state()
 
 
 @contextmanager

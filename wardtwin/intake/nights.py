@@ -22,6 +22,8 @@ from wardtwin.intake.coverage import OPEN, Cohorts, Coverage, days
 from wardtwin.intake.notes import Span
 from wardtwin.intake.store import Step
 
+LEAD_IN_DAYS = 60  # before the data begins: listed, so that the admissions of day one's patients fit
+
 
 class Recount:
     """What changed timelines do to the days before `today`, and to the cohorts.
@@ -34,14 +36,21 @@ class Recount:
         self.moves: Counter[tuple[date, str]] = Counter()
         self.cohorts: Counter[tuple[date, int]] = Counter()
 
-    def add(self, timeline: Sequence[Step], sign: int) -> None:
+    def replace(self, was: Sequence[Step], now: Sequence[Step]) -> None:
+        same = 0
+        while same < min(len(was), len(now)) and was[same] == now[same]:
+            same += 1
+        self._add(was, same, -1)
+        self._add(now, same, 1)
+
+    def _add(self, timeline: Sequence[Step], unchanged: int, sign: int) -> None:
         unit = admitted = None
-        for at, data in timeline:
+        for index, (at, data) in enumerate(timeline):
             if type(data) not in (Admitted, Transferred, Discharged):
                 continue
             day = local_day(at, self._zone)
             into: str | None = None if type(data) is Discharged else data.unit  # type: ignore[attr-defined]
-            if self.today and day < self.today:
+            if index >= unchanged and self.today and day < self.today:
                 if unit:
                     self.moves[day, unit] -= sign
                 if into:
@@ -52,10 +61,6 @@ class Recount:
                 admitted = None
         if admitted:
             self.cohorts[admitted, OPEN] += sign
-
-    @property
-    def changes_the_past(self) -> bool:
-        return any(self.moves.values())
 
     def save_cohorts(self, db: Database) -> None:
         db.run_each(
@@ -97,16 +102,11 @@ class Nights:
                 self._told[date.fromisoformat(day)] = told
         self._newest = max(self._told, default=date.min)
 
-    @property
-    def is_empty(self) -> bool:
-        return self._newest == date.min
-
     def restate(self, recount: Recount) -> Iterator[Payload]:
         """Bring the log up to date on each day before the recount's `today`, and on reports."""
         moves: dict[date, dict[str, int]] = {}
         for (day, unit), change in recount.moves.items():
-            if change:
-                moves.setdefault(day, {})[unit] = change
+            moves.setdefault(day, {})[unit] = change
         known = [self._first, *self._counted, *self._reported, *moves]
         last = max((day for day in known if day < date.max), default=date.min)
         today, changes = recount.today or date.min, Counter[str]()
@@ -115,7 +115,8 @@ class Nights:
             units = None
             if day < today:
                 before = self._counted.get(day, {})
-                units = {u: max(0, before.get(u, 0) + changes[u]) for u in [*before, *changes]}
+                names = [*before, *moves.get(day, ()), *(u for u in changes if changes[u])]
+                units = {unit: max(0, before.get(unit, 0) + changes[unit]) for unit in names}
             yield from self._tell(day, units, is_new=day >= today)
 
     def take(self, day: date, units: dict[str, int]) -> Iterator[Payload]:
@@ -123,7 +124,7 @@ class Nights:
 
     def _tell(self, day: date, units: dict[str, int] | None, *, is_new: bool) -> Iterator[Payload]:
         census = self._reported.get(day)
-        if units is not None and day >= self._first:
+        if units is not None and (self._first - day).days <= LEAD_IN_DAYS * any(units.values()):
             occupied = sum(units.values())
             complete = self._coverage.judge(day, occupied)
             census = census or Census(date=day, occupied=occupied, units=units, complete=complete)
@@ -145,8 +146,6 @@ class Nights:
 
 
 def _essence(census: Census | None) -> str | None:
-    """What a restatement would change. A unit that is empty may as well be absent."""
     if census is None:
         return None
-    units = {unit: n for unit, n in census.units.items() if n or census.basis != "stays"}
-    return json.dumps([census.basis, census.complete, census.missing, units], sort_keys=True)
+    return json.dumps([census.basis, census.complete, census.missing, census.units], sort_keys=True)

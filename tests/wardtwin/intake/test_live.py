@@ -57,8 +57,8 @@ def test_a_quiet_feed_is_stale_until_it_speaks_and_a_backlog_mends_the_census(ho
         feed.send(admit("b", "2024-01-01T23:00"))
         feed.send(admit("c", "2024-01-03T10:00"))
         assert feed.state.feed.quiet_since is None
-    assert census(home, complete=True) == {day(0): 3, day(2): 4}
-    assert census(home, complete=False) == {day(1): 3}
+    assert census(home, complete=True) == {day(0): 3}
+    assert census(home, complete=False) == {day(1): 3, day(2): 4}, "a silent day may hide admissions"
     assert [event.data.complete for event in events(home, "census.taken")] == [False] * 3
 
 
