@@ -1,6 +1,7 @@
 """Messages a second on one MLLP connection, each acknowledged after the twin's commit."""
 
 import time
+from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,7 +9,7 @@ from tempfile import TemporaryDirectory
 from tests import rig
 from tests.hl7_feed import adt, send
 
-VISITS = 2000
+VISITS = 1000
 
 
 def feed() -> list[str]:
@@ -22,10 +23,14 @@ def feed() -> list[str]:
     return [text for _, text in sorted(timed)]
 
 
-def rate(folder: Path, *options: str) -> float:
-    messages, data = feed(), folder / "data"
-    with rig.Service("up", "--data", data, "--port", 0, "--hl7-port", 0, *options) as twin:
-        address = twin.says(r"HL7: +(\S+:\d+)")[1]
+def rate(data: Path, *commands: list[str]) -> float:
+    """Run the commands, of which the last one listens, and send it the feed."""
+    messages = feed()
+    with ExitStack() as stack:
+        for command in commands:
+            service = stack.enter_context(rig.Service(*command, "--data", data, "--port", 0))
+            service.says("Ctrl-C")
+        address = service.says(r"HL7: +(\S+:\d+)")[1]
         answers = send(address, messages[:1])
         began = time.perf_counter()
         answers += send(address, messages[1:])
@@ -38,10 +43,13 @@ def rate(folder: Path, *options: str) -> float:
 
 def main() -> None:
     with TemporaryDirectory() as folder:
-        print(f"embedded broker: {rate(Path(folder)):.0f} messages/s (target: 200 or more)")
+        measured = rate(Path(folder), ["up", "--hl7-port", "0"])
+        print(f"up --hl7-port: {measured:.0f} messages/s (target: 200 or more)")
     with TemporaryDirectory() as folder, rig.mosquitto(folder) as url:
-        measured = rate(Path(folder), "--broker", url)
-        print(f"Mosquitto: {measured:.0f} messages/s (target: 200 or more)")
+        twin = ["serve", "twin", "--live-feed", "--broker", url]
+        listener = ["serve", "hl7", "--hl7-port", "0", "--broker", url]
+        measured = rate(Path(folder) / "data", twin, listener)
+        print(f"serve hl7, on Mosquitto: {measured:.0f} messages/s (target: 200 or more)")
 
 
 if __name__ == "__main__":
