@@ -52,7 +52,13 @@ def listening(url, topic, on_message):
 def produce(url, topic, texts, confirmed):
     """Publish with a window, which a confirmation or else the broker's own receipt moves on."""
     room = Semaphore(IN_FLIGHT)
-    with listening(url, TOPICS.replies("feed"), lambda _: room.release()) as client:
+
+    def on_reply(text):
+        reply = json.loads(text)
+        assert reply["kind"] == "confirmed", reply
+        room.release(1 + len(reply.get("also", ())))
+
+    with listening(url, TOPICS.replies("feed"), on_reply) as client:
         if not confirmed:
             client.on_publish = lambda *_: room.release()
         began = time.monotonic()

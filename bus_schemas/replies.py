@@ -22,11 +22,16 @@ class Head(Part):
 
 
 class Confirmed(Part):
-    """The message is in the log."""
+    """The message is in the log.
+
+    A feed's report is logged as the events that follow from it, so its `seq` is 0. Reports that
+    were taken together are confirmed together: `also` has the ids of the earlier ones.
+    """
 
     kind: Literal["confirmed"] = "confirmed"
     id: str
     seq: int
+    also: tuple[str, ...] | None = None
 
 
 class Refused(Part):

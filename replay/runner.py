@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from bus_schemas.errors import Impossible, Refusal, WardtwinError
 from bus_schemas.messages.actions import Action, Challenged, Lapsed, Outcome, Question, Settled
 from bus_schemas.messages.envelope import Message, data_of
+from bus_schemas.messages.intake import Reported
 from bus_schemas.messages.requests import PageRequested, SnapshotRequested
 from bus_schemas.replies import Confirmed, Refused, Reply
 from bus_schemas.site.agents import CHALLENGER, Role
-from replay.inbox import check_sender, open_letter
-from replay.ports import Clock, Job, Letter, Watcher, Wire, World
+from replay.inbox import as_one, check_sender, gathered, open_letter
+from replay.ports import Clock, Job, Watcher, Wire, World
 from replay.respond import parts, players
 from replay.sequencer import Sequencer
 from twin.state import Draft
@@ -206,13 +207,20 @@ class Runner:
     def _serve(self, timeout_seconds: float) -> None:
         """Commit, then take in what the inbox holds."""
         self._flush()
+        reports = []
         for letter in self._wire.receive(timeout_seconds):
             message = None
             try:
                 message = open_letter(letter)
-                self._take(letter, message)
+                check_sender(letter, message)
+                if isinstance(message.data, Reported):
+                    reports.append(message)
+                else:
+                    self._take(message)
             except Refusal as refusal:
                 self._refuse(letter.sender, message.id if message else None, refusal)
+        for run in gathered(reports):
+            self._take_reports(run)
 
     def _refuse(self, sender: str, message_id: str | None, refusal: Refusal) -> None:
         code, reason = refusal.code, str(refusal)
@@ -222,12 +230,24 @@ class Runner:
         for watcher in self._watchers:
             watcher.refused(sender, code, reason)
 
-    def _take(self, letter: Letter, message: Message) -> None:
-        check_sender(letter, message)
+    def _take_reports(self, run: Sequence[Message]) -> None:
+        """A report is never logged itself, so it has no `seq`, and taking it twice is harmless."""
+        try:
+            self._world.take(as_one(run))
+        except Refusal as refusal:
+            if len(run) == 1:
+                return self._refuse(run[0].source, run[0].id, refusal)
+            for report in run:  # to find the one at fault
+                self._take_reports([report])
+        else:
+            also = tuple(each.id for each in run[:-1]) or None
+            self._replies.append((run[-1].source, Confirmed(id=run[-1].id, seq=0, also=also)))
+
+    def _take(self, message: Message) -> None:
         if isinstance(message.data, SnapshotRequested):
-            self._wire.reply(letter.sender, self._sequencer.snapshot())
+            self._wire.reply(message.source, self._sequencer.snapshot())
         elif isinstance(message.data, PageRequested):
-            self._wire.reply(letter.sender, self._sequencer.page(message.data.after))
+            self._wire.reply(message.source, self._sequencer.page(message.data.after))
         elif (seq := self._sequencer.seq_of(message)) is not None:
             raise Refusal("repeat", f"this id is in the log already, at seq {seq}")
         elif isinstance(message.data, Action):

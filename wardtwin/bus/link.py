@@ -39,7 +39,7 @@ class Link:
         self._client = client = Client(CallbackAPIVersion.VERSION2, f"wardtwin{uuid4().hex[:15]}")
         client.username_pw_set(login.username, login.password)
         client.max_inflight_messages_set(0)
-        client.reconnect_delay_set(1, 4)
+        client.reconnect_delay_set(1, 2)
         client.connect_timeout = CONNECT_SECONDS
         client.on_socket_open = self._on_socket_open
         client.on_connect = self._on_connect
