@@ -14,11 +14,16 @@ class Choice(NamedTuple):
 
 
 def next_class(
-    pool: Pool, classes: Sequence[str], heads: Mapping[str, int], empty: int, last_turn: str | None
+    pool: Pool,
+    classes: Sequence[str],
+    heads: Mapping[str, tuple[int, int]],
+    empty: int,
+    last_turn: str | None,
 ) -> Choice | None:
     """The class whose first patient is admitted now, if any.
 
-    `heads` gives, for each of the pool's classes that has somebody waiting, when its first joined.
+    `heads` gives, for each of the pool's classes that has somebody waiting, when its first joined
+    and that patient's number. The number breaks ties, so a list with dates only favours no class.
     """
     waiting = [name for name in classes if name in heads]
     if empty <= 0 or not waiting:

@@ -46,7 +46,7 @@ def obstacle(state: State, patient_class: str) -> str | None:
     if state.origin == "real" and not state.wards.beds.get(ward.unit):
         heads = (next(iter(queue.values())) for queue in queues if queue)
         if any(head.joined < state.clock - DAY for head in heads):
-            return "patients are waiting, but the log has nobody in the ward's beds: import them"
+            return f"patients wait, but nobody is in a bed of '{ward.unit}': import its stays"
     return None
 
 

@@ -40,6 +40,23 @@ def test_waits_answers_for_the_list_and_for_a_newcomer(site, tmp_path):
     assert "give --class too" in wardtwin("waits", "--within", 3, *data, status=2).stderr
 
 
+def test_a_ward_starts_from_todays_list_and_beds(site, tmp_path):
+    site.write_text(WARD.replace("sd_days = 2", 'shape = "fixed"'))
+    (tmp_path / "list.csv").write_text(
+        "id,class,joined,admitted,left,discharged\n"
+        "L1,Hip,2026-03-01 09:00,2026-03-07 09:00,,\n"
+        "L2,hip,2026-03-02 09:00,2026-03-09 09:00,,\n"
+        "L3,hip,2026-03-05 09:00,,,\n"
+        "L4,hip,2026-03-10 09:00,,,\n"
+    )
+    data = ("--data", tmp_path / "data")
+    as_of = ("--as-of", "2026-03-10 09:00")
+    wardtwin("import", "waitlist", tmp_path / "list.csv", "--site", site, *as_of, *data)
+    (last,) = json.loads(wardtwin("waits", "--id", "L4", "--json", *data).stdout)
+    assert (last["place"], last["p_admit"], last["wait_days"]["p50"]) == (2, 1, 3)
+    assert "nobody on the waitlist" in wardtwin("waits", "--id", "L1", *data, status=2).stderr
+
+
 def test_a_trained_model_is_the_one_that_the_twin_then_uses(site, tmp_path):
     options = ("--data", tmp_path / "data", "--site", site)
     site.write_text(WARD + '[agents]\ndelay = "paper"')

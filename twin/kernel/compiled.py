@@ -262,7 +262,11 @@ def play_pool(
                 present[c] = joined[c] < at or (
                     is_arrival and joined[c] == at and head_numbers[c] <= rank
                 )
-                if present[c] and (earliest < 0 or joined[c] < joined[earliest]):
+                if present[c] and (
+                    earliest < 0
+                    or joined[c] < joined[earliest]
+                    or (joined[c] == joined[earliest] and head_numbers[c] < head_numbers[earliest])
+                ):
                     earliest = c
             if is_over:
                 break

@@ -1,12 +1,13 @@
 """The simulated waitlist ward."""
 
 from datetime import date
-from itertools import count
+from itertools import count, islice
 
 from bus_schemas.messages.waitlist import Joined, Left
 from bus_schemas.messages.wards import Admitted, Discharged
 from bus_schemas.site.waitlist import Waitlist
 from twin.calendar import ONE_DAY, instant, local_day
+from twin.draws import number_of
 from twin.sim.agenda import Agenda, Order, Process
 from twin.sim.waitlist_draws import Arrival, WaitlistDraws
 from twin.waitlist_rules import next_class, occupants_by_class
@@ -75,9 +76,9 @@ class SimulatedWaitlist:
         rules, classes, waitlist = self._ward.pools[pool], self._classes[pool], self._state.waitlist
         while (empty := rules.beds - len(self._occupants[pool])) > 0:
             heads = {
-                name: next(iter(queue.values())).joined
+                name: (listing.joined, number_of(subject))
                 for name in classes
-                if (queue := waitlist.queues.get(name))
+                for subject, listing in islice(waitlist.queues.get(name, {}).items(), 1)
             }
             choice = next_class(rules, classes, heads, empty, waitlist.turns.get(pool))
             if choice is None:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from agents.delay.chances import Chance
     from agents.delay.reproduce import Accuracy
     from twin.state import State
+    from wardtwin.home import Home
 
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seeds the runs and the fitting.")]
 
@@ -30,6 +31,10 @@ def waits(
         float | None,
         typer.Option(metavar="DAYS", help="With --class: count only a bed within so many days."),
     ] = None,
+    listing: Annotated[
+        str | None,
+        typer.Option("--id", metavar="ID", help="Only the listing with this id in the extract."),
+    ] = None,
     json: Json = False,
 ) -> None:
     """Give the chance and the time of admission for everyone on the waitlist."""
@@ -37,19 +42,33 @@ def waits(
 
     if within is not None and patient_class is None:
         raise BadInput("--within is for a patient who would join today: give --class too")
-    with Home(data).log() as log:
+    if listing is not None and patient_class is not None:
+        raise BadInput("--id is for a patient on the list, and --class for a new one: give one")
+    home = Home(data)
+    with home.log() as log:
         state = log.state()
+    if not state.seq:
+        raise BadInput(f"the log in {data} is empty: import a waitlist, or simulate")
     state.site = site_of(site) or state.site
     if patient_class is None:
-        _print_list(state, json)
+        _print_list(state, _subject_of(home, state, listing) if listing else None, json)
     else:
         _print_newcomer(state, patient_class, within, json)
 
 
-def _print_list(state: "State", json: bool) -> None:
+def _subject_of(home: "Home", state: "State", listing: str) -> str:
+    from wardtwin.intake.pseudonyms import pseudonyms_of
+
+    subject = pseudonyms_of(home).of("listing", listing) if state.origin == "real" else listing
+    if state.waitlist.class_of(subject) is None:
+        raise BadInput("nobody on the waitlist has that id; letter case and leading zeros count")
+    return subject
+
+
+def _print_list(state: "State", only: str | None, json: bool) -> None:
     from agents.delay.chances import chances_on_list
 
-    listed = chances_on_list(state)
+    listed = [each for each in chances_on_list(state) if only in (None, each.subject)]
     if json:
         rows = map(asdict, listed)
         return print_json([{**row, **chance} for row in rows for chance in [row.pop("chance")]])
@@ -61,8 +80,8 @@ def _print_list(state: "State", json: bool) -> None:
             (w.patient_class, w.place, w.subject[:16], f"{w.waited_days:.1f}", *_cells(w.chance))
             for w in listed
         ],
-        f"{len(listed):,} waiting {_as_of(state)}. The chance is of a bed before the deadline; "
-        "times are in days, and hold if a bed comes.",
+        f"Waiting {_as_of(state)}.\nThe chance is of a bed before the deadline. "
+        "Times are in days, and hold if a bed comes.",
     )
 
 

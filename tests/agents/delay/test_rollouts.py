@@ -87,6 +87,15 @@ def test_where_the_turn_is_unknown_each_class_may_have_it():
         assert waits(each.chance)[::2] == pytest.approx([2, 12], abs=0.001)
 
 
+def test_a_list_with_dates_only_favours_no_class():
+    site = one_pool({"a": fixed(1), "b": fixed(1)}, beds=1)
+    state = ward_state(site, {"a": [0.5]}, origin="real")
+    for name in "baba":
+        join(state, name, days_ago=3)
+    in_order = sorted(chances_on_list(state), key=lambda each: each.chance.wait_days.p50)
+    assert [each.patient_class for each in in_order] == list("baba")
+
+
 def test_an_empty_bed_shows_whose_turn_it_is():
     site = one_pool({"a": fixed(10), "b": fixed(10)}, beds=2, rule="turns", hold=True)
     state = ward_state(site, {"a": [8]}, {"a": [3]}, origin="real")
@@ -104,7 +113,7 @@ def test_every_policy_declines_a_class_that_the_site_lacks(name):
 def test_a_real_list_without_its_beds_gets_no_number():
     state = ward_state(queue(5, 1, 5), waiting={"all": [9, 8]}, origin="real")
     for chance in [chance_on_joining(state, "all"), *(w.chance for w in chances_on_list(state))]:
-        assert chance.p_admit is None and "nobody in the ward's beds" in chance.reason
+        assert chance.p_admit is None and "nobody is in a bed of 'ward'" in chance.reason
 
 
 def test_without_a_waitlist_section_the_error_says_what_is_unknown():
