@@ -30,8 +30,8 @@ export function table(label, columns, rows) {
   const used = columns.filter(([, cell]) => rows.some((row) => cell(row) != null));
   const head = used.map(([title, , kind = ""]) => html("th", { scope: "col", class: kind }, title));
   const line = (row) =>
-    used.map(([, cell, kind = ""], index) =>
-      html(index ? "td" : "th", index ? { class: kind } : { scope: "row" }, cell(row) ?? "–"),
+    used.map(([title, cell, kind = ""], index) =>
+      html(index ? "td" : "th", index ? { class: kind, "data-title": title } : { scope: "row" }, cell(row) ?? "–"),
     );
   return html(
     "div",

@@ -16,6 +16,7 @@ const LEVELS = {
   unknown: ["plain", "Capacity not known"],
 };
 const MOST_UNITS = 5; // more would not fit one sheet; the bed board has them all
+const MOST_EXPLAINED = 3;
 const LIKELY = 0.5;
 const POSSIBLE = 0.2;
 
@@ -155,11 +156,11 @@ function step(unit, explained) {
 function drawAdvice({ date, units, missing, carried_out: carriedOut }) {
   if (missing) return [answer("No advice for today"), quiet(sentence(missing))];
   const total = sum(units, removed);
-  const few = units.length <= 3;
-  const shown = few ? units : units.filter((unit) => removed(unit) || unit.grounds?.shortfall);
+  const shown = units.filter((unit) => units.length <= MOST_EXPLAINED || removed(unit) || unit.grounds?.shortfall);
+  const explained = shown.length <= MOST_EXPLAINED;
   return [
     answer(total ? `Free ${counted(total, "bed")} on ${day(date)}` : `No action on ${day(date)}`),
-    html("ul", { class: "steps" }, shown.map((unit) => step(unit, shown.length <= 3))),
+    html("ul", { class: explained ? "steps" : "steps many" }, shown.map((unit) => step(unit, explained))),
     shown.length > 0 && shown.length < units.length && quiet(`Nothing to do in ${counted(units.length - shown.length, "other unit")}.`),
     total > 0 && quiet(carriedOut ? "The simulation carries this out." : "Advice only: nothing is carried out."),
   ];
