@@ -15,7 +15,7 @@ from agents.planner.series import WEEK, Floats, Ints, ratio
 
 REMOVALS = np.arange(0, 21, 4)
 
-# A reconstruction: the paper's constants are lost, and these give the curves that it describes.
+# A reconstruction: these constants give the curves that the paper describes in words.
 CALM_REWARD = 0.1
 GROWTH = 0.02
 PEAK_REMOVALS = (9.7, 13.8)  # in the high and the very high band
@@ -46,7 +46,7 @@ def observe(census: Floats, last: date, capacity: float | None = None) -> Transi
 
 def daily_matrices(steps: Transitions) -> Floats:
     """Section 2.3. A band that a weekday never saw borrows the row of the nearest that it did."""
-    return _pooled(steps, np.array([0]))[0]
+    return _pooled(steps, np.array([0])).squeeze(0)
 
 
 def weekly_matrices(daily: Floats) -> Floats:

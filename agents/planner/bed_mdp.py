@@ -166,7 +166,10 @@ def _step(week: Week, states: Floats, day: int) -> Step:
 def _ordinary_days(week: Week, states: Floats) -> tuple[Floats, Floats]:
     """By value iteration: what each state costs from then on, and the levers' full prices."""
     planning, kept, level = week.planning, week.retention, week.ordinary.mean()
-    caps = {lever: round(np.mean([getattr(day, lever) for day in week.caps])) for lever in _LEVERS}
+    caps = {
+        lever: round(np.mean([getattr(day, lever) for day in week.caps]))
+        for lever in Levers.model_fields
+    }
     sd = max(week.ordinary.std() * sqrt(1 - kept**2), week.sd[0])
     # The week's best limits, so that a day of closed beds does not pass for the rule.
     limits = week.safe.max(), week.full.max()
@@ -180,7 +183,7 @@ def _ordinary_days(week: Week, states: Floats) -> tuple[Floats, Floats]:
     def prices(stay_cost: float) -> Floats:
         comes_back = np.array([planning.readmitted_share, 1, 0])
         own = [planning.early_discharge_cost, planning.postpone_cost, planning.transfer_cost]
-        return own + stay_cost * comes_back
+        return np.array(own + stay_cost * comes_back)
 
     stay_cost = one_more(night) / (1 - kept)
     value = kept * stay_cost * states
@@ -188,9 +191,6 @@ def _ordinary_days(week: Week, states: Floats) -> tuple[Floats, Floats]:
         _, value = step.best(night, moves @ value, prices(stay_cost))
         stay_cost = one_more(value) / kept
     return value - value.min(), prices(stay_cost)
-
-
-_LEVERS = tuple(Levers.model_fields)
 
 
 @lru_cache(maxsize=4096)

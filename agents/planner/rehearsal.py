@@ -48,8 +48,10 @@ def tally(admitted: Floats, left: Floats, elective: Ints, days: int, huddle: tim
     came, went = np.floor(admitted), np.floor(left)
     is_elective, day_case = elective == 1, came == went
     figures = {
-        "occupied": in_beds(np.arange(days) + 1.0),
-        "at_huddle": in_beds(np.arange(days) + (huddle.hour + huddle.minute / 60) / 24),
+        "occupied": in_beds(np.arange(1, days + 1, dtype=float)),
+        "at_huddle": in_beds(
+            np.arange(days, dtype=float) + (huddle.hour + huddle.minute / 60) / 24
+        ),
         "admissions": by_day(came + 0.5),
         "electives": by_day(came[is_elective] + 0.5),
         "discharges": by_day(went + 0.5),

@@ -28,7 +28,9 @@ REWEIGHTINGS = 2
 
 
 def ratio(top: Floats, bottom: Floats, otherwise: float = np.nan) -> Floats:
-    return np.divide(top, bottom, out=np.full(top.shape, otherwise, float), where=bottom > 0)
+    quotient = np.full(top.shape, otherwise, float)
+    np.divide(top, bottom, out=quotient, where=bottom > 0)
+    return quotient
 
 
 def or_zero(values: Floats) -> Floats:
@@ -96,7 +98,8 @@ def _week_median(values: Floats) -> Floats:
     """Of the seven days up to each; a missing day sorts last, so the middle is found by count."""
     weeks = np.sort(sliding_window_view(np.concatenate([np.full(WEEK - 1, np.nan), values]), WEEK))
     known = np.count_nonzero(~np.isnan(weeks), axis=1)
-    return weeks[np.arange(len(weeks)), known // 2]
+    median: Floats = weeks[np.arange(len(weeks)), known // 2]
+    return median
 
 
 def _robust_fit(features: Floats, errors: Floats) -> Floats:

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from agents.planner.advice import chance
 from agents.planner.bands import BANDS
-from agents.planner.history import History
+from agents.planner.history import History, total_of
 from bus_schemas.messages.planning import Forecast, Night, Outlook
 from wardtwin.planning.pages import Figure, Page, figure, line, ribbon
 from wardtwin.report import COLOURS
@@ -12,19 +12,19 @@ from wardtwin.report import COLOURS
 BLUE, RED, GREEN, _, ORANGE, _, GREY = COLOURS
 
 
-def tell_forecast(forecast: Forecast, past: dict[str | None, History | None], page: Page) -> None:
+def tell_forecast(forecast: Forecast, past: dict[str, History], page: Page) -> None:
     page.text(
         f"The seven midnights after the census of {forecast.after:%A %Y-%m-%d}, if nobody acts."
     )
     for warning in forecast.warnings:
         page.text(warning)
-    outlooks: dict[str | None, Outlook] = {**forecast.units}
-    if forecast.total and forecast.total not in forecast.units.values():
-        outlooks = {None: forecast.total, **outlooks}
-    for unit, outlook in outlooks.items():
-        page.heading(spoken(unit) if unit else "All units")
+    sections = [(spoken(unit), outlook, past[unit]) for unit, outlook in forecast.units.items()]
+    if forecast.total and len(past) > 1 and (together := total_of(list(past.values()))):
+        sections.insert(0, ("All units", forecast.total, together))
+    for name, outlook, history in sections:
+        page.heading(name)
         page.text(_standing(outlook))
-        page.chart(census_chart(outlook, past[unit]))
+        page.chart(census_chart(outlook, history))
         rows = [_row(night, outlook) for night in outlook.nights]
         headers = list(dict.fromkeys(header for row in rows for header in row))
         page.table(headers, [[row.get(header, "") for header in headers] for row in rows])
@@ -38,14 +38,13 @@ def spoken(name: str) -> str:
     return name.replace("_", " ")
 
 
-def census_chart(outlook: Outlook, past: History | None, *more: Figure) -> Figure:
-    nights, traces = outlook.nights, []
+def census_chart(outlook: Outlook, past: History, *more: Figure) -> Figure:
+    nights = outlook.nights
     days = [night.date for night in nights]
-    if past:
-        before = [past.last - timedelta(back) for back in reversed(range(len(past.table)))]
-        traces.append(line("census", before, past["occupied"].tolist(), GREY, mode="lines+markers"))
+    before = [past.last - timedelta(back) for back in reversed(range(len(past.table)))]
     low, high = [night.p10 for night in nights], [night.p90 for night in nights]
-    traces += [
+    traces = [
+        line("census", before, past["occupied"].tolist(), GREY, mode="lines+markers"),
         ribbon("80% interval", days, low, high),
         line("forecast", days, [night.p50 for night in nights], BLUE, mode="lines+markers"),
         *more,
@@ -75,7 +74,7 @@ def _level(level: float, outlook: Outlook) -> str:
 
 def _row(night: Night, outlook: Outlook) -> dict[str, str]:
     row = {
-        "night of": f"{night.date:%a %Y-%m-%d}",
+        "night of": f"{night.date:%a %d %b}",
         "expected": _level(night.p50, outlook),
         "at least": _level(night.p10, outlook),
         "at most": _level(night.p90, outlook),

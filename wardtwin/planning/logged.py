@@ -43,15 +43,14 @@ def whole_census(home: Home) -> tuple[Floats, date]:
     return total["occupied"], total.last
 
 
-def lately(state: State) -> dict[str | None, History | None]:
-    """The last weeks of each unit, and under `None` of their total."""
-    units = unit_histories(state, last_complete_day(state), SHOWN_DAYS)
-    return {None: total_of(list(units.values())), **units}
+def lately(state: State) -> dict[str, History]:
+    """Each unit's last weeks."""
+    return unit_histories(state, last_complete_day(state), SHOWN_DAYS)
 
 
 def dated(forecast: Forecast, state: State) -> Forecast:
     """The forecast, with a warning if a real hospital has had a later midnight."""
-    today: date = datetime.now(state.site.zone).date()
+    today = datetime.now(state.site.zone).date()
     if state.origin == "simulated" or forecast.after + ONE_DAY >= today:
         return forecast
     warning = (

@@ -13,13 +13,13 @@ LEVERS = {
 }
 
 
-def tell_plan(plan: WeekPlan, past: dict[str | None, History | None], page: Page) -> None:
+def tell_plan(plan: WeekPlan, past: dict[str, History], page: Page) -> None:
     if not plan.units:  # the risks are all that can be said
         return tell_forecast(plan.forecast, past, page)
     for unit, each in plan.units.items():
         page.text(f"{plan.date:%A %Y-%m-%d}, {spoken(unit)}: {each.advice}.")
     for warning in plan.forecast.warnings:
-        page.note(warning)
+        page.text(warning)
     for unit, each in plan.units.items():
         page.heading(spoken(unit))
         page.text(each.reason)
@@ -30,7 +30,7 @@ def tell_plan(plan: WeekPlan, past: dict[str | None, History | None], page: Page
             ["day", "expected", "crowded", "with plan", *LEVERS.values()],
             [
                 [
-                    f"{day.date:%a %Y-%m-%d}",
+                    f"{day.date:%a %d %b}",
                     f"{day.mean_without:.0f}",
                     chance(day.risk_without),
                     chance(day.risk_with),

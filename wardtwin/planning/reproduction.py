@@ -34,7 +34,7 @@ def tell_reproduction(found: Reproduction, source: str, page: Page) -> None:
             for side, each in sides.items()
         ],
     )
-    page.note("The paper's reward constants are lost; ours are a reconstruction from its text.")
+    page.note("The rewards are a reconstruction, from what the paper says of their curves.")
     removed = np.arange(21.0)
     curves = zip(NAMES[HIGH:], reward_curves(removed).tolist(), (GREEN, RED), strict=True)
     rewards = [line(name, removed.tolist(), curve, colour) for name, curve, colour in curves]
