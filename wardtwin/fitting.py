@@ -9,12 +9,11 @@ from bus_schemas.errors import BadInput
 from twin.fit.check import Comparison, Curve
 from twin.fit.fitting import Fit
 from twin.fit.site import MODEL_TABLES
-from twin.fit.site_file import dotted, intervals_text, written
+from twin.fit.site_file import WEEKDAYS, dotted, intervals_text, written
 from wardtwin.chart_bands import band
 from wardtwin.report import COLOURS, Report
 
 COMPARISON_HEADERS = ("part", "measure", "real", "expected (95% range)", "")
-_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _CURVES = {
     "census": ("Midnight census of all units", "", "patients"),
     "census_by_weekday": ("Mean census by weekday", "", "patients"),
@@ -48,7 +47,7 @@ def fit_report(fit: Fit) -> Report:
     report = Report(f"How well the twin fits {fit.site.name}")
     report.text(fit.summary)
     for note in fit.notes:
-        report.note(note)
+        report.text(note)
     if check := fit.check:
         report.heading("Simulated against held-back data")
         if check.fitted_through != fit.through:
@@ -58,9 +57,7 @@ def fit_report(fit: Fit) -> Report:
             )
         if check.runs:
             report.text(
-                f"The fitted site was simulated {check.runs} times over the held-back days. It has "
-                "no trend and no season. Where the real hospital has moved on, fit recent days "
-                "only, with --since."
+                f"The fitted site was simulated {check.runs} times over the held-back days."
             )
         for name, curve in check.curves.items():
             report.chart(_chart(name, curve), 380 if name == "census" else 300)
@@ -89,7 +86,7 @@ def fit_report(fit: Fit) -> Report:
 
 def _chart(name: str, curve: Curve) -> go.Figure:
     title, across, up = _CURVES[name]
-    at = list(_WEEKDAYS) if name.endswith("weekday") else curve.at
+    at = list(WEEKDAYS) if name.endswith("weekday") else curve.at
     lines = [
         *band(at, curve.low, curve.high, "simulated, 80% range"),
         go.Scatter(x=at, y=curve.simulated, name="simulated", line_color=COLOURS[0]),

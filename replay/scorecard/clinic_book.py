@@ -21,8 +21,8 @@ from twin.state.clinic import ledger, session_key
 
 OPEN_TO_NEWS_DAYS = 30
 
-NO_CLINIC = "the clinic's sessions and prices, as [clinic] in the site file"
-NO_TIMES = "times of appointments, within the clinic's sessions"
+NO_CLINIC = "sessions and prices ([clinic] in the site file)"
+NO_TIMES = "times of appointments within the clinic's sessions"
 CORRECTED = f"they were corrected after {OPEN_TO_NEWS_DAYS} days without news"
 CONTRADICTORY = "their events do not add up"
 

@@ -41,14 +41,15 @@ class Score(BaseModel):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def rows(self) -> list[Row]:
-        """The headline figures, the observed before the estimates."""
+        """The headline figures."""
         answers = self.answers
         text = f"{answers.advised:,} of {answers.asked:,}"
         if answers.declined:
             text += f"; {sum(answers.declined.values()):,} declined"
         if unanswered := answers.asked - answers.advised - sum(answers.declined.values()):
             text += f"; {unanswered:,} not in time"
-        return [Row(measure="Questions answered with advice", value=text), *self._rows()]
+        asked = [Row(measure="Questions answered with advice", value=text)] if answers.asked else []
+        return [*asked, *self._rows()]
 
     def _rows(self) -> Iterator[Row]:
         raise NotImplementedError

@@ -1,5 +1,6 @@
 """The three scorers together, for the acting agents or for their challengers."""
 
+import re
 from collections.abc import Callable
 from datetime import date
 from functools import partial
@@ -26,6 +27,7 @@ from twin.history import History
 from twin.state import State
 
 MAX_REASONS = 10
+_DATES = re.compile(r"\d{4}-\d\d-\d\d")  # or each day would count as another reason
 
 Agent = tuple[Policy, Model | None]
 
@@ -80,8 +82,9 @@ class Panel:
     def answered(self, state: State, history: History, question: Message, action: Action) -> None:
         answers = self._answers[data_of(question, Question).ASKS]
         if isinstance(action, Declined):
-            known = action.reason in answers.declined or len(answers.declined) < MAX_REASONS
-            reason = action.reason if known else "another reason"
+            reason = _DATES.sub("a day", action.reason)
+            if reason not in answers.declined and len(answers.declined) >= MAX_REASONS:
+                reason = "another reason"
             answers.declined[reason] = answers.declined.get(reason, 0) + 1
             return
         answers.advised += 1

@@ -70,7 +70,7 @@ def fit(
         since=days[0],
         through=days[-1],
         summary=_summary(checked),
-        notes=[*settings.notes, *_gaps(settings), *_cautions(data)],
+        notes=[*settings.notes, *_findings(checked), *_gaps(settings), *_cautions(data)],
         settings=list(settings),
         check=checked if checked.comparisons else None,
         site=_site(settings),
@@ -98,6 +98,21 @@ def _summary(checked: Check) -> str:
     return text
 
 
+def _findings(checked: Check) -> Iterable[str]:
+    """What the main disagreements mean for somebody who uses the site."""
+    total = {each.measure: each for each in checked.comparisons if each.part == ALL_UNITS}
+    if (each := total.get("admissions a day")) and not each.agrees:
+        yield (
+            f"Admissions were {each.real:.1f} a day, where the fit has {each.expected.value:.1f}. "
+            "It has no trend and no season: to describe today, fit recent days with --since."
+        )
+    if (each := total.get("deviation of the census")) and each.real > each.expected.high:
+        yield (
+            "The real census swings more than the simulated, so a simulation of this site will "
+            "understate how often it is crowded."
+        )
+
+
 def _gaps(settings: Settings) -> Iterable[str]:
     for table in sorted(settings.unusable):
         lacks = [
@@ -106,6 +121,8 @@ def _gaps(settings: Settings) -> Iterable[str]:
             if each.basis == "missing" and each.key[: len(table)] == table
         ]
         yield f"[{dotted(table)}] is commented out. It lacks {', '.join(lacks)}."
+    if not {"clinic", "waitlist", "wards"} & settings.usable().keys():
+        yield "Until that is filled in, the file has nothing to simulate."
     usable = settings.usable().get("wards", {})
     if units := [name for name, ward in usable.items() if not {"beds", "beds_from"} & ward.keys()]:
         yield f"The beds of {', '.join(units)} are not known: fill them in."

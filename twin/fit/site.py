@@ -18,8 +18,7 @@ def fit_settings(data: Data, since: date, through: date) -> Settings:
     """What the data cannot show stays as the given site has it, or is marked as missing."""
     site, records, settings = data.site, data.records, Settings()
     settings.keep((), site.model_dump(include={"name", "timezone", "start"}))
-    settings.keep((), site.model_dump(include=MODEL_TABLES, exclude_none=True))
-    settings.keep((), site.model_dump(exclude=MODEL_TABLES, exclude_defaults=True))
+    settings.keep((), site.model_dump(include=MODEL_TABLES - {"planning"}, exclude_none=True))
     if data.state.origin == "real":
         settings.assumed(("start",), min(through + ONE_DAY, LATEST_START))
 
@@ -64,4 +63,6 @@ def fit_settings(data: Data, since: date, through: date) -> Settings:
             f"{doubted:,} stays count as admissions only: they are implausibly long, or their "
             "discharge was guessed."
         )
+    settings.keep((), site.model_dump(include={"planning"}))
+    settings.keep((), site.model_dump(exclude={*MODEL_TABLES, "start"}, exclude_defaults=True))
     return settings

@@ -1,6 +1,6 @@
 """A fitted site as TOML, with a comment on every number."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from textwrap import wrap
 from typing import Any
 
@@ -9,6 +9,8 @@ import tomlkit
 from twin.fit.settings import Key, Setting, Settings
 from twin.fit.site import MODEL_TABLES
 
+WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+WIDTH = 96
 _LEGEND = """\
 #   fitted   estimated from the data, with its 95% interval
 #   assumed  not from the data: as in your site file, or a default
@@ -42,14 +44,15 @@ def written(value: Any) -> str:
 
 
 def intervals_text(setting: Setting) -> str:
-    spans = ", ".join(
-        "-" if each.low == each.high == 1 else f"{each.low:.4g} to {each.high:.4g}"
-        for each in setting.intervals
-    )
-    return f"mean {spans}" if spans and isinstance(setting.value, dict) else spans
+    """Of a list by weekday, it names the days that have an interval."""
+    spans = [f"{each.low:.4g} to {each.high:.4g}" for each in setting.intervals]
+    if isinstance(setting.value, list):
+        days = zip(WEEKDAYS, spans, setting.intervals, strict=False)
+        return ", ".join(f"{day} {span}" for day, span, each in days if each.low < each.high)
+    return "".join(f"mean {span}" if isinstance(setting.value, dict) else span for span in spans)
 
 
-def _order(settings: Settings) -> Any:
+def _order(settings: Settings) -> Callable[[Setting], list[int]]:
     """Tables stay in the order of their first line, each followed by those within it."""
     places: dict[Key, int] = {}
     for setting in settings:
@@ -62,12 +65,11 @@ def _lines(setting: Setting, off: str) -> Iterator[str]:
     value = "?" if setting.basis == "missing" else written(setting.value)
     line = f"{off}{dotted(setting.key[-1:])} = {value}"
     remark = "; ".join(filter(None, (intervals_text(setting), setting.note)))
+    mark = f"{setting.basis}: {remark}" if remark else setting.basis
     if setting.key[0] not in MODEL_TABLES:
         yield line
-    elif not remark:
-        yield f"{line}  # {setting.basis}"
+    elif len(line) + len(mark) < WIDTH or not remark:
+        yield f"{line}  # {mark}"
     else:
-        yield from wrap(
-            f"{setting.basis}: {remark}", 100, initial_indent="# ", subsequent_indent="#   "
-        )
+        yield from wrap(mark, WIDTH, initial_indent="# ", subsequent_indent="#   ")
         yield line
