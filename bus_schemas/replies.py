@@ -33,6 +33,10 @@ class Confirmed(Part):
     seq: int
     also: tuple[str, ...] | None = None
 
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return (*(self.also or ()), self.id)
+
 
 class Refused(Part):
     """The message changed nothing, and sending it again will not help.
@@ -44,6 +48,10 @@ class Refused(Part):
     id: str | None = None
     code: str
     reason: str
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return (self.id,) if self.id else ()
 
 
 class Snapshot(Part):

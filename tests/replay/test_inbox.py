@@ -40,7 +40,7 @@ class Batches:
     def reply(self, sender, reply):
         assert not self._log.db._connection.in_transaction  # only what is stored is confirmed
         if reply.kind == "confirmed":
-            self.confirmed += [*(reply.also or ()), reply.id]
+            self.confirmed += reply.ids
         else:
             self.refused.append(reply.id)
 

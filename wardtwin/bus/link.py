@@ -97,6 +97,11 @@ class Link:
                 deliveries.append(self._received.get_nowait())
         return deliveries
 
+    def put(self, delivery: Delivery) -> None:
+        """Receive a message from this process, as if the broker had passed it on."""
+        with suppress(Full):
+            self._received.put_nowait(delivery)
+
     def _wait_for_room(self) -> bool:
         """A broker that has hung costs one wait, not one for each message."""
         if not self._stalled:
@@ -121,8 +126,8 @@ class Link:
             client.subscribe([(topic, 1) for topic in self._subscriptions])
 
     def _on_message(self, client: Client, userdata: Any, message: MQTTMessage) -> None:
-        with suppress(Full, UnicodeDecodeError):
-            self._received.put_nowait(Delivery(message.topic, bytes(message.payload)))
+        with suppress(UnicodeDecodeError):
+            self.put(Delivery(message.topic, bytes(message.payload)))
 
     def _on_publish(self, *_: Any) -> None:
         with self._room:

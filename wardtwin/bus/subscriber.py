@@ -100,12 +100,9 @@ class Subscriber:
         }
 
     def _take_reply(self, reply: Reply) -> None:
-        if isinstance(reply, Confirmed):
-            for message_id in (reply.id, *(reply.also or ())):
-                self._unconfirmed.pop(message_id, None)
-            return
-        if isinstance(reply, Refused):
-            if self._unconfirmed.pop(reply.id or "", None) and reply.code != "repeat":
+        if isinstance(reply, Confirmed | Refused):
+            ours = [name for name in reply.ids if self._unconfirmed.pop(name, None)]
+            if ours and isinstance(reply, Refused) and reply.code != "repeat":
                 self.refusals.append(reply)
             return
         self._hear(reply.head)
