@@ -171,7 +171,7 @@ def lockstep_scene(folder, broker, kills, seed):
 def feed_scene(folder, broker, kills, seed):
     """A live HL7 feed, each of whose acknowledged admissions must be in the log just once."""
     port, acknowledged, enough = rig.free_port(), [], Event()
-    sender = Thread(target=_send_admissions, args=(port, acknowledged, enough), daemon=True)
+    sender = Thread(target=send_admissions, args=(port, acknowledged, enough), daemon=True)
     with Deployment(folder, broker, FEED_TOML) as deployment:
         deployment.add("twin", "twin", "--port", 0, "--live-feed")
         deployment.add("feed", "hl7", "--port", 0, "--hl7-port", port)
@@ -180,15 +180,20 @@ def feed_scene(folder, broker, kills, seed):
         enough.set()
         deployment.wait_for(lambda: not sender.is_alive(), "the last acknowledgement")
         found = deployment.findings()
-    admitted = Counter(event.subject for event in events(deployment.home, "ward.admitted"))
-    pseudonyms = pseudonyms_of(deployment.home)
-    found["confirmed"] += len(acknowledged)
-    found["lost"] += sum(pseudonyms.of("visit", visit) not in admitted for visit in acknowledged)
-    found["doubled"] += sum(count > 1 for count in admitted.values())
+    counts = times_admitted(deployment.home, acknowledged)
+    found["confirmed"] += len(counts)
+    found["lost"] += counts.count(0)
+    found["doubled"] += sum(count > 1 for count in counts)
     return found
 
 
-def _send_admissions(port, acknowledged, enough):
+def times_admitted(home, visits):
+    admitted = Counter(event.subject for event in events(home, "ward.admitted"))
+    pseudonyms = pseudonyms_of(home)
+    return [admitted[pseudonyms.of("visit", visit)] for visit in visits]
+
+
+def send_admissions(port, acknowledged, enough):
     """Like an interface engine: one message at a time, sent again until it is accepted."""
     when = f"{datetime.now(UTC) - timedelta(minutes=1):%Y%m%d%H%M%S}+0000"
     while not enough.wait(0.02):

@@ -10,6 +10,7 @@ from bus_schemas.errors import BadInput
 from replay.rerun import rerun
 from replay.trial import Trial
 from tests.logs import events
+from tests.plugins import install
 from tests.rig import ROOT
 from tests.sites import small
 from wardtwin.home import Home
@@ -24,12 +25,7 @@ def installed(tmp_path, monkeypatch):
         re.search(f"```{kind}\n(.*?)```", page, re.S)[1] for kind in ("python", "toml")
     )
     (tmp_path / "room_left.py").write_text(code)
-    ((group, points),) = tomllib.loads(project)["project"]["entry-points"].items()
-    info = tmp_path / "room_left-1.0.dist-info"
-    info.mkdir()
-    (info / "METADATA").write_text("Name: room-left\nVersion: 1.0\n")
-    lines = [f"[{group}]", *(f"{name} = {path}" for name, path in points.items())]
-    (info / "entry_points.txt").write_text("\n".join(lines))
+    install(tmp_path, tomllib.loads(project)["project"]["entry-points"])
     monkeypatch.syspath_prepend(tmp_path)
 
 

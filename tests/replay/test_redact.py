@@ -15,6 +15,7 @@ from replay.upkeep import verify
 from tests.logs import DAYS, bodies, events, recorded, tamper
 from tests.rig import wardtwin
 from wardtwin.home import Home
+from wardtwin.intake.pseudonyms import pseudonyms_of
 from wardtwin.retention import erase, prune
 from wardtwin.runs import Run, simulate
 
@@ -149,3 +150,36 @@ def test_a_pruned_log_survives_export_and_import(home, tmp_path):
         import_export(file, writer, copy.models)
     assert bodies(copy) == bodies(home)
     assert copy.state() == home.state()
+
+
+STAYS = """id,patient,admitted,discharged,unit
+V1,P1,2024-03-01,2024-03-04,west
+V2,P2,2024-03-02,2024-03-05,west
+V3,P1,2024-03-10,2024-03-12,west
+V4,P3,2024-03-03,2024-03-11,west
+V5,P4,2024-03-02,,west
+V6,P5,2024-03-14,2024-03-16,west
+"""
+
+
+def test_real_patients_go_by_their_numbers_and_an_old_extract_cannot_bring_them_back(tmp_path):
+    home, file = Home(tmp_path / "real"), tmp_path / "stays.csv"
+    file.write_text(STAYS)
+    load = ("import", "stays", file, "--data", home.path)
+    wardtwin(*load)
+    census, pseudonyms = home.state().census.days, pseudonyms_of(home)
+
+    def left():
+        content = home.log_path.read_bytes()
+        names = [("visit", f"V{n}") for n in range(1, 7)] + [("patient", "P1"), ("patient", "P2")]
+        return [name for scope, name in names if pseudonyms.of(scope, name).encode() in content]
+
+    assert left() == ["V1", "V2", "V3", "V4", "V5", "V6", "P1", "P2"]
+    assert erase(home, "P1").rows == 4
+    assert left() == ["V2", "V4", "V5", "V6", "P2"]
+    prune(home, date(2024, 3, 8))
+    assert erase(home, "V6", "visit").rows == 2
+    wardtwin(*load)
+    assert left() == ["V4", "V5"]
+    assert home.state().census.days == census
+    assert not verify(home.log_path, home.models).faults
