@@ -11,7 +11,7 @@ from wardtwin.home import Home
 from wardtwin.intake.handover import handover
 from wardtwin.readers.hl7.listener import hl7_listener
 from wardtwin.readers.hl7.mllp import MllpOptions
-from wardtwin.services import Network, logged_state
+from wardtwin.services import Network
 from wardtwin.web import web_server
 
 
@@ -40,5 +40,5 @@ def serve_hl7(
 
 
 def _logged_site(home: Home) -> Site | None:
-    state = logged_state(home)
+    state = home.state()
     return state.site if state.seq else None
