@@ -1,6 +1,9 @@
 """What a reader hands to intake."""
 
+import gc
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
@@ -19,3 +22,15 @@ class Batch(Generic[F]):
     read: int = 0
     left_out: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
+
+
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """Millions of small tuples hold no cycles, and looking for some would double the time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()

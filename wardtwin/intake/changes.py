@@ -158,12 +158,14 @@ def is_of_stay(data: Payload) -> bool:
 def _add(record: Record, facts: list[Personal], number: int, known_at: int) -> bool:
     """Add what the record does not hold yet. False if that is nothing."""
     held = [each.fact for each in record.said]
-    if _is_message(facts[0]):
+    if not held and len(facts) == 1:
+        new = facts
+    elif _is_message(facts[0]):
         known = set(held)
         new = [fact for fact in dict.fromkeys(facts) if fact not in known]
     else:  # rows say something new unless they repeat the last rows of their kind
         types = {kinds.Absence, *map(type, facts)}
-        repeats = held and [each for each in held if type(each) in types][-len(facts) :] == facts
+        repeats = [each for each in held if type(each) in types][-len(facts) :] == facts
         new = [] if repeats and not isinstance(facts[0], kinds.Sighting) else facts
     if len(held) + len(new) > MAX_FACTS_OF_A_SUBJECT:
         raise Refusal(

@@ -60,14 +60,12 @@ class Chronicle:
 
     def open(self, *, restate: bool) -> None:
         """Log what has changed about the past. With `restate`, every day is judged again."""
-        self._changes.recount.save_cohorts(self._desk.db)
-        if restate or self._changes.recount.moves or self._bell_is_due():
-            for census in self._nights.restate(self._changes.recount):
-                self.restated_days += not isinstance(census, CensusTaken)
-                ends = (
-                    instant(census.date + ONE_DAY, self._zone) if isinstance(census, Census) else 0
-                )
-                self.record(ends or self._state.clock, None, census)
+        recount = self._changes.recount
+        recount.save_cohorts(self._desk.db)
+        if restate or self._bell_is_due():
+            self._restate(self._nights)
+        elif recount.moves:
+            self._restate(self._desk.nights(since=min(recount.moves)[0]))
         for subject, was, now in self._changes.corrections:
             self._correct(subject, was, now)
 
@@ -77,16 +75,10 @@ class Chronicle:
         return None if at == FOREVER else at
 
     def step(self) -> None:
-        now, due, progress = self.next_at(), self._due, self._desk.progress
+        """Log all that is due at the next instant."""
+        now, progress = self.next_at(), self._desk.progress
         assert now is not None
-        if now == self._bell and self._bell_is_due():
-            self._ring(now)
-        while due and due[-1][0] == now:
-            _, subject, data = due.pop()
-            if isinstance(data, InSession):
-                self._record_in_session(now, subject, data)
-            else:
-                self.record(now, subject, data)
+        self._log_through(now)
         if self.until is not None and now <= self.until:
             progress.cursor = max(now, progress.cursor or now)
 
@@ -97,13 +89,38 @@ class Chronicle:
 
     def play(self, *, restate: bool) -> None:
         self.open(restate=restate)
-        while self.next_at() is not None:
-            self.step()
+        self._log_through(FOREVER)
         self.close()
 
     def record(self, at: int, subject: str | None, data: Payload) -> None:
         source = FEED if self._is_news(at, subject, data) else IMPORT
         self._desk.sequencer.record(Draft(data, at, subject, None, source))
+
+    def _restate(self, nights: Nights) -> None:
+        for data in nights.restate(self._changes.recount):
+            self.restated_days += not isinstance(data, CensusTaken)
+            if isinstance(data, Census):
+                self.record(instant(data.date + ONE_DAY, self._zone), None, data)
+            else:
+                self.record(self._state.clock, None, data)
+
+    def _log_through(self, last: int) -> None:
+        """A midnight comes before the moves of its instant."""
+        due = self._due
+        while True:
+            rings = self._bell_is_due() and self._bell <= last
+            before = self._bell if rings else last + 1
+            while due and due[-1][0] < before:
+                at, subject, data = due.pop()
+                if data.TYPE.startswith("clinic.") and isinstance(
+                    data, InSession
+                ):  # the quicker test
+                    self._record_in_session(at, subject, data)
+                else:
+                    self.record(at, subject, data)
+            if not rings:
+                return
+            self._ring(self._bell)
 
     @cached_property
     def _nights(self) -> Nights:

@@ -91,10 +91,11 @@ class Desk:
         imported = (each.spans for each in self.sources.imports if not each.undone)
         return [span for spans in imported for span in spans] + self.progress.heard
 
-    def nights(self) -> Nights:
+    def nights(self, since: date | None = None) -> Nights:
         quiet_since = self.sequencer.state.feed.quiet_since
         quiet_from: date | None = None if quiet_since is None else self.day(quiet_since)
-        return Nights(self.db, self.spans, self.figures.censuses(self.words), quiet_from)
+        reported = self.figures.censuses(self.words, since or date.min)
+        return Nights(self.db, self.spans, reported, quiet_from, since)
 
     def day(self, at: int) -> date:
         return local_day(at, self.site.zone)

@@ -25,6 +25,7 @@ class Extent(BaseModel):
     """
 
     known_at: int
+    as_of: int | None = None  # the user's word for `known_at`, unless that is still to come
     spans: list[Span] = []
     since: date | None = None
     through: date | None = None
@@ -42,7 +43,7 @@ def extent_of(
     as_of: int | None = None,
 ) -> Extent:
     """`since` and `as_of` are the user's word, which replaces what the facts suggest."""
-    extent = Extent(known_at=as_of or now, lacks=_lacks(facts))
+    extent = Extent(known_at=as_of or now, as_of=as_of and min(as_of, now), lacks=_lacks(facts))
     periods = _periods(facts) if kind != "waitlist" else []
     if periods:
         extent.spans = [_extract_span(periods, zone, since, as_of)]
@@ -149,8 +150,7 @@ def _days_short(periods: Sequence[Period], last_midnight: int) -> int:
     """An extract of discharges lacks those still in a bed, which spoils this many last days."""
     closed = [(began, ended) for began, ended in periods if ended is not None]
     usual = sum(ended - began for began, ended in closed) / (last_midnight - min(closed)[0])
-    at_the_end = sum(ended >= last_midnight for _, ended in closed)
-    if usual < LEAST_CENSUS_TO_TELL or at_the_end > usual / 3:
+    if usual < LEAST_CENSUS_TO_TELL or _latest(periods) >= last_midnight + DAY:
         return 0
     lengths = Counter(-((began - ended) // DAY) for began, ended in closed)
 

@@ -44,10 +44,10 @@ class Figures:
     def remove(self, number: int) -> None:
         self._db.run("DELETE FROM intake_figures WHERE import = ?", number)
 
-    def censuses(self, words: Vocabulary) -> dict[date, Census]:
+    def censuses(self, words: Vocabulary, since: date) -> dict[date, Census]:
         """Grouped locations are added up, or averaged if they are percentages."""
         censuses = {}
-        for day, figures in self._latest(capacity=False).items():
+        for day, figures in self._latest(capacity=False, since=since).items():
             percent = all(kind == "percent" for kind, each in figures.values() if each is not None)
             grouped: dict[str, list[float | None]] = {}
             for location, (kind, figure) in figures.items():
@@ -83,12 +83,13 @@ class Figures:
                     changes[day] = sum(parts.values())
         return beds
 
-    def _latest(self, *, capacity: bool) -> dict[date, dict[str, Figure]]:
+    def _latest(self, *, capacity: bool, since: date = date.min) -> dict[date, dict[str, Figure]]:
         latest: dict[date, dict[str, Figure]] = {}
         for kind, day, location, figure in self._db.rows(
             "SELECT kind, day, location, figure FROM intake_figures "
-            "WHERE (kind = 'capacity') = ? ORDER BY rowid",
+            "WHERE (kind = 'capacity') = ? AND day >= ? ORDER BY rowid",
             capacity,
+            since.isoformat(),
         ):
             latest.setdefault(date.fromisoformat(day), {})[location] = (kind, figure)
         return latest

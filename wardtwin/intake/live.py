@@ -19,6 +19,7 @@ from wardtwin.intake.clinic_clock import ClinicClock
 from wardtwin.intake.coverage import with_message_at
 from wardtwin.intake.desk import Desk
 from wardtwin.intake.loading import Loading
+from wardtwin.intake.notes import Sources
 from wardtwin.intake.sessions import Timetable
 from wardtwin.intake.vocabulary import words_in
 from wardtwin.intake.worlds import Still
@@ -45,13 +46,14 @@ class Live(Still):
         loading = Loading(sequencer, models, site)
         loading.play(loading.desk.changes())
         self._wake_at: int | None = None
-        self._plan(loading.desk)
+        self._desk, self._sources = loading.desk, ""
+        self._plan(self._desk)
 
     def next_at(self) -> int:
         return self._wake_at or int(self._now()) + HOUR
 
     def step(self) -> None:
-        desk = Desk(self._sequencer, self._state.site)
+        desk = self._open_desk()
         now, quiet_at = int(self._now() + desk.progress.offset), self._quiet_at(desk)
         if quiet_at is not None and quiet_at <= now:
             self._advance(desk, quiet_at)
@@ -63,11 +65,10 @@ class Live(Still):
     def take(self, message: Message) -> None:
         if not isinstance(report := message.data, Reported):
             raise Refusal("forbidden", f"a feed reports what it hears as {Reported.TYPE}")
-        desk, wall = Desk(self._sequencer, self._state.site), self._now()
+        desk, wall = self._open_desk(), self._now()
         movements = [_not_ahead(each, int(wall)) for each in report.movements]
         facts: list[Personal] = [*movements, *report.appointments, *report.merges]
         times = [m.at for m in movements] + [a.recorded for a in report.appointments if a.recorded]
-        known = desk.sources.model_copy(deep=True)
         desk.require_key(report.key_id)
         strangers = desk.meet(words_in(facts))
         restate = self._hear(desk, max(times), wall) if times else False
@@ -80,10 +81,16 @@ class Live(Still):
             self._tell(desk, changes, desk.progress.ticked if times else None, restate=restate)
             for kind, word in strangers:
                 self._sequencer.record(Draft(WordMet(kind=kind, word=word), self._state.clock))
-            if desk.sources != known:
-                desk.sources.save(desk.db)
         finally:
             self._plan(desk)
+
+    def _open_desk(self) -> Desk:
+        """The last one will do, unless an import has come between."""
+        desk = self._desk
+        if desk.site is not self._state.site or Sources.stored(desk.db) != self._sources:
+            self._desk = Desk(self._sequencer, self._state.site)
+        desk.db.begin()
+        return self._desk
 
     def _hear(self, desk: Desk, at: int, wall: float) -> bool:
         """Move the clock on to a message's time. True if the feed was not known to be alive."""
@@ -124,8 +131,12 @@ class Live(Still):
         return heard_at + math.ceil(60 * minutes)
 
     def _plan(self, desk: Desk) -> None:
-        progress = desk.progress
+        """Save the notes, and set the next time to wake."""
+        progress, sources = desk.progress, desk.sources.model_dump_json()
         progress.save(desk.db)
+        if sources != self._sources:
+            desk.sources.save(desk.db)
+            self._sources = sources
         if progress.heard_at is not None:
             bell = _next_bell(desk, progress.ticked)
             self._wake_at = math.ceil(min(bell, self._quiet_at(desk) or bell) - progress.offset)

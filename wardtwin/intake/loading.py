@@ -85,7 +85,11 @@ class Loading:
             with desk.undone_if_refused():
                 changes.learn(personal, number, extent.known_at)
             self._count(changes)
-        if changes.stored or any(span not in desk.spans for span in extent.spans):
+        if kind == "waitlist":  # those who joined on one day stand in the order of their rows
+            rank = {fact[0]: row for row, fact in enumerate(facts)}
+            changes.due.sort(key=lambda due: rank.get(due[1], 0))
+        is_later = self._ends_at() > self._state.clock
+        if changes.stored or is_later or any(span not in desk.spans for span in extent.spans):
             self._entry = Import(number=number, kind=kind, facts=len(facts), spans=extent.spans)
             desk.sources.imports.append(self._entry)
             outcome.number = number
@@ -132,7 +136,8 @@ class Loading:
         if self._entry and self._extent:
             about = self._entry.model_dump(include={"number", "kind", "facts"})
             period = {"since": outcome.since, "through": outcome.through}
-            self._log(Imported.model_validate(about | period | {"lacks": self._extent.lacks}))
+            imported = Imported.model_validate(about | period | {"lacks": self._extent.lacks})
+            self._sequencer.record(Draft(imported, self._ends_at(), source=IMPORT))
         outcome.too_long = len(self._state.feed.too_long)
         desk.sources.save(desk.db)
         desk.progress.save(desk.db)
@@ -161,6 +166,11 @@ class Loading:
         self._log(Undone(number=last.number))
         return self.outcome
 
+    def _ends_at(self) -> int:
+        """An extract moves the log's clock on to when it was taken. A live feed has its own."""
+        as_of = self._extent.as_of if self._extent and not self._state.feed.live else None
+        return max(self._state.clock, as_of or self._state.clock)
+
     def _remap(self) -> None:
         if not self.desk.take_up_settings():
             return
@@ -178,7 +188,7 @@ class Loading:
         desk, clock = self.desk, self._state.clock
         had_days = bool(self._state.census.days)
         had_listings = desk.sources.has_listings
-        joined = {subject for _, subject, data in changes.due if isinstance(data, Joined)}
+        joined = {subject for _, subject, data in changes.due if type(data) is Joined}
         ended = {s for _, s, data in changes.due if s in joined and not isinstance(data, Joined)}
         desk.sources.has_listings = had_listings or bool(joined)
         asks_late = had_listings or desk.progress.heard_at is not None

@@ -22,7 +22,9 @@ from wardtwin.intake.coverage import OPEN, Cohorts, Coverage, days
 from wardtwin.intake.notes import Span
 from wardtwin.intake.store import Step
 
-LEAD_IN_DAYS = 60  # before the data begins: listed, so that the admissions of day one's patients fit
+LEAD_IN_DAYS = (
+    60  # before the data begins: listed, so that the admissions of day one's patients fit
+)
 
 
 class Recount:
@@ -80,7 +82,8 @@ def load_cohorts(db: Database) -> Cohorts:
 class Nights:
     """The twin counts the stays; where the hospital has reported a census, that comes first.
 
-    Call `restate` once, and then `take` for each day that follows.
+    Call `restate` once, and then `take` for each day that follows. With `since`, only the counts
+    from that day on are restated, and no day is judged anew: that is quick, for a late message.
     """
 
     def __init__(
@@ -89,14 +92,16 @@ class Nights:
         spans: Sequence[Span],
         reported: Mapping[date, Census],
         quiet_from: date | None,
+        since: date | None = None,
     ) -> None:
-        self._db, self._reported = db, reported
-        cohorts = load_cohorts(db)
-        self._first = min((span.first for span in spans if cohorts), default=date.max)
-        self._coverage = Coverage(spans, cohorts, quiet_from)
+        self._db, self._reported, self._since = db, reported, since or date.min
+        has_stays = db.value("SELECT 1 FROM intake_cohorts WHERE stays > 0")
+        self._first = min((span.first for span in spans if has_stays), default=date.max)
+        self._coverage = None if since else Coverage(spans, load_cohorts(db), quiet_from)
         self._counted: dict[date, dict[str, int]] = {}
         self._told: dict[date, str] = {}
-        for day, counted, told in db.rows("SELECT * FROM intake_days"):
+        rows = db.rows("SELECT * FROM intake_days WHERE day >= ?", self._since.isoformat())
+        for day, counted, told in rows:
             self._counted[date.fromisoformat(day)] = json.loads(counted)
             if told:
                 self._told[date.fromisoformat(day)] = told
@@ -110,7 +115,7 @@ class Nights:
         known = [self._first, *self._counted, *self._reported, *moves]
         last = max((day for day in known if day < date.max), default=date.min)
         today, changes = recount.today or date.min, Counter[str]()
-        for day in days(min(known), max(last, today)):
+        for day in days(max(min(known), self._since), max(last, today)):
             changes.update(moves.get(day, {}))
             units = None
             if day < today:
@@ -126,7 +131,10 @@ class Nights:
         census = self._reported.get(day)
         if units is not None and (self._first - day).days <= LEAD_IN_DAYS * any(units.values()):
             occupied = sum(units.values())
-            complete = self._coverage.judge(day, occupied)
+            if self._coverage:
+                complete = self._coverage.judge(day, occupied)
+            else:
+                complete = json.loads(self._told.get(day) or "[false]")[0]
             census = census or Census(date=day, occupied=occupied, units=units, complete=complete)
         told, before = _essence(census), self._told.get(day)
         if told == before and (units or {}) == self._counted.get(day, {}):
@@ -148,4 +156,4 @@ class Nights:
 def _essence(census: Census | None) -> str | None:
     if census is None:
         return None
-    return json.dumps([census.basis, census.complete, census.missing, census.units], sort_keys=True)
+    return json.dumps([census.complete, census.basis, census.missing, census.units], sort_keys=True)

@@ -37,8 +37,11 @@ class Note(BaseModel):
 
     @classmethod
     def load(cls, db: Database) -> Self:
-        text = db.value("SELECT value FROM intake_notes WHERE key = ?", cls.__name__)
-        return cls.model_validate_json(text or "{}")
+        return cls.model_validate_json(cls.stored(db))
+
+    @classmethod
+    def stored(cls, db: Database) -> str:
+        return db.value("SELECT value FROM intake_notes WHERE key = ?", cls.__name__) or "{}"
 
     def save(self, db: Database) -> None:
         name = type(self).__name__

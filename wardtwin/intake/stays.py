@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from bus_schemas.messages.envelope import Payload
 from bus_schemas.messages.facts import Absence, Movement, Placement, Sighting, Stay
 from bus_schemas.messages.intake import Doubted
 from bus_schemas.messages.wards import Admitted, Discharged, Transferred
@@ -12,8 +13,8 @@ from wardtwin.intake.standing import NEVER, Standing, standing
 from wardtwin.intake.store import Said, Step
 from wardtwin.intake.vocabulary import Vocabulary
 
-_admitted = lru_cache(4096)(Admitted)  # an extract repeats a few of these a million times
-_discharged = lru_cache(4096)(Discharged)
+# An extract repeats a few of these a million times, and all wait in memory to be logged.
+_admitted, _transferred, _discharged = map(lru_cache(4096), (Admitted, Transferred, Discharged))
 
 
 class Stop(NamedTuple):
@@ -29,7 +30,7 @@ class Stop(NamedTuple):
 def stay_steps(said: Sequence[Said], words: Vocabulary) -> list[Step]:
     """The result does not depend on the order of the messages, nor on repeats."""
     if len(said) == 1 and type(only := said[0].fact) is Stay and not only.cancelled:
-        return _steps(list(_row_stops(only)), only.route, words)
+        return _plain(only, words) or _steps(list(_row_stops(only)), only.route, words)
     valid = standing(each.fact for each in said if isinstance(each.fact, Movement))
     said = [each for each in said if each.known_at > valid.voided_at]
     row = _row(said, valid.reopened_at)
@@ -53,6 +54,24 @@ def why_no_stay(said: Sequence[Said], words: Vocabulary) -> str:
     if facts and all(isinstance(f, Movement) and f.kind in ("update", "pre_admit") for f in facts):
         return "not admitted yet"
     return "no location counts as a bed (intake.locations)"
+
+
+def _plain(row: Stay, words: Vocabulary) -> list[Step]:
+    """The steps of a stay in one place, which is most of an extract, from a cache."""
+    if row.moves:
+        return []
+    events = _plain_events(row.location, row.patient_class, row.route, words)
+    if row.discharged is None or not events:
+        return [(row.admitted, data) for data in events[:1]]
+    return [(row.admitted, events[0]), (row.discharged, events[1])]
+
+
+@lru_cache(4096)
+def _plain_events(
+    location: str, patient_class: str, route: str, words: Vocabulary
+) -> list[Payload]:
+    stops = [Stop(0, "begins", location, "", patient_class), Stop(1, "ends")]
+    return [data for _, data in _steps(stops, route, words)]
 
 
 def _row(said: Sequence[Said], reopened_at: int) -> Stay | None:
@@ -215,6 +234,6 @@ def _steps(stops: list[Stop], route: str, words: Vocabulary) -> list[Step]:
             if stop.kind == "ends at a guess":
                 steps.append((stop.at, Doubted(reason="estimated")))
         elif wanted and (wanted != unit or (bed and bed != held_bed)):
-            steps.append((stop.at, Transferred(unit=wanted, bed=bed or None)))
+            steps.append((stop.at, _transferred(unit=wanted, bed=bed or None)))
         unit, held_bed = wanted, bed
     return steps

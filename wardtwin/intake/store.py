@@ -64,9 +64,7 @@ class Record:
 
     def row(self, person: str | None, timeline: Sequence[Step]) -> tuple[str | None, ...]:
         facts = _encode([(n, at, type(fact).__name__, fact[1:]) for n, at, fact in self.said])
-        steps = ",".join(
-            [f'[{at},"{d.TYPE}",{d.model_dump_json(exclude_none=True)}]' for at, d in timeline]
-        )
+        steps = ",".join([f'[{at},"{data.TYPE}",{_json(data)}]' for at, data in timeline])
         return self.subject, person, facts, f"[{steps}]"
 
     def _said(self, number: int, known_at: int, kind: str, values: list[Any]) -> Said:
@@ -147,6 +145,10 @@ class Records:
     def _where(self, condition: str, *values: object) -> list[Record]:
         query = f"SELECT subject, facts, timeline FROM intake_records WHERE {condition}"
         return [Record(*row) for row in self._db.rows(query, *values)]
+
+
+def _json(data: Payload) -> str:
+    return data.__pydantic_serializer__.to_json(data, exclude_none=True).decode()
 
 
 def _digest(subject: str) -> int:

@@ -13,6 +13,7 @@ from bus_schemas.site import Site
 from replay.sequencer import Sequencer
 from twin.calendar import local_time
 from twin.state import Draft
+from wardtwin.intake.batch import uncollected
 from wardtwin.intake.extent import Extent
 from wardtwin.intake.loading import Loading, Outcome
 from wardtwin.intake.reconciling import Reconciliation
@@ -44,6 +45,7 @@ class Load(BaseModel):
     key_id: str
     site: Site | None = None
 
+    @uncollected()
     def run(self, sequencer: Sequencer, models: ModelStore) -> Outcome:
         loading = Loading(sequencer, models, self.site, self.key_id)
         return loading.play(loading.learn(self.kind, self.facts, self.extent))

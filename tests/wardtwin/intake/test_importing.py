@@ -9,12 +9,14 @@ from bus_schemas.errors import BadInput
 from bus_schemas.site.file import read_site
 from replay.imports import standing_imports
 from tests.logs import bodies, events, recorded
+from tests.reading import at
 from tests.real_data import census, day, load, site, state, steady, timelines
 from tests.rig import shared
 from twin.capacity import beds_on
 from wardtwin.home import Home
 from wardtwin.intake.importing import Files, import_files
 from wardtwin.intake.orders import submit
+from wardtwin.intake.pseudonyms import pseudonyms_of
 from wardtwin.intake.work import Remap, Undo
 
 WARDS = """id,admitted,discharged,unit,route
@@ -243,3 +245,12 @@ def test_appointments_with_dates_only_carry_earlier_attendance(home):
     outcomes = [steps[-1][0] for steps in timelines(events(home)).values()]
     assert outcomes == ["visit_started"] * 3 + ["no_show"]
     assert len(events(home, "clinic.closed")) == 3 and not state(home).clinic.sessions
+
+
+def test_a_waitlist_keeps_its_rows_order_and_is_as_of_its_day(home):
+    rows = "\n".join(f"{number},routine,2024-01-04" for number in range(8))
+    load(home, "waitlist", f"id,class,joined\n{rows}")
+    load(home, "waitlist", f"id,class,joined\n{rows}", as_of=day(6))
+    listings = [pseudonyms_of(home).of("listing", str(number)) for number in range(8)]
+    assert list(state(home).waitlist.queues["routine"]) == listings
+    assert state(home).clock == at("2024-01-08T00:00")

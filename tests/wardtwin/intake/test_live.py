@@ -58,7 +58,7 @@ def test_a_quiet_feed_is_stale_until_it_speaks_and_a_backlog_mends_the_census(ho
         feed.send(admit("c", "2024-01-03T10:00"))
         assert feed.state.feed.quiet_since is None
     assert census(home, complete=True) == {day(0): 3}
-    assert census(home, complete=False) == {day(1): 3, day(2): 4}, "a silent day may hide admissions"
+    assert census(home, complete=False) == {day(1): 3, day(2): 4}, "a silent day hides some"
     assert [event.data.complete for event in events(home, "census.taken")] == [False] * 3
 
 
