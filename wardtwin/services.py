@@ -124,10 +124,10 @@ def _twin(
         address = access.page_address(web_url, home) if page else None
         hl7 = None
         if network.hl7:
-            from wardtwin.intake.handover import handover
+            from wardtwin.intake.handover import deliverer
             from wardtwin.readers.hl7.listener import hl7_listener
 
-            deliver = stack.enter_context(handover(home, broker, state.site.name))
+            deliver = deliverer(home, wire.ask)
             hl7 = stack.enter_context(
                 hl7_listener(home, state.site, deliver, registry, network.hl7)
             )
