@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.delay.features import Floats, Ints, Scenes, paper_features, patience_days
-from agents.delay.obstacles import MAX_ARRIVALS_PER_DAY
 from agents.policy import Progress
 from bus_schemas.errors import BadInput
 from bus_schemas.messages.wards import Admitted
@@ -25,7 +24,8 @@ Features = Callable[[Waitlist, Scenes], Floats]
 
 
 MAX_RUN_DAYS = 3650
-MIN_ARRIVALS_PER_DAY = 0.05
+MIN_ARRIVALS_PER_DAY, MAX_ARRIVALS_PER_DAY = 0.05, 100
+MAX_PAPER_PATIENTS = 12_000
 _ROWS_AT_ONCE = 250
 
 
@@ -44,7 +44,8 @@ class Examples(NamedTuple):
 def paper_examples(ward: Waitlist, seed: int, days: int) -> Examples:
     """The paper's training set: one run from empty, without its first and last tenth."""
     _require_patients(ward)
-    return examples(empty_ward(ward), seed, (0.1 * days, 0.9 * days), paper_features)
+    kept = 0.1 * days, 0.9 * days
+    return examples(empty_ward(ward), seed, kept, paper_features, MAX_PAPER_PATIENTS)
 
 
 def varied_examples(
@@ -75,7 +76,7 @@ def _require_patients(ward: Waitlist) -> None:
     if not MIN_ARRIVALS_PER_DAY <= ward.arrivals_per_day <= MAX_ARRIVALS_PER_DAY:
         raise BadInput(
             f"waitlist.classes: {ward.arrivals_per_day:g} patients join a day, and training takes "
-            f"{MIN_ARRIVALS_PER_DAY:g} to {MAX_ARRIVALS_PER_DAY:,}"
+            f"{MIN_ARRIVALS_PER_DAY:g} to {MAX_ARRIVALS_PER_DAY}; rollouts need no training"
         )
 
 
@@ -107,15 +108,18 @@ def examples(
     seed: int,
     days: tuple[float, float],
     features: Features,
-    at_most: int | None = None,
+    at_most: int,
 ) -> Examples:
-    """Those who join between two days of a run, which goes on until their fates are known."""
+    """Those who join between two days of a run, or a sample of `at_most` of them.
+
+    The run goes on until their fates are known.
+    """
     ward = state.site.waitlist
     assert ward
     begins, ends = (state.clock + int(day * DAY) for day in days)
     played = play(state, seed, ends + int(horizon_days(ward) * DAY))
     rows = np.flatnonzero((played.joined > begins) & (played.joined <= ends))
-    if at_most and len(rows) > at_most:
+    if len(rows) > at_most:
         rows = np.random.default_rng(seed).choice(rows, at_most, replace=False)
     rows = rows[np.argsort(played.joined[rows], kind="stable")]
     history = _History(state, ward, played, ends)

@@ -222,6 +222,8 @@ def play_pool(
             is_over = at > until
             if is_over:
                 at, is_arrival = until + 1, False
+
+            # Each class moves up past those who have gone. When the run is over, past everybody.
             chosen, earliest = -1, -1
             for c in range(classes):
                 while (
@@ -271,6 +273,7 @@ def play_pool(
             if is_over:
                 break
 
+            # The rule gives out at most one bed. If more are empty, the same moment comes again.
             empty, outcome = beds - occupied, ADMITTED
             if empty > 0 and earliest >= 0:
                 if rule == FIRST_COME or empty > first_come_above_empty:

@@ -153,7 +153,7 @@ def train_delay(
 
 @reproduce.command("ward")
 def reproduce_ward(
-    days: Annotated[int, typer.Option(min=500, max=25_000, help="The length of a run.")] = 2500,
+    days: Annotated[int, typer.Option(min=500, max=2500, help="The length of a run.")] = 2500,
     seed: Seed = 0,
     json: Json = False,
 ) -> None:

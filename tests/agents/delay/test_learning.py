@@ -36,7 +36,7 @@ def test_training_sees_just_what_the_agent_sees(features, hold):
         return features(ward, scene_of(state, ward, event.data.patient_class, event.subject))
 
     seen, fates = observe(ward, 5, 60, ask)
-    taught = examples(empty_ward(ward), 5, (40, 100), features)
+    taught = examples(empty_ward(ward), 5, (40, 100), features, at_most=1000)
     np.testing.assert_allclose(taught.inputs, np.vstack(seen), atol=1e-9)
     np.testing.assert_array_equal(taught.admitted, fates.admitted)
 
