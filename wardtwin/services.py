@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from prometheus_client import CollectorRegistry
 
 from agents.policy import Progress, quietly
-from bus_schemas.errors import BadInput
 from bus_schemas.site import Site
 from bus_schemas.site.agents import Player
 from bus_schemas.site.file import reference_site
@@ -113,8 +112,6 @@ def _twin(
         if embedded:
             broker = stack.enter_context(embedded_broker(home, network.broker_port))
         if run.follows_live(sequencer.state):
-            if not pace.speed:
-                raise BadInput("a live feed sets its own pace: leave out --speed, or give --feed")
             pace = replace(pace, speed=1.0, real_time=True)
         world = run.world(home, sequencer, controls.progress)
         state, account = sequencer.state, login(broker, home, "twin")
