@@ -15,9 +15,10 @@ def account(found: Replay) -> str:
 
 
 def _lines(found: Replay) -> Iterator[str]:
-    for player, count in found.agents.items():
+    for player, count in sorted(found.agents.items()):
         lapsed = f", {count.lapsed:,} not answered in time" if count.lapsed else ""
-        yield f"{player:<11}{count.same:,} the same, {count.changed:,} changed{lapsed}"
+        minor = f" ({count.reasons_only:,} only in their reasons)" if count.reasons_only else ""
+        yield f"{player:<11}{count.same:,} the same, {count.changed:,} changed{minor}{lapsed}"
     for each in found.inexact:
         yield (
             f"Events {each.first_seq:,} to {each.last_seq:,} ({each.since} to {each.through}) "
@@ -35,8 +36,8 @@ def _lines(found: Replay) -> Iterator[str]:
     yield "The state behind it:"
     for name, value in (found.state_at_first_change or {}).items():
         yield f"  {name}: {_text(value)}"
-    yield f"\nChanged actions (recorded -> replayed), {len(found.changes):,} in all:"
-    for change in found.changes[:LISTED_CHANGES]:
+    yield "\nChanged actions (recorded -> replayed), changed decisions first:"
+    for change in sorted(found.changes, key=lambda each: each.reasons_only)[:LISTED_CHANGES]:
         yield f"  {_question(change)}  {'; '.join(_fields(change, LISTED_FIELDS))}"
     if len(found.changes) > LISTED_CHANGES:
         yield f"  and {len(found.changes) - LISTED_CHANGES:,} more, which --json lists"
@@ -61,5 +62,7 @@ def _fields(change: Change, limit: int) -> Iterator[str]:
 
 
 def _text(value: object) -> str:
+    if value is None:
+        return "none"
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return text if len(text) <= 200 else f"{text[:200]}..."

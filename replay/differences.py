@@ -8,8 +8,9 @@ from typing import Any
 from pydantic import JsonValue
 
 from bus_schemas.messages.actions import Action
-from bus_schemas.messages.clinic import SlotOpened
+from bus_schemas.messages.clinic import SlotDecided, SlotOpened
 from bus_schemas.messages.envelope import Message
+from bus_schemas.messages.planning import OccupancyPlanned
 from bus_schemas.messages.waitlist import Joined
 from twin.calendar import DAY
 from twin.state import State
@@ -17,6 +18,10 @@ from twin.state import State
 # Agents round their figures, and another processor may tip the last digit that is kept.
 TOLERANCE = 0.001
 RECENT_DAYS = 7
+_DECISIVE: dict[type[Action], set[str]] = {
+    SlotDecided: {"type", "admit", "serve"},
+    OccupancyPlanned: {"type", "date", "remove", "units"},
+}
 
 
 @dataclass
@@ -41,6 +46,12 @@ def differences(recorded: Action, replayed: Action, tolerance: float) -> list[Di
         found = [Difference("type", recorded.TYPE, replayed.TYPE)]
         return [*found, reason] if reason.recorded or reason.replayed else found
     return list(_compare("", before, after, tolerance * (1 + 1e-9)))
+
+
+def in_reasons_only(recorded: Action, found: list[Difference]) -> bool:
+    """Whether a decision stands, and only the figures given with it have changed."""
+    decisive = _DECISIVE.get(type(recorded))
+    return bool(decisive and not decisive & {each.field.partition(".")[0] for each in found})
 
 
 def _compare(path: str, before: Any, after: Any, tolerance: float) -> Iterator[Difference]:

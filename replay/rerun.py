@@ -11,12 +11,12 @@ from bus_schemas.errors import BadInput
 from bus_schemas.messages.actions import Action, Challenged, Declined, Lapsed, Question, Settled
 from bus_schemas.messages.envelope import Message, data_of
 from bus_schemas.site.agents import CHALLENGER, Player
-from replay.differences import Difference, differences, state_behind
+from replay.differences import Difference, differences, in_reasons_only, state_behind
 from replay.log import EventLog
 from replay.respond import challenge, decide
 from replay.scorecard import scorecard
 from replay.trial import Cast, Trial
-from replay.upkeep import redactions
+from replay.upkeep import intact_since, redactions
 from twin.calendar import ONE_DAY, instant
 from twin.state import State
 from twin.state.questions import REMEMBERED_LAPSES
@@ -26,10 +26,14 @@ STEP_EVENTS = 2000  # of the progress bar
 
 @dataclass
 class Count:
-    """A player's questions. The `lapsed` had no answer in time, so there is none to compare."""
+    """A player's questions. The `lapsed` had no answer in time, so there is none to compare.
+
+    Of the `changed`, those with `reasons_only` would still have led to the same thing being done.
+    """
 
     same: int = 0
     changed: int = 0
+    reasons_only: int = 0
     lapsed: int = 0
 
 
@@ -50,6 +54,7 @@ class Change:
     question: str
     agent: Player
     differences: list[Difference]
+    reasons_only: bool
 
 
 @dataclass
@@ -97,7 +102,7 @@ def rerun(log: EventLog, models: ModelStore, trial: Trial, progress: Progress = 
             (rerun.with_changes(log.events(through=through)), cast.admitter),
         )
         before, now = (
-            scorecard(events, models, trial.since, admitter=admitter).figures()
+            scorecard(events, models, intact_since(log, trial.since), admitter=admitter).figures()
             for events, admitter in progress(sides, "Scoring")
         )
         rerun.found.scorecard = {name: (before.get(name), now.get(name)) for name in before | now}
@@ -172,7 +177,9 @@ class _Rerun:
         count.changed += 1
         if not self.found.changes:
             self.found.state_at_first_change = answered.behind
-        change = Change(question.seq or 0, question.time, question.type, player, found)
+        minor = in_reasons_only(recorded, found)
+        count.reasons_only += minor
+        change = Change(question.seq or 0, question.time, question.type, player, found, minor)
         self.found.changes.append(change)
         return True
 

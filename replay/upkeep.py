@@ -1,6 +1,7 @@
 """Verifying a log, and backing it up, while a twin may be writing it."""
 
 from dataclasses import dataclass, field
+from datetime import date
 from itertools import islice
 from pathlib import Path
 from shutil import copytree, ignore_patterns
@@ -41,6 +42,15 @@ def models_named(log: EventLog) -> list[str]:
 
 def redactions(log: EventLog) -> list[Redacted]:
     return [data_of(event, Redacted) for event in log.events(types=[Redacted.TYPE])]
+
+
+def intact_since(log: EventLog, since: date | None = None) -> date | None:
+    """The later of `since` and the first day that pruning has left whole.
+
+    Earlier days keep only their longest episodes, which would mislead any fit or score.
+    """
+    days = [since, *(record.before for record in redactions(log))]
+    return max(filter(None, days), default=None)
 
 
 def verify(path: Path, models: ModelStore) -> Verdict:

@@ -11,7 +11,7 @@ from replay.database import Damaged
 from replay.export import bundle, import_export
 from replay.rerun import rerun
 from replay.trial import Trial
-from replay.upkeep import verify
+from replay.upkeep import intact_since, verify
 from tests.logs import DAYS, bodies, events, recorded, tamper
 from tests.rig import wardtwin
 from wardtwin.home import Home
@@ -72,6 +72,8 @@ def test_prune_removes_finished_episodes_and_leaves_the_totals(home):
     assert [each.last_seq for each in found.inexact] == [record.inexact_through]
     assert found.skipped and not found.changes
     assert prune(home, CUT) is None
+    with home.log() as log:
+        assert intact_since(log) == intact_since(log, date.min) == CUT
 
 
 def test_a_pruned_simulation_goes_on_with_the_same_patients(home, tmp_path):

@@ -13,7 +13,7 @@ from bus_schemas.messages.premises import ModelChanged
 from bus_schemas.messages.waitlist import DelayPredicted, Percentiles
 from replay.differences import TOLERANCE, differences
 from replay.export import bundle
-from replay.rerun import rerun
+from replay.rerun import Count, rerun
 from replay.trial import Swap, Trial
 from tests.logs import DAYS, events, recorded
 from tests.rig import wardtwin
@@ -46,10 +46,22 @@ def learner(tmp_path_factory):
 
 def test_each_question_is_put_to_the_model_of_its_time(learner):
     home, first, second = learner
-    assert vars(replayed(home).agents["admitter"]) == {"same": 32, "changed": 0, "lapsed": 0}
+    assert replayed(home).agents["admitter"] == Count(same=32)
     for digest, day in ((first, 6), (second, 5)):
         found = replayed(home, swaps={"admitter": Swap(model=home.models.load(digest))})
         assert {change.time.day for change in found.changes} == {day}
+
+
+def test_a_decision_that_stands_has_changed_only_in_its_reasons(learner):
+    home, unexplained = learner[0], policy("admitter", "admit_nobody")
+    count = replayed(home, swaps={"admitter": Swap(unexplained)}).agents["admitter"]
+    slots = {e.id: e for e in events(home, "clinic.slot_opened")}
+    pairs = [
+        (e.data, unexplained.decide(None, slots[e.cause], None))
+        for e in events(home, "action.slot_decided")
+    ]
+    standing = sum((a.admit, a.serve) == (b.admit, b.serve) for a, b in pairs)
+    assert 0 < count.reasons_only == standing < count.changed == 32
 
 
 def test_a_swapped_model_exits_1_with_a_readable_diff(learner):

@@ -13,7 +13,7 @@ from bus_schemas.replies import Confirmed
 from replay import respond
 from replay.local import LocalWire
 from replay.ports import Letter
-from replay.rerun import rerun
+from replay.rerun import Count, rerun
 from replay.runner import Pace, Runner
 from replay.trial import Trial
 from tests.logs import bodies, events
@@ -103,11 +103,7 @@ def test_late_and_missing_answers_are_logged_change_nothing_and_replay(tmp_path)
     assert {reply.code for reply in post.replies if reply.kind == "refused"} == {"late", "repeat"}
     found = replayed(home)
     assert not found.changes
-    assert vars(found.agents["admitter"]) == {
-        "same": counted["applied"],
-        "changed": 0,
-        "lapsed": counted["lapsed"],
-    }
+    assert found.agents["admitter"] == Count(same=counted["applied"], lapsed=counted["lapsed"])
 
 
 def test_nonsense_is_refused_and_cannot_move_the_clock(tmp_path):
@@ -148,7 +144,7 @@ def test_a_challenger_is_logged_and_never_acts(tmp_path):
     admits = [e.data.action.admit for e in events(home, "challenger.answered")]
     assert len(admits) == 32
     assert sum(admits) > sum(e.data.admit for e in events(home, "action.slot_decided"))
-    assert vars(replayed(home).agents["challenger"]) == {"same": 32, "changed": 0, "lapsed": 0}
+    assert replayed(home).agents["challenger"] == Count(same=32)
 
 
 def test_lockstep_names_a_silent_challenger(tmp_path):
