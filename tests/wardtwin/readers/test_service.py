@@ -1,7 +1,23 @@
 from urllib.request import urlopen
 
+import pytest
+
 from tests import rig
 from tests.hl7_feed import RECORD_PREFIX, SURNAME, VISIT_PREFIX, adt, send
+from wardtwin.readers.hl7.service import Health
+
+
+def test_it_is_not_ready_while_the_twin_does_not_commit():
+    def silent(_):
+        raise TimeoutError
+
+    health = Health()
+    assert health.ready()
+    with pytest.raises(TimeoutError):
+        health.watch(silent, [])
+    assert not health.ready()
+    health.watch(list, [])
+    assert health.ready()
 
 
 def test_serve_hl7_waits_for_the_twin_and_what_it_accepts_survives_a_kill(tmp_path, mosquitto):

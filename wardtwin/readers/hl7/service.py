@@ -1,6 +1,8 @@
 """The listener as a service of its own, beside a twin in another process."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
 from threading import Event
 
 from prometheus_client import CollectorRegistry
@@ -9,10 +11,31 @@ from bus_schemas.site import Site
 from wardtwin.access import Access
 from wardtwin.home import Home
 from wardtwin.intake.handover import handover
-from wardtwin.readers.hl7.listener import hl7_listener
+from wardtwin.readers.hl7.facts import Hl7Fact
+from wardtwin.readers.hl7.listener import Deliver, hl7_listener
 from wardtwin.readers.hl7.mllp import MllpOptions
 from wardtwin.services import Network
 from wardtwin.web import web_server
+
+UNREADY_SECONDS = 120  # it must pass by itself, since nothing may be sent to what is not ready
+
+
+class Health:
+    """Not ready after the twin has left a message uncommitted, until it commits another."""
+
+    def __init__(self) -> None:
+        self._ready_at = 0.0
+
+    def ready(self) -> bool:
+        return time.monotonic() >= self._ready_at
+
+    def watch(self, deliver: Deliver, facts: Sequence[Hl7Fact]) -> None:
+        try:
+            deliver(facts)
+        except TimeoutError:
+            self._ready_at = time.monotonic() + UNREADY_SECONDS
+            raise
+        self._ready_at = 0.0
 
 
 def serve_hl7(
@@ -29,11 +52,12 @@ def serve_hl7(
     while not (site := site or _logged_site(home)):
         if stop.wait(0.5):
             return
+    health = Health()
     registry, access = CollectorRegistry(), Access.on(network.host, home)
     with (
         handover(home, network.broker, site.name) as deliver,
-        hl7_listener(home, site, deliver, registry, options) as address,
-        web_server(registry, network.port, access, lambda: True) as url,
+        hl7_listener(home, site, partial(health.watch, deliver), registry, options) as address,
+        web_server(registry, network.port, access, health.ready) as url,
     ):
         say(f"HL7:     {address}, times in {site.timezone}\nMetrics: {url}/metrics\nCtrl-C stops.")
         stop.wait()
