@@ -44,5 +44,3 @@ def test_a_feed_cannot_invent_labels_without_limit():
     for number in range(3 * MAX_NAMES):
         state.record(Draft(Admitted(unit=f"unit {number}"), 10**9, f"{number:016x}"))
     assert max(len(family.samples) for family in gauges_of(state)) == MAX_NAMES
-
-

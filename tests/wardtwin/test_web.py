@@ -60,7 +60,10 @@ def test_on_loopback_nothing_is_served_to_a_foreign_host(tmp_path):
 def test_a_service_can_be_alive_and_not_ready(tmp_path):
     home, ready = Home(tmp_path), []
     with served(home, "0.0.0.0", lambda: bool(ready)) as client:
-        port, headers = client.base_url.port, {"Authorization": f"Bearer {home.secret('web.token')}"}
+        port, headers = (
+            client.base_url.port,
+            {"Authorization": f"Bearer {home.secret('web.token')}"},
+        )
         assert client.get("/healthz", headers=headers).is_success
         with pytest.raises(WardtwinError, match="not ready"):
             require_ready(home, port)

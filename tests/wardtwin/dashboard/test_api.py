@@ -1,0 +1,145 @@
+"""The JSON API, over logs that are made for each case."""
+
+import asyncio
+import json
+import re
+from datetime import UTC, date, datetime
+
+import pytest
+from prometheus_client import CollectorRegistry
+from starlette.testclient import TestClient
+
+from bus_schemas.messages.actions import Lapsed
+from bus_schemas.messages.intake import FeedHeard, FeedQuiet
+from bus_schemas.messages.premises import AgentSetup, Configured
+from bus_schemas.messages.waitlist import Joined
+from bus_schemas.messages.wards import Admitted, CensusTaken
+from bus_schemas.site import Site
+from tests.rig import wait_for, wardtwin
+from tests.sites import queue
+from twin.state import Draft
+from wardtwin.dashboard.page import Dashboard
+from wardtwin.dashboard.shared import Shared
+from wardtwin.home import Home
+
+NOON = datetime(2025, 3, 3, 12, tzinfo=UTC)
+AT = int(NOON.timestamp())
+IN_BED, LISTED = "a" * 32, "b" * 32
+
+
+def real(home, site, *drafts):
+    """A client of the dashboard of a real hospital with these events."""
+    agents = {"planner": AgentSetup(policy="threshold")}
+    with home.sequencer() as sequencer:
+        sequencer.record(
+            Draft(Configured(site=site, origin="real", mode="shadow", agents=agents), AT)
+        )
+        for draft in drafts:
+            sequencer.record(draft)
+        sequencer.commit()
+    return TestClient(Dashboard(home, CollectorRegistry(), lambda: None).app)
+
+
+@pytest.fixture
+def home(tmp_path):
+    return Home(tmp_path)
+
+
+@pytest.fixture
+def client(home):
+    return real(
+        home,
+        queue(beds=1, arrivals_per_day=0.1, mean_days=5),
+        Draft(Admitted(unit="ward", patient_class="all", bed="bay 7"), AT + 60, IN_BED),
+        Draft(Joined(patient_class="all"), AT + 120, LISTED),
+    )
+
+
+def test_real_patients_are_behind_a_token_of_their_own(client, home):
+    described = client.get("/openapi.json").json()["paths"]
+    assert {method for path in described.values() for method in path} == {"get"}
+    paths = []
+    for path in described.keys() - {"/api/stream"}:
+        table = [
+            p["schema"] for p in described[path]["get"].get("parameters", []) if p["in"] == "path"
+        ]
+        names = re.findall(r'"(\w+)"', "".join(re.findall(r'"enum": (\[.*?\])', json.dumps(table))))
+        paths += [path.format(table=name) for name in names or [""]]
+    assert len(paths) == 15
+
+    for path in paths:
+        for token in ("", home.secret("web.token")):
+            answer = client.get(f"{path}?patient_class=all", headers={"X-Patient-Token": token})
+            assert answer.status_code == (403 if "/patients/" in path else 200), answer.text
+            assert not re.search(f"{IN_BED}|{LISTED}|bay 7", answer.text)
+        if "/patients/" in path:
+            answer = client.get(path, headers={"X-Patient-Token": home.secret("patients.token")})
+            assert (IN_BED if "stays" in path else LISTED) in answer.text
+
+
+def test_an_erased_patient_leaves_the_page_at_every_moment(client, home):
+    client.headers["X-Patient-Token"] = home.secret("patients.token")
+    paths = ("/api/patients/stays", "/api/patients/stays?at=2025-03-03T12:01")
+    assert all(IN_BED in client.get(path).text for path in paths)
+    wardtwin("log", "erase", IN_BED, "--data", home.path)
+    for answer in map(client.get, paths):
+        assert answer.status_code in (200, 404) and IN_BED not in answer.text
+
+
+def test_moments_and_questions_that_cannot_be_answered_say_why(client):
+    def occupied(at):
+        return client.get("/api/view", params={"at": at}).json()["beds"]["total"]["occupied"]
+
+    assert (occupied("2025-03-03T12:00"), occupied("2025-03-03T13:01+01:00")) == (0, 1)
+    assert occupied("9999-12-31T23:59") == 1
+    assert client.get("/api/view?at=0001-01-01T00:00").json() == {"detail": "the log begins later"}
+    assert client.get("/api/view?at=yesterday").status_code == 422
+    assert client.get("/api/estimate?patient_class=all&within_days=nan").status_code == 422
+    unknown = client.get("/api/estimate?patient_class=other").json()
+    assert unknown["p_admit"] is None and "no such class" in unknown["reason"]
+
+
+def test_a_quiet_feed_and_a_silent_agent_show(home):
+    census = CensusTaken(date=date(2025, 3, 3), occupied=0, units={})
+    view = (
+        real(
+            home,
+            Site(),
+            Draft(FeedHeard(), AT),
+            Draft(FeedQuiet(since=NOON), AT + 7200),
+            Draft(census, AT + 43_200),
+            Draft(Lapsed(agent="planner"), AT + 43_200, cause="twin-4"),
+        )
+        .get("/api/view")
+        .json()
+    )
+    assert (view["feed"]["stale"], view["feed"]["last_heard"]) == (True, "2025-03-03T12:00:00Z")
+    assert (view["agents"][0]["state"], view["agents"][0]["missed"]) == ("silent", 1)
+    assert view["planner"]["advice"]["missing"] == "the planner did not answer in time"
+    assert view["beds"] is view["clinic"] is view["waitlist"] is None
+
+
+def test_a_reported_census_with_a_gap_has_no_total(home):
+    units = {"east": 92.0, "west": 92.5}
+    census = CensusTaken(
+        date=NOON.date(), occupied=92.25, units=units, basis="percent", missing=("north",)
+    )
+    beds = real(home, Site(), Draft(census, AT + 43_200)).get("/api/view").json()["beds"]
+    assert (beds["measure"], beds["census_of"], beds["total"]) == ("percent", "2025-03-03", None)
+    assert [unit["level"] for unit in beds["units"]] == ["room", "above_safe"]
+
+
+def test_viewers_share_one_computation_which_waits_for_the_first():
+    rounds = []
+
+    async def fifty(shared):
+        return set(await asyncio.gather(*(shared.get() for _ in range(50))))
+
+    def compute():
+        rounds.append(None)
+        return len(rounds)
+
+    lasting, brief = Shared(compute, 3600), Shared(compute, 0)
+    assert not rounds
+    assert asyncio.run(fifty(lasting)) == asyncio.run(fifty(lasting)) == {1}
+    wait_for(lambda: brief.refresh().result() > 2)
