@@ -2,9 +2,14 @@
 
 from contextlib import contextmanager
 
+import httpx
 from playwright.sync_api import expect, sync_playwright
+from prometheus_client import CollectorRegistry
 
 from tests.rig import PATIENCE_SECONDS, program
+from wardtwin.access import Access
+from wardtwin.dashboard.page import Dashboard
+from wardtwin.web import web_server
 
 SCRIPT, FORMULA = "<script>window.ran=1</script><img src=x>", "=1+1"
 _WARD = """beds = {beds}
@@ -59,3 +64,15 @@ def chromium():
     expect.set_options(timeout=1000 * PATIENCE_SECONDS)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program("chromium"), args=_OFFLINE)
+
+
+@contextmanager
+def served(home, host="127.0.0.1", ready=lambda: True):
+    """An HTTP client of a dashboard in this process."""
+    registry = CollectorRegistry()
+    page = Dashboard(home, registry, ready)
+    with (
+        web_server(registry, 0, Access.on(host, home), ready, page) as url,
+        httpx.Client(base_url=url, timeout=PATIENCE_SECONDS) as client,
+    ):
+        yield client

@@ -9,7 +9,7 @@ from prometheus_client.core import GaugeMetricFamily
 from twin.calendar import local_day
 from twin.capacity import beds_on
 from twin.state import State
-from wardtwin.standing import in_beds, last_census, latest_forecast
+from wardtwin.standing import in_beds, is_complete, last_census, latest_forecast
 
 MAX_NAMES = 200  # of units, classes or providers; a feed could invent any number
 
@@ -38,7 +38,6 @@ def _premises(state: State) -> Iterator[GaugeMetricFamily]:
     agents = [
         (role, each.policy, (each.model or "")[:12], 1) for role, each in state.agents.items()
     ]
-    last = last_census(state)
     yield gauge("site_info", "The hospital.", "site origin mode", site)
     yield gauge("agent_info", "Each agent's policy and model.", "agent policy model", agents)
     yield single("log_seq", "The number of the newest event.", state.seq)
@@ -48,7 +47,7 @@ def _premises(state: State) -> Iterator[GaugeMetricFamily]:
     yield single(
         "census_complete",
         "0 if the data misses part of the hospital.",
-        not last or last[1].complete,
+        is_complete(state),
     )
 
 

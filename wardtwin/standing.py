@@ -12,6 +12,12 @@ def last_census(state: State) -> tuple[date, Day] | None:
     return next(reversed(state.census.days.items()), None)
 
 
+def is_complete(state: State) -> bool:
+    """False while the data is known to cover the hospital only in part."""
+    last = last_census(state)
+    return last is None or last[1].complete
+
+
 def reported_census(state: State) -> tuple[date, Day] | None:
     """The last census, where the hospital reports it and the twin has no stays to count."""
     last = last_census(state)

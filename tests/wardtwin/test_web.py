@@ -1,32 +1,16 @@
 """Who gets an answer from a service's port."""
 
-from contextlib import contextmanager
-
-import httpx
 import pytest
-from prometheus_client import CollectorRegistry
 
 from bus_schemas.errors import WardtwinError
-from wardtwin.access import Access
-from wardtwin.dashboard.page import Dashboard
+from tests.pages import served
 from wardtwin.home import Home
-from wardtwin.web import require_ready, web_server
+from wardtwin.web import require_ready
 
 PATHS = (
     *("/", "/static/main.js", "/openapi.json", "/api/view", "/api/stream", "/api/patients/stays"),
     *("/api/tables/units.csv", "/metrics", "/healthz", "/readyz", "/nothing"),
 )
-
-
-@contextmanager
-def served(home, host, ready=lambda: True):
-    registry = CollectorRegistry()
-    page = Dashboard(home, registry, ready)
-    with (
-        web_server(registry, 0, Access.on(host, home), ready, page) as url,
-        httpx.Client(base_url=url) as client,
-    ):
-        yield client
 
 
 def test_off_loopback_nothing_is_served_without_the_token(tmp_path):

@@ -9,16 +9,17 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from bus_schemas.messages.planning import Outlook
+from bus_schemas.messages.planning import Forecast, Outlook
 from twin.calendar import DAY, local_day, local_time
 from twin.capacity import total_beds_on
 from twin.state import State
-from wardtwin.standing import in_beds, latest_forecast, reported_census
+from wardtwin.standing import in_beds, is_complete, reported_census
 
 Level = Literal[
-    "room", "above_safe", "full", "over", "low", "usual", "high", "very_high", "unknown"
+    "room", "above_safe", "full", "over", "low", "usual", "high", "very_high", "unknown", "partial"
 ]
 _BANDS: tuple[Level, ...] = ("low", "usual", "high", "very_high")
+_REASSURING = ("room", "low", "usual", "unknown")  # which too low a count must not be
 
 
 class Occupancy(BaseModel):
@@ -58,19 +59,22 @@ class StayRow(BaseModel):
     days: int
 
 
-def beds(state: State) -> Beds | None:
+def beds(state: State, forecast: Forecast | None) -> Beds | None:
     if not (counts := in_beds(state)):
         return None
     day, census = reported_census(state) or (local_day(state.clock, state.site.zone), None)
-    percent, forecast = bool(census and census.basis == "percent"), latest_forecast(state)
+    percent = bool(census and census.basis == "percent")
 
     def occupancy(occupied: float, units: Iterable[str], outlook: Outlook | None) -> Occupancy:
         known = None if percent else total_beds_on(state, units, day)
         if (capacity := 100 if percent else known) is None:
             level = _BANDS[bisect(outlook.band_starts, occupied)] if outlook else "unknown"
-            return Occupancy(occupied=occupied, beds=None, safe_level=None, level=level)
-        safe = floor(state.site.planning.safe_share * capacity)
-        level = _level(occupied, capacity, safe)
+            safe = None
+        else:
+            safe = floor(state.site.planning.safe_share * capacity)
+            level = _level(occupied, capacity, safe)
+        if level in _REASSURING and not is_complete(state):
+            level = "partial"
         return Occupancy(occupied=occupied, beds=known, safe_level=safe, level=level)
 
     outlooks = forecast.units if forecast else {}

@@ -1,6 +1,6 @@
 """Where the data comes from, and whether the feed and the agents keep up."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal
 
 from pydantic import BaseModel
@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from twin.calendar import local_time
 from twin.state import State
 from wardtwin.dashboard.recent import Recent, Record
-from wardtwin.standing import last_census
+from wardtwin.standing import is_complete
 
 Standing = Literal["answering", "declining", "silent", "not_asked"]
 
@@ -20,6 +20,7 @@ class Feed(BaseModel):
     last_heard: datetime | None
     stale: bool
     complete: bool
+    last_complete_day: date | None
     implausibly_long_stays: int
 
 
@@ -36,7 +37,8 @@ class Agent(BaseModel):
 
 
 def feed(state: State, recent: Recent) -> Feed:
-    last, quiet_since = last_census(state), state.feed.quiet_since
+    quiet_since = state.feed.quiet_since
+    complete_days = (day for day, census in reversed(state.census.days.items()) if census.complete)
     return Feed(
         kind="simulation"
         if state.origin == "simulated"
@@ -45,7 +47,8 @@ def feed(state: State, recent: Recent) -> Feed:
         else "files",
         last_heard=local_time(quiet_since, state.site.zone) if quiet_since else recent.fed_at,
         stale=quiet_since is not None,
-        complete=last is None or last[1].complete,
+        complete=is_complete(state),
+        last_complete_day=next(complete_days, None),
         implausibly_long_stays=len(state.feed.too_long),
     )
 

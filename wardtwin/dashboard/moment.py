@@ -1,6 +1,7 @@
 """The hospital at one moment of its log, or at the newest."""
 
 from collections.abc import Callable
+from functools import partial
 from threading import Lock
 from typing import NamedTuple, TypeVar
 
@@ -10,6 +11,7 @@ from twin.state import State
 from wardtwin.dashboard import recent
 from wardtwin.dashboard.recent import Recent
 from wardtwin.dashboard.shared import Shared
+from wardtwin.dashboard.unasked import Unasked
 from wardtwin.dashboard.view import View, view
 from wardtwin.dashboard.waits import Waits, waits
 from wardtwin.home import Home
@@ -36,6 +38,7 @@ class Moment:
         self._home, self._at, self._running = home, at, running
         self._turn, self._log_id = Lock(), ""
         self._state, self._recent = State(), Recent()
+        self._unasked = Unasked(home.models)
         self.view = Shared(self._view, VIEW_SECONDS)
         self.waits = Shared(self._waits, WAITS_SECONDS)
 
@@ -52,7 +55,7 @@ class Moment:
             return use(self._state, self._recent, log)
 
     def _view(self) -> Shown:
-        shown = self.read(view)
+        shown = self.read(partial(view, unasked=self._unasked))
         shown.twin_running = self._running()
         return Shown(shown, shown.model_dump_json())
 

@@ -5,10 +5,18 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from bus_schemas.messages.planning import Grounds, Levers, Night, Outlook
+from bus_schemas.messages.actions import Action, Declined
+from bus_schemas.messages.planning import (
+    Forecast,
+    Grounds,
+    Levers,
+    Night,
+    OccupancyPlanned,
+    Outlook,
+)
 from twin.calendar import local_day
 from twin.state import State
-from wardtwin.dashboard.recent import Recent
+from wardtwin.dashboard.recent import Record
 from wardtwin.standing import latest_forecast
 
 HISTORY_DAYS = 10
@@ -34,9 +42,13 @@ class UnitAdvice(Levers):
 
 
 class Advice(BaseModel):
-    """The plan for `date`. If there is none, `missing` says why."""
+    """The plan for `date`. If there is none, `missing` says why.
+
+    A plan on imported history is worked out for the page, and is not `logged`.
+    """
 
     date: date
+    logged: bool = True
     carried_out: bool = False
     units: list[UnitAdvice] = []
     missing: str | None = None
@@ -48,18 +60,22 @@ class Planner(BaseModel):
     advice: Advice
 
 
-def planner(state: State, recent: Recent) -> Planner | None:
+def forecast_of(state: State, unasked: Action | None) -> Forecast | None:
+    return unasked.forecast if isinstance(unasked, OccupancyPlanned) else latest_forecast(state)
+
+
+def planner(state: State, record: Record, unasked: Action | None) -> Planner | None:
     if "planner" not in state.agents:
         return None
     today = local_day(state.clock, state.site.zone)
-    forecast = latest_forecast(state)
+    forecast = forecast_of(state, unasked)
     outlooks: dict[str | None, Outlook | None] = {}
     if forecast:
         outlooks = {None: forecast.total, **forecast.units}
     return Planner(
         fans=[_fan(state, unit, each, today) for unit, each in outlooks.items() if each],
         warnings=list(forecast.warnings) if forecast else [],
-        advice=_advice(state, recent, today),
+        advice=_advice(state, record, unasked, today),
     )
 
 
@@ -74,15 +90,21 @@ def _fan(state: State, unit: str | None, outlook: Outlook, today: date) -> Fan:
     return Fan(unit=unit, measure=outlook.measure, history=history, nights=nights)
 
 
-def _advice(state: State, recent: Recent, today: date) -> Advice:
-    plan, record = state.wards.plan, recent.agents["planner"]
+def _advice(state: State, record: Record, unasked: Action | None, today: date) -> Advice:
+    plan = unasked if isinstance(unasked, OccupancyPlanned) else state.wards.plan
     if plan and plan.date == today:
         units = [
             UnitAdvice(unit=unit, grounds=plan.grounds.get(unit), **dict(plan.units.get(unit, ())))
             for unit in plan.units | plan.grounds
         ]
         units.sort(key=lambda unit: -unit.total)
-        return Advice(date=today, carried_out=state.wards.plan_applied, units=units)
+        return Advice(
+            date=today, logged=not unasked, carried_out=state.wards.plan_applied, units=units
+        )
+    if isinstance(unasked, Declined):
+        return Advice(date=today, missing=unasked.reason)
     if record.in_time and not record.in_time[-1]:
         return Advice(date=today, missing="the planner did not answer in time")
-    return Advice(date=today, missing=record.declined or "the planner answers each midnight census")
+    return Advice(
+        date=today, missing=record.declined or "the first plan comes with the next midnight"
+    )

@@ -2,7 +2,7 @@
 
 from collections import defaultdict, deque
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from typing import NamedTuple
 
 from bus_schemas.messages.actions import Action, Declined, Lapsed, Settled
@@ -30,6 +30,7 @@ class Record:
     """An agent's latest questions. `declined` is the reason that its last answer gave none."""
 
     in_time: deque[bool] = field(default_factory=lambda: deque(maxlen=OUTCOMES))
+    asked_on: date | None = None
     answered_at: datetime | None = None
     declined: str | None = None
 
@@ -63,12 +64,13 @@ class Recent:
             case Settled(agent=agent, outcome="applied" | "shadowed") if action := self._action:
                 record = self.agents[agent]
                 record.in_time.append(True)
-                record.answered_at = event.time
+                record.asked_on, record.answered_at = event.time.date(), event.time
                 record.declined = action.data.reason if isinstance(action.data, Declined) else None
                 if agent == "admitter":
                     self._close(action.cause, action.data)
             case Lapsed(agent=agent):
                 self.agents[agent].in_time.append(False)
+                self.agents[agent].asked_on = event.time.date()
                 self._close(event.cause, None)
 
     def _close(self, question: str | None, answer: object) -> None:

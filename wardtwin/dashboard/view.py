@@ -12,8 +12,9 @@ from twin.state import State
 from wardtwin.dashboard.beds import Beds, beds
 from wardtwin.dashboard.clinic import Clinic, clinic
 from wardtwin.dashboard.health import Agent, Feed, agents, feed
-from wardtwin.dashboard.outlook import Planner, planner
+from wardtwin.dashboard.outlook import Planner, forecast_of, planner
 from wardtwin.dashboard.recent import Recent
+from wardtwin.dashboard.unasked import Unasked
 
 
 class Queue(BaseModel):
@@ -44,7 +45,9 @@ class View(BaseModel):
     waitlist: Queue | None
 
 
-def view(state: State, recent: Recent, log: EventLog) -> View:
+def view(state: State, recent: Recent, log: EventLog, unasked: Unasked) -> View:
+    record = recent.agents["planner"]
+    answer = unasked.answer(state, record)
     site, source = state.site, feed(state, recent)
     if source.kind == "simulation":
         last_word = log.received(state.seq) or 0
@@ -61,8 +64,8 @@ def view(state: State, recent: Recent, log: EventLog) -> View:
         age_seconds=max(0, int(time.time() - last_word)),
         feed=source,
         agents=agents(state, recent),
-        beds=beds(state),
-        planner=planner(state, recent),
+        beds=beds(state, forecast_of(state, answer)),
+        planner=planner(state, record, answer),
         clinic=clinic(state, recent),
         waitlist=_queue(state),
     )

@@ -3,11 +3,9 @@
 import asyncio
 import json
 import re
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 import pytest
-from prometheus_client import CollectorRegistry
-from starlette.testclient import TestClient
 
 from bus_schemas.messages.actions import Lapsed
 from bus_schemas.messages.intake import FeedHeard, FeedQuiet
@@ -15,10 +13,10 @@ from bus_schemas.messages.premises import AgentSetup, Configured
 from bus_schemas.messages.waitlist import Joined
 from bus_schemas.messages.wards import Admitted, CensusTaken
 from bus_schemas.site import Site
+from tests.pages import served
 from tests.rig import wait_for, wardtwin
 from tests.sites import queue
 from twin.state import Draft
-from wardtwin.dashboard.page import Dashboard
 from wardtwin.dashboard.shared import Shared
 from wardtwin.home import Home
 
@@ -37,7 +35,7 @@ def real(home, site, *drafts):
         for draft in drafts:
             sequencer.record(draft)
         sequencer.commit()
-    return TestClient(Dashboard(home, CollectorRegistry(), lambda: None).app)
+    return served(home)
 
 
 @pytest.fixture
@@ -47,12 +45,13 @@ def home(tmp_path):
 
 @pytest.fixture
 def client(home):
-    return real(
+    with real(
         home,
         queue(beds=1, arrivals_per_day=0.1, mean_days=5),
         Draft(Admitted(unit="ward", patient_class="all", bed="bay 7"), AT + 60, IN_BED),
         Draft(Joined(patient_class="all"), AT + 120, LISTED),
-    )
+    ) as client:
+        yield client
 
 
 def test_real_patients_are_behind_a_token_of_their_own(client, home):
@@ -101,18 +100,10 @@ def test_moments_and_questions_that_cannot_be_answered_say_why(client):
 
 def test_a_quiet_feed_and_a_silent_agent_show(home):
     census = CensusTaken(date=date(2025, 3, 3), occupied=0, units={})
-    view = (
-        real(
-            home,
-            Site(),
-            Draft(FeedHeard(), AT),
-            Draft(FeedQuiet(since=NOON), AT + 7200),
-            Draft(census, AT + 43_200),
-            Draft(Lapsed(agent="planner"), AT + 43_200, cause="twin-4"),
-        )
-        .get("/api/view")
-        .json()
-    )
+    quiet = Draft(FeedHeard(), AT), Draft(FeedQuiet(since=NOON), AT + 7200)
+    lapse = Draft(census, AT + 43_200), Draft(Lapsed(agent="planner"), AT + 43_200, cause="twin-4")
+    with real(home, Site(), *quiet, *lapse) as client:
+        view = client.get("/api/view").json()
     assert (view["feed"]["stale"], view["feed"]["last_heard"]) == (True, "2025-03-03T12:00:00Z")
     assert (view["agents"][0]["state"], view["agents"][0]["missed"]) == ("silent", 1)
     assert view["planner"]["advice"]["missing"] == "the planner did not answer in time"
@@ -124,7 +115,8 @@ def test_a_reported_census_with_a_gap_has_no_total(home):
     census = CensusTaken(
         date=NOON.date(), occupied=92.25, units=units, basis="percent", missing=("north",)
     )
-    beds = real(home, Site(), Draft(census, AT + 43_200)).get("/api/view").json()["beds"]
+    with real(home, Site(), Draft(census, AT + 43_200)) as client:
+        beds = client.get("/api/view").json()["beds"]
     assert (beds["measure"], beds["census_of"], beds["total"]) == ("percent", "2025-03-03", None)
     assert [unit["level"] for unit in beds["units"]] == ["room", "above_safe"]
 
@@ -143,3 +135,15 @@ def test_viewers_share_one_computation_which_waits_for_the_first():
     assert not rounds
     assert asyncio.run(fifty(lasting)) == asyncio.run(fifty(lasting)) == {1}
     wait_for(lambda: brief.refresh().result() > 2)
+
+
+def test_imported_history_gets_the_forecast_of_the_command(home, tmp_path):
+    days = [NOON.date() + timedelta(n) for n in range(120)]
+    rows = [f"{day},{100 + 3 * day.weekday() + day.day % 5}" for day in days]
+    (tmp_path / "census.csv").write_text("\n".join(["date,occupied", *rows]))
+    wardtwin("import", "census", tmp_path / "census.csv", "--data", home.path)
+    with served(home) as client:
+        planner = client.get("/api/view").json()["planner"]
+    expected = json.loads(wardtwin("forecast", "--json", "--data", home.path).stdout)
+    assert planner["fans"][0]["nights"] == expected["total"]["nights"]
+    assert planner["advice"]["units"] and not planner["advice"]["logged"]

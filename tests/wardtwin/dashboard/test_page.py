@@ -15,7 +15,7 @@ pytestmark = pytest.mark.xdist_group("browser")
 
 # In one call, so that no update comes between the figures.
 FIGURES = """() => ({
-  seq: +document.querySelector("#health-body p").textContent.match(/holds ([\\d,]+)/)[1].replace(",", ""),
+  seq: +document.querySelector("#health-body p").textContent.replace(/\\D/g, ""),
   occupied: +document.querySelector("#occupied").textContent,
   units: Object.fromEntries([...document.querySelectorAll("#beds-body tbody tr")].map(
     (row) => [row.cells[0].textContent, +row.cells[1].textContent])),

@@ -13,7 +13,8 @@ const LEVELS = {
   usual: ["good", "About usual"],
   high: ["watch", "Busier than usual"],
   very_high: ["bad", "Much busier than usual"],
-  unknown: ["plain", "Capacity not known"],
+  unknown: ["plain", "Nothing to compare it with"],
+  partial: ["plain", "Counted only in part"],
 };
 const MOST_UNITS = 5; // more would not fit one sheet; the bed board has them all
 const MOST_EXPLAINED = 3;
@@ -56,12 +57,12 @@ function drawFull({ measure, census_of: censusOf, total, units }) {
       html("span", { class: "name" }, named(unit.unit)),
       html("span", { class: "count" }, amount(unit), of(unit)),
       unit.beds > 0 && meter(unit),
-      LEVELS[unit.level][0] !== "good" && unit.level !== "unknown" && levelFlag(unit));
+      ["watch", "bad"].includes(LEVELS[unit.level][0]) && levelFlag(unit));
   return [
     total
       ? [
           html("p", { class: "big" }, html("strong", { id: "occupied" }, amount(total)), noun),
-          total.beds != null && answer(spare(total)),
+          total.beds != null && total.level !== "partial" && answer(spare(total)),
           html("p", {}, levelFlag(total)),
           flows(units),
           total.safe_level == null && quiet("The number of beds is not known."),
@@ -153,8 +154,9 @@ function step(unit, explained) {
     grounds?.shortfall > 0 && flag("watch", `Still ${counted(grounds.shortfall, "bed")} short`));
 }
 
-function drawAdvice({ date, units, missing, carried_out: carriedOut }) {
+function drawAdvice({ date, units, missing, logged, carried_out: carriedOut }) {
   if (missing) return [answer("No advice for today"), quiet(sentence(missing))];
+  if (!units.length) return [answer("No advice for today"), quiet("No general ward has enough history, counted in beds.")];
   const total = sum(units, removed);
   const shown = units.filter((unit) => units.length <= MOST_EXPLAINED || removed(unit) || unit.grounds?.shortfall);
   const explained = shown.length <= MOST_EXPLAINED;
@@ -163,6 +165,7 @@ function drawAdvice({ date, units, missing, carried_out: carriedOut }) {
     html("ul", { class: explained ? "steps" : "steps many" }, shown.map((unit) => step(unit, explained))),
     shown.length > 0 && shown.length < units.length && quiet(`Nothing to do in ${counted(units.length - shown.length, "other unit")}.`),
     total > 0 && quiet(carriedOut ? "The simulation carries this out." : "Advice only: nothing is carried out."),
+    !logged && quiet("Worked out just now from imported history, so it is not in the log or the scorecard."),
   ];
 }
 

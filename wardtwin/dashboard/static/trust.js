@@ -1,7 +1,7 @@
 // How far to trust the page: its premises, its freshness, the scorecard, the feed and the agents.
 
 import { byId, flag, html, quiet, show, table } from "./dom.js";
-import { counted, dayHour, dayMonth, moment, sentence, span } from "./words.js";
+import { counted, dayHour, dayMonth, daysLater, moment, sentence, span } from "./words.js";
 
 const AGENTS = { planner: "Bed planner", admitter: "Clinic admitter", delay: "Wait predictor" };
 const STANDINGS = {
@@ -22,6 +22,7 @@ const FEEDS = {
   live: "The data comes from the hospital's live feed",
   files: "The data comes from the hospital's extracts",
 };
+const PARTIAL = "The data covers the hospital only in part at this time, so these counts are too low.";
 const FRESH_SECONDS = 600;
 
 function freshness({ feed, twin_running: running, age_seconds: age }) {
@@ -35,7 +36,7 @@ function freshness({ feed, twin_running: running, age_seconds: age }) {
 function warnings({ feed, agents }) {
   return [
     feed.stale && `The feed has been quiet since ${dayHour(feed.last_heard)}. The figures and the advice may be out of date.`,
-    !feed.complete && "The data covers the hospital only in part at this time, so these counts are too low.",
+    !feed.complete && PARTIAL,
     feed.implausibly_long_stays > 0 &&
       `${counted(feed.implausibly_long_stays, "open stay")} lasted implausibly long: a discharge may have been missed.`,
     agents.filter((each) => each.state === "silent").map((each) => `${AGENTS[each.agent]}: no answer in time, so the staff rule decides.`),
@@ -45,7 +46,10 @@ function warnings({ feed, agents }) {
 // `problem` says why the view is not current, and `past` is the moment that was asked for.
 export function showStatus(view, past, problem) {
   const lines = [problem && sentence(problem), view && warnings(view)].flat(2).filter(Boolean);
-  show("warnings", lines, () => lines.map((line) => html("p", { class: "warning" }, line)));
+  const lastComplete = view?.feed.last_complete_day;
+  const back = () => [" ", html("a", { href: `?at=${daysLater(lastComplete, 1)}` }, "Show the last complete census")];
+  show("warnings", [lines, lastComplete], () =>
+    lines.map((line) => html("p", { class: "warning" }, line, line === PARTIAL && lastComplete && back())));
   const state = problem ? ["bad", "Not up to date"] : past ? ["watch", "Looking back"] : freshness(view);
   show("freshness", state, () => flag(...state));
   if (!view) return;
