@@ -1,10 +1,11 @@
 """The planner's answer to a census that came as imported history, which asks no agent."""
 
+import logging
 from datetime import date
 
 from agents.models import ModelStore
 from agents.roster import policy
-from bus_schemas.messages.actions import Action
+from bus_schemas.messages.actions import Action, Declined
 from bus_schemas.messages.wards import CensusTaken
 from twin.calendar import ONE_DAY, local_day
 from twin.state import Draft, State
@@ -28,7 +29,7 @@ class Unasked:
         )
         if state.origin != "real" or census is None or was_asked or state.questions.open:
             return None
-        asked = today, census, state.configured_at
+        asked = today, census, state.feed.live or state.seq  # a live feed's events change no plan
         if asked != self._asked:
             self._asked, self._answer = asked, self._ask(state, today - ONE_DAY, census)
         return self._answer
@@ -46,4 +47,8 @@ class Unasked:
         )
         model = self._models.load(setup.model) if setup.model else None
         event = state.number(Draft(question, state.clock))
-        return policy("planner", setup.policy).decide(state, event, model)
+        try:
+            return policy("planner", setup.policy).decide(state, event, model)
+        except Exception:  # somebody's own planner must not take the page with it
+            logging.getLogger(__name__).exception("the planner failed on imported history")
+            return Declined(reason="the planner failed")

@@ -49,7 +49,8 @@ function flows(units) {
 function drawFull({ measure, census_of: censusOf, total, units }) {
   const amount = (each) => (measure === "percent" ? `${whole(each.occupied)}%` : whole(each.occupied));
   const of = (each) => (each.beds == null ? "" : ` of ${whole(each.beds)}`);
-  const noun = measure === "percent" ? " full" : total?.beds == null ? " in a bed" : `${of(total)} beds`;
+  const full = units.length > 1 ? " full on average" : " full";
+  const noun = measure === "percent" ? full : total?.beds == null ? " in a bed" : `${of(total)} beds`;
   const share = (each) => (each.beds ? each.occupied / each.beds : measure === "percent" ? each.occupied : 0);
   const fullest = units.length > MOST_UNITS ? units.toSorted((a, b) => share(b) - share(a) || b.occupied - a.occupied) : units;
   const line = (unit) =>
@@ -76,7 +77,7 @@ function drawFull({ measure, census_of: censusOf, total, units }) {
   ];
 }
 
-function outlookInWords({ nights, measure }) {
+function outlookInWords({ nights, measure }, where) {
   const unit = measure === "percent" ? "%" : "";
   const peak = nights.reduce((a, b) => (b.p_crowded > a.p_crowded || (b.p_crowded === a.p_crowded && b.p50 > a.p50) ? b : a));
   const likely = nights.filter((night) => night.p_crowded >= LIKELY);
@@ -88,7 +89,7 @@ function outlookInWords({ nights, measure }) {
       : `${crowding} is unlikely up to ${day(nights.at(-1).date)}`;
   const over = peak.p_over_capacity == null ? "" : `, and ${chance(peak.p_over_capacity)} of passing capacity`;
   return [
-    answer(headline),
+    answer(headline, where && ` in ${named(where)}`),
     quiet(
       `On ${day(peak.date)} expect about ${whole(peak.p50)}${unit} ` +
         `(${whole(peak.p10)} to ${whole(peak.p90)}). The chance is ${chance(peak.p_crowded)} ` +
@@ -120,15 +121,16 @@ function crowdedUnits(fans, listedUnit) {
 function showOutlook({ fans, warnings, advice }, waitlist) {
   offer("outlook-unit", fans.map((fan) => [fan.unit ?? "", named(fan.unit ?? "All units")]));
   const fan = fans.find((each) => (each.unit ?? "") === byId("outlook-unit").value && each.nights.length);
-  byId("outlook-unit").hidden = fans.length < 2 || (fans.length === 2 && fans[0].unit == null);
+  const several = fans.filter((each) => each.unit != null).length > 1;
+  byId("outlook-unit").hidden = fans.length < 2;
   byId("outlook-figures").hidden = !fan;
   if (!fan) return show("outlook-body", advice.missing, (why) => [answer("No forecast yet"), why && quiet(sentence(why))]);
   // The chart is drawn at the size of the page's text, so that it grows with it on a wall screen.
   const scale = parseFloat(getComputedStyle(document.documentElement).fontSize) / 16;
-  const width = Math.round(byId("outlook-body").clientWidth / scale);
-  const crowded = fan.unit == null && fans.length > 2 && crowdedUnits(fans, waitlist?.unit);
+  const width = Math.max(280, Math.round(byId("outlook-body").clientWidth / scale));
+  const crowded = several && crowdedUnits(fans, waitlist?.unit);
   show("outlook-body", [fan, warnings, crowded, width], () => [
-    outlookInWords(fan),
+    outlookInWords(fan, several && fan.unit),
     crowded && html("p", { class: "aside" }, flag("watch", crowded)),
     fanChart(fan, width, width < 520 ? 250 : 280),
     warnings.map((warning) => quiet(sentence(warning))),
