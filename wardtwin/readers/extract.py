@@ -1,13 +1,11 @@
 """From the tables of an import to one batch of facts: repeats, bad rows and notes."""
 
-import gc
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
 from bus_schemas.errors import BadInput
-from wardtwin.intake.batch import Batch
+from wardtwin.intake.batch import Batch, uncollected
 from wardtwin.readers.sheets import Layout
 from wardtwin.readers.source import Source
 from wardtwin.readers.table import Table
@@ -17,19 +15,7 @@ F = TypeVar("F")
 Keyed = tuple[int, Hashable, F]  # the row, what the fact is about, and the fact
 
 
-@contextmanager
-def _uncollected() -> Iterator[None]:
-    """Millions of small tuples hold no cycles, and looking for some would double the time."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if collecting:
-            gc.enable()
-
-
-@_uncollected()
+@uncollected()
 def read_tables(
     source: Source, layout: Layout, facts_in: Callable[[Table], Iterable[Keyed[F]]]
 ) -> Batch[F]:

@@ -1,7 +1,6 @@
 """The live feed: each message is read, handed to the twin, and only then acknowledged."""
 
 import sys
-from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 
 from prometheus_client import CollectorRegistry, Counter
@@ -9,13 +8,13 @@ from prometheus_client import CollectorRegistry, Counter
 from bus_schemas.errors import Refusal, WardtwinError
 from bus_schemas.site import Site
 from wardtwin.home import Home
+from wardtwin.intake.handover import Deliver
 from wardtwin.intake.pseudonyms import Pseudonyms, pseudonyms_of
-from wardtwin.readers.hl7.facts import USED_TYPES, Hl7Fact, facts_in
+from wardtwin.readers.hl7.facts import USED_TYPES, facts_in
 from wardtwin.readers.hl7.message import UNREADABLE, Hl7Message, Verdict
 from wardtwin.readers.hl7.mllp import MllpOptions, mllp_server
 
 MAX_WARNINGS = 200
-Deliver = Callable[[Sequence[Hl7Fact]], None]
 _OUTCOMES = {"AA": "accepted", "AE": "error", "AR": "not_committed"}
 _CAUSES = {
     "not_allowed": "it is not in --hl7-allow",

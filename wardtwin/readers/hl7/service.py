@@ -10,9 +10,9 @@ from prometheus_client import CollectorRegistry
 from bus_schemas.site import Site
 from wardtwin.access import Access
 from wardtwin.home import Home
-from wardtwin.intake.handover import handover
+from wardtwin.intake.handover import Deliver, handover
 from wardtwin.readers.hl7.facts import Hl7Fact
-from wardtwin.readers.hl7.listener import Deliver, hl7_listener
+from wardtwin.readers.hl7.listener import hl7_listener
 from wardtwin.readers.hl7.mllp import MllpOptions
 from wardtwin.services import Network
 from wardtwin.web import web_server
