@@ -80,6 +80,8 @@ def _ask(link: Link, inbox: str, message: Message, timeout_seconds: float) -> Re
         for _, content in link.receive(left):
             with suppress(ValidationError):
                 reply = REPLY.validate_json(content)
-                if isinstance(reply, Confirmed | Refused) and reply.id == message.id:
+                if isinstance(reply, Confirmed) and message.id in reply.ids:
+                    return reply
+                if isinstance(reply, Refused) and reply.id == message.id:
                     return reply
     return None

@@ -6,57 +6,19 @@ from itertools import permutations
 import pytest
 
 from bus_schemas.messages.facts import Movement
+from tests.emap import EMAP, doubled, emap
 from tests.logs import events
-from tests.reading import at, read
+from tests.reading import at
 from tests.real_data import census, live, site, state, timelines
-from tests.rig import shared
 from wardtwin.home import Home
-
-WITH_EMERGENCIES = {"classes": {"E": True}}
-CHAIR, FIVE, FOUR = (
-    ("ED", "UCHED RAT CHAIR RAT-CHAIR"),
-    ("ED", "NON COVID MAJORS 05 05-NON COVID MAJORS"),
-    ("ED", "NON COVID MAJORS 04 04-NON COVID MAJORS"),
-)
-EMAP = {
-    "CancelAdmit": [
-        ("admitted", "02-11 13:00", *CHAIR),
-        ("transferred", "02-11 14:00", *FIVE),
-        ("discharged", "02-11 15:00", "ED"),
-    ],
-    "CancelTransfer": [
-        ("admitted", "02-11 11:00", *CHAIR),
-        ("transferred", "02-11 12:00", *FIVE),
-        ("transferred", "02-11 13:00", *FOUR),
-        ("discharged", "02-11 14:00", "ED"),
-    ],
-    "Moves": [
-        ("admitted", "02-11 11:00", *CHAIR),
-        ("transferred", "02-11 12:00", *FIVE),
-        ("transferred", "02-11 13:00", *FOUR),
-        ("transferred", "02-11 14:00", *FIVE),
-        ("transferred", "02-11 15:00", *FOUR),
-        ("transferred", "02-11 16:00", "EAU", "UCH T00 EAU BY02 BY02-08"),
-        ("discharged", "02-11 17:00", "EAU"),
-    ],
-}
-
-
-def emap(name):
-    return read("hl7", *sorted(shared(f"data/hl7/emap/{name}").iterdir())).facts
 
 
 @pytest.mark.parametrize("name", EMAP)
 def test_each_emap_sequence_in_any_order_and_doubled(home, name):
-    """Each order is another visit. The benchmark plays all 5,040 of the longest."""
+    """`benchmarks.emap_orders` plays every order."""
     orders = list(permutations(emap(name)))
-    orders = orders[:1] + random.Random(1).sample(orders, 100)
-    with live(home, site(intake=WITH_EMERGENCIES)) as feed:
-        for number, order in enumerate(orders):
-            for fact in order:
-                feed.send(fact._replace(visit=f"{number:032x}"))
-                feed.send(fact._replace(visit=f"{number:032x}"))
-    assert list(timelines(events(home)).values()) == [EMAP[name]] * len(orders)
+    orders = orders[:1] + random.Random(1).sample(orders, 60)
+    assert doubled(home, orders) == [EMAP[name]] * len(orders)
     assert not state(home).wards.stays
 
 
