@@ -44,7 +44,7 @@ def comparison_rows(comparisons: list[Comparison]) -> Iterator[tuple[str, ...]]:
 
 
 def fit_report(fit: Fit) -> Report:
-    report = Report(f"How well the twin fits {fit.site.name}")
+    report = Report(f"How well the twin fits: {fit.site.name}")
     report.text(fit.summary)
     for note in fit.notes:
         report.text(note)

@@ -54,7 +54,7 @@ def tables(score: Score) -> Iterator[tuple[tuple[str, str], list[tuple[str, str]
 
 
 def remarks(score: Score) -> list[str]:
-    declined = (f"Declined ({n:,}): {reason}." for reason, n in score.answers.declined.items())
+    declined = (f"{n:,} declined, as in: {reason}." for reason, n in score.answers.declined.items())
     return [*score.notes, *declined]
 
 

@@ -1,11 +1,16 @@
 """What the scores of the three agents have in common."""
 
+import re
 from collections.abc import Iterator
 from typing import Literal
 
 from pydantic import BaseModel, computed_field
 
 from twin.estimates import Estimate
+
+MAX_REASONS = 10
+_OTHER = "another reason"
+_DIGITS = re.compile(r"\d")
 
 Verdict = Literal["better", "worse", "same", "not_enough_evidence", "not_scored"]
 Basis = Literal["observed", "estimate"]
@@ -25,6 +30,13 @@ class Answers(BaseModel):
     asked: int = 0
     advised: int = 0
     declined: dict[str, int] = {}
+
+    def decline(self, reason: str) -> None:
+        """Reasons that differ only in their figures count as one, under the latest wording."""
+        alike = [each for each in self.declined if _DIGITS.sub("", each) == _DIGITS.sub("", reason)]
+        if not alike and len(self.declined) >= MAX_REASONS:
+            alike, reason = [_OTHER], _OTHER
+        self.declined[reason] = 1 + sum(self.declined.pop(each, 0) for each in alike)
 
 
 class Score(BaseModel):

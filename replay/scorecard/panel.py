@@ -1,6 +1,5 @@
 """The three scorers together, for the acting agents or for their challengers."""
 
-import re
 from collections.abc import Callable
 from datetime import date
 from functools import partial
@@ -25,9 +24,6 @@ from replay.scorecard.planner import PlannerScore, PlannerScorer
 from replay.scorecard.sessions import Decide
 from twin.history import History
 from twin.state import State
-
-MAX_REASONS = 10
-_DATES = re.compile(r"\d{4}-\d\d-\d\d")  # or each day would count as another reason
 
 Agent = tuple[Policy, Model | None]
 
@@ -82,10 +78,7 @@ class Panel:
     def answered(self, state: State, history: History, question: Message, action: Action) -> None:
         answers = self._answers[data_of(question, Question).ASKS]
         if isinstance(action, Declined):
-            reason = _DATES.sub("a day", action.reason)
-            if reason not in answers.declined and len(answers.declined) >= MAX_REASONS:
-                reason = "another reason"
-            answers.declined[reason] = answers.declined.get(reason, 0) + 1
+            answers.decline(action.reason)
             return
         answers.advised += 1
         if isinstance(action, SlotDecided) and self._admitter is None:

@@ -25,6 +25,7 @@ MIN_BLOCKS = 4
 WARNING_CHANCE = 0.5
 RECENT_DAYS = 28
 
+_BESIDE = "{}; by the last census {}"
 _NIGHT = np.dtype(
     [("night", int), ("ahead", int)]
     + [(name, float) for name in ("p10", "p50", "p90", "p_crowded", "crowded_above", "actual")]
@@ -109,10 +110,11 @@ class PlannerScore(Score):
             yield Row(measure="Nights inside the 80% interval", value=f"{errors.coverage:.0%}")
             unmet = "False alarms or averted nights" if self.carried_out else "False alarms"
             for ahead in (each for each in total.ahead if each.days in (1, 3)):
-                seen, when = ahead.warnings, "a day" if ahead.days == 1 else "three days"
-                value = part_of(seen.warned, seen.crowded)
+                when = "a day" if ahead.days == 1 else "three days"
+                both = ahead.warnings, ahead.by_last_census
+                value = _BESIDE.format(*(part_of(w.warned, w.crowded) for w in both))
                 yield Row(measure=f"Crowded nights warned of {when} ahead", value=value)
-                value = part_of(seen.unmet, seen.warned + seen.unmet)
+                value = _BESIDE.format(*(part_of(w.unmet, w.warned + w.unmet) for w in both))
                 yield Row(measure=f"{unmet} among warnings {when} ahead", value=value)
         if advice := self.advice:
             value = f"{advice.patients:,} on {advice.unit_days:,} unit-days"
@@ -144,6 +146,7 @@ class PlannerScorer:
         self._nights: dict[str | None, list[Nights]] = {}  # by unit; `None` is the total
         self._measures: dict[str | None, str] = {}
         self._removals: list[_Removal] = []
+        self._capacity_unknown = False
 
     def advised(self, history: History, plan: OccupancyPlanned) -> None:
         if plan.forecast is None:
@@ -152,6 +155,7 @@ class PlannerScorer:
         for unit, outlook in ((None, plan.forecast.total), *plan.forecast.units.items()):
             if outlook:
                 self._measures[unit] = outlook.measure
+                self._capacity_unknown |= outlook.nights[0].capacity is None
                 past = [history.level(after - timedelta(n), unit) for n in range(BASELINE_DAYS)]
                 self._nights.setdefault(unit, []).append(_forecast(after, outlook, past[::-1]))
         for unit, levers in plan.units.items():
@@ -173,11 +177,12 @@ class PlannerScorer:
         verdict = verdict_on(total.gain if total else None)
         if carried_out and verdict == "worse":
             verdict = "not_enough_evidence"
+        notes = [_LIVE if carried_out else _SHADOW, *[_NO_CAPACITY] * self._capacity_unknown]
         return PlannerScore(
             verdict=verdict,
             summary=_summary(verdict, total),
             answers=answers,
-            notes=[_LIVE if carried_out else _SHADOW] if accuracy else [],
+            notes=notes if accuracy else [],
             carried_out=carried_out,
             total=total,
             units={unit: each for unit, each in accuracy.items() if unit is not None},
@@ -207,6 +212,7 @@ class PlannerScorer:
 _SHADOW = (
     "The verdict is on the forecast. No plan was carried out, so none has been put to the test."
 )
+_NO_CAPACITY = "Where the beds are not known, crowded means high for this hospital, not full."
 _LIVE = (
     "The plans were carried out, and changed the census that was forecast without them. So the "
     "errors include the plans' own effect, and a warning that did not come true may have been "

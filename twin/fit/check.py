@@ -76,7 +76,8 @@ def check(data: Data, site: Site, since: date, cut: date, through: date, steps: 
             _Observed(_simulated(beds, seed, ends_at), site, stayed, listed)
             for seed in steps(range(1001, 1001 + runs), "Simulating the held-back days")
         ]
-        comparisons = list(_compared(real.figures, [run.figures for run in played]))
+        held_share = (through - cut).days / ((cut - since).days + 1)
+        comparisons = list(_compared(real.figures, [run.figures for run in played], held_share))
         curves = {
             name: _curve(at, values, [run.curves[name][1] for run in played])
             for name, (at, values) in real.curves.items()
@@ -174,11 +175,13 @@ class _Observed:
                 self.figures[part, "mean wait of the admitted, in days"] = sum(waits) / len(waits)
 
 
-def _compared(real: Figures, runs: Sequence[Figures]) -> Iterator[Comparison]:
+def _compared(real: Figures, runs: Sequence[Figures], held_share: float) -> Iterator[Comparison]:
+    """The fit has an error of its own, which grows with the held-back days over the fitted."""
     for (part, measure), value in real.items():
         values = [run[part, measure] for run in runs if (part, measure) in run]
         if (count := len(values)) >= RUNS[0]:
-            reach = stdtrit(count - 1, 1 - TAIL) * np.std(values, ddof=1) * sqrt(1 + 1 / count)
+            reach = stdtrit(count - 1, 1 - TAIL) * np.std(values, ddof=1)
+            reach *= sqrt(1 + 1 / count + held_share)
             yield _comparison(part, measure, value, float(np.mean(values)), reach)
 
 

@@ -125,7 +125,7 @@ def _gaps(settings: Settings) -> Iterable[str]:
         yield "Until that is filled in, the file has nothing to simulate."
     usable = settings.usable().get("wards", {})
     if units := [name for name, ward in usable.items() if not {"beds", "beds_from"} & ward.keys()]:
-        yield f"The beds of {', '.join(units)} are not known: fill them in."
+        yield f"Fill in the beds, which are not known, of: {', '.join(units)}."
 
 
 def _cautions(data: Data) -> Iterable[str]:

@@ -39,9 +39,9 @@ class Settings:
     def keep(self, key: Key, given: Mapping[str, Any]) -> None:
         """Take over a table of the given site. What is fitted afterwards replaces its lines."""
         for name, value in given.items():
-            if isinstance(value, dict) and value and "shape" not in value:
+            if isinstance(value, dict) and value and not isinstance(value.get("shape"), str):
                 self.keep((*key, str(name)), value)
-            elif value != {} or key == ("clinic", "providers"):
+            elif value or name != "beds_from":
                 self.assumed((*key, str(name)), value)
 
     def has(self, *keys: Key) -> bool:
@@ -74,13 +74,15 @@ class Settings:
             if disables:
                 self.unusable.add(disables)
 
-    def is_usable(self, setting: Setting) -> bool:
-        return setting.basis != "missing" and not _under(setting.key, self.unusable)
+    def is_usable(self, key: Key) -> bool:
+        """Whether a setting or a table goes into the site."""
+        is_missing = key in self.lines and self.lines[key].basis == "missing"
+        return not (is_missing or _under(key, self.unusable))
 
     def usable(self) -> dict[str, Any]:
         """The nested tables of a site."""
         site: dict[str, Any] = {}
-        for setting in filter(self.is_usable, self):
+        for setting in (each for each in self if self.is_usable(each.key)):
             table = site
             for name in setting.key[:-1]:
                 table = table.setdefault(name, {})

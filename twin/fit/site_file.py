@@ -24,10 +24,10 @@ def site_text(settings: Settings, title: str) -> str:
         tables.setdefault(setting.key[:-1], []).append(setting)
     lines = [f"# {title}", _LEGEND]
     for table, rows in tables.items():
-        off = "" if any(map(settings.is_usable, rows)) else "# "
+        off = "" if settings.is_usable(table) else "# "
         lines += ["", f"{off}[{dotted(table)}]"] if table else [""]
         for setting in rows:
-            lines += _lines(setting, "" if settings.is_usable(setting) else "# ")
+            lines += _lines(setting, "" if settings.is_usable(setting.key) else "# ")
     return "\n".join(lines) + "\n"
 
 

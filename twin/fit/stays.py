@@ -22,7 +22,7 @@ from twin.fit.period import Floats, Period
 MIN_ENDED = 10  # stays, to fit their length
 MAX_NIGHTS = 3650
 SLOW_DAY_SCORE = 3.0  # standard errors, before a weekday gets a discharge chance below 1
-_LOG_MEAN = (log(0.01), log(36_500))
+_LOG_MEAN = (log(0.01), log(7000))
 _LOG_SPREAD = (log(0.02), log(5))  # the deviation over the mean
 _CHANCE = (0.001, 1.0)
 _STEP = 1e-4
