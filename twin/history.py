@@ -14,6 +14,7 @@ from bus_schemas.messages.intake import (
     Undone,
 )
 from bus_schemas.messages.premises import Opened
+from bus_schemas.messages.redaction import Redacted
 from bus_schemas.messages.waitlist import Joined, Left
 from bus_schemas.messages.wards import Admitted, Census
 from twin.calendar import DAY
@@ -40,6 +41,7 @@ class History:
         self.listings: dict[str, KnownListing] = {}
         self.days: dict[date, Census] = {}
         self.imports: dict[int, Imported] = {}
+        self.intact_since = date.min  # of earlier days, pruning has left only the longest episodes
         self._quiet: dict[date, date] = {}  # the first and last day of each silence of the feed
 
     def see(self, event: Message) -> None:
@@ -52,6 +54,8 @@ class History:
                 self.imports[data.number] = data
             case Undone():
                 self.imports.pop(data.number, None)
+            case Redacted(before=date() as before):
+                self.intact_since = max(self.intact_since, before)
             case FeedQuiet():
                 self._quiet[data.since.astimezone(event.time.tzinfo).date()] = date.max
             case FeedHeard():

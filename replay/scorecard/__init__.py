@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import date
 
 from agents.models import ModelStore
+from bus_schemas.errors import BadInput
 from bus_schemas.messages.actions import Action, Challenged, Settled
 from bus_schemas.messages.envelope import Message, data_of
 from bus_schemas.messages.planning import OccupancyPlanned
@@ -105,7 +106,9 @@ class Scorer:
             self._asked(event)
 
     def card(self) -> Scorecard:
-        state = self._state
+        state, intact_since = self._state, self._history.intact_since
+        if intact_since > (self._since or date.min):
+            raise BadInput(f"this log was pruned: score it since {intact_since}, or a later day")
         acting, rivals = (
             panel.scores(state, self._history, self._plans_carried_out)
             for panel in (self._acting, self._rivals)
@@ -113,6 +116,8 @@ class Scorer:
         notes = []
         if state.origin == "simulated":
             notes.append("This hospital is simulated: nothing here is evidence about a real one.")
+        if self._since == intact_since:
+            notes.append(f"The log was pruned before {intact_since}, so no earlier day is scored.")
         if self._mode_changed:
             notes.append(f"Only the advice since the change to {state.mode} mode is scored.")
         if self._history.imports and self._acting.first_day is None:

@@ -19,6 +19,7 @@ from twin.state import State
 from twin.verdict import check_action
 
 MIN_DAYS = 5
+MAX_FOREIGN_SHARE = 0.02  # of sessions; an erased patient leaves some that differ
 MAX_MISFIT_SHARE = 0.1  # of the patients who came
 
 _NO_REFUSALS = "refused walk-ins"
@@ -156,13 +157,14 @@ def _judge(
     score: AdmitterScore, sessions: Sequence[tuple[date, Played]], state: State, on_trial: bool
 ) -> None:
     counts = sum((played.counts for _, played in sessions), Counter[str]())
+    foreign = sum(played.counts["foreign"] > 0 for _, played in sessions)
     score.sessions, score.verdict = len(sessions), "not_scored"
     if counts["slots"]:
         score.agreement = Agreement(**{name: counts[name] for name in Agreement.model_fields})
-    if foreign := counts["foreign"]:
+    if foreign > max(1, MAX_FOREIGN_SHARE * len(sessions)):
         score.summary = (
-            f"No figure: in {foreign:,} slots the logged advice is not what the policy that the "
-            "log names gives for that session, so a replay would score another agent."
+            f"No figure: in {foreign:,} sessions the logged advice is not what the policy that the "
+            "log names gives for them, so a replay would score another agent."
         )
     elif counts["misfits"] > MAX_MISFIT_SHARE * counts["came"]:
         score.summary = (
@@ -174,6 +176,10 @@ def _judge(
         score.estimated = _replay(sessions, live and not on_trial, not (live or counts["moved"]))
         score.verdict = verdict_on(score.estimated.gain)
         score.summary = _summary(score.verdict, score.estimated.gain, len(sessions))
+        if foreign:
+            score.notes.append(
+                f"In {foreign:,} sessions the policy does not repeat the logged advice."
+            )
         if state.origin == "real":
             score.notes.append(
                 "The gain is in the prices of your site file. It takes the same patients to come "

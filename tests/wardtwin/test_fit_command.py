@@ -19,6 +19,7 @@ from twin.fit.fitting import fit
 from wardtwin.fitting import fit_report, write_site
 from wardtwin.home import Home
 from wardtwin.intake.importing import Files, import_files
+from wardtwin.retention import prune
 
 START = date(2024, 1, 1)
 WARD = {
@@ -152,8 +153,15 @@ def test_appointments_without_a_clinic_give_shares_and_no_prices(tmp_path):
     assert "# booked_fee = ?" in result.text
 
 
+def test_pruned_days_are_left_out(stays, tmp_path):
+    home = imported(tmp_path, "stays", stays)
+    whole = fit_of(home, since=date(2024, 4, 1))
+    prune(home, date(2024, 4, 1))
+    assert fit_of(home).site == whole.site
+
+
 def test_an_edited_site_file_is_not_lost(stays, tmp_path):
-    result, out = fit_of(imported(tmp_path, "stays", stays[:150])), tmp_path / "site.toml"
+    result, out = fit_of(imported(tmp_path, "stays", stays[:300])), tmp_path / "site.toml"
     out.write_text("# my beds")
     assert write_site(result, out).read_text() == "# my beds"
     assert write_site(result, out) is None

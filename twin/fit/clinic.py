@@ -38,7 +38,6 @@ def fit_clinic(
         seen = SeenDemand(attendances, own, clinic, given.max_walk_ins_per_slot if given else cap)
         if given or _differ(seen, usual):
             key = (*CLINIC, "providers", name)
-            settings.lines.pop(key, None)
             if clinic and not given:
                 settings.keep((*key, "demand"), clinic.demand.model_dump())
             _demand(settings, (*key, "demand"), seen)

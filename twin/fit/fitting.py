@@ -52,7 +52,8 @@ def fit(
         raise BadInput(f"timezone: this log has {state.site.timezone}; give the site file the same")
     data = Data(events, state, site)
     covered = sorted(data.stay_days | data.list_days | set(data.session_days.values()))
-    days = [day for day in covered if (since or date.min) <= day <= (through or date.max)]
+    since = max(since or date.min, data.records.intact_since)
+    days = [day for day in covered if since <= day <= (through or date.max)]
     settings = fit_settings(data, days[0], days[-1]) if days else Settings()
     if not any(setting.basis == "fitted" for setting in settings):
         span = f"; it covers {covered[0]} to {covered[-1]}" if covered else ""
@@ -131,6 +132,8 @@ def _gaps(settings: Settings) -> Iterable[str]:
 def _cautions(data: Data) -> Iterable[str]:
     if data.state.origin == "simulated":
         yield "This hospital is simulated, and so are the figures called real."
+    if data.records.intact_since > date.min:
+        yield f"The log was pruned before {data.records.intact_since}, so no earlier day is used."
     if any(spell.lever for _, spell in data.records.spells()) or data.records.postponed:
         yield (
             "Plans were carried out in this log. The fit undoes them, and the check simulates "

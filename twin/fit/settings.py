@@ -41,7 +41,7 @@ class Settings:
         for name, value in given.items():
             if isinstance(value, dict) and value and not isinstance(value.get("shape"), str):
                 self.keep((*key, str(name)), value)
-            elif value or name != "beds_from":
+            elif value != {} or name not in ("wards", "beds_from"):
                 self.assumed((*key, str(name)), value)
 
     def has(self, *keys: Key) -> bool:
@@ -53,12 +53,11 @@ class Settings:
         self.lines = {key: line for key, line in self.lines.items() if not _under(key, keys)}
 
     def assumed(self, key: Key, value: Any, note: str = "") -> None:
-        self.lines[key] = Setting(key=key, value=value, basis="assumed", note=note)
+        self._put(Setting(key=key, value=value, basis="assumed", note=note))
 
     def fitted(self, key: Key, value: Any, intervals: Sequence[Estimate], note: str) -> None:
-        self.lines[key] = Setting(
-            key=key, value=rounded(value), basis="fitted", intervals=list(intervals), note=note
-        )
+        value = rounded(value)
+        self._put(Setting(key=key, value=value, basis="fitted", intervals=[*intervals], note=note))
 
     def figure(self, key: Key, estimate: Estimate, note: str) -> None:
         self.fitted(key, estimate.value, [estimate], note)
@@ -70,7 +69,7 @@ class Settings:
     def missing(self, key: Key, note: str, disables: Key | None = None) -> None:
         """Mark a setting as missing, unless it was given."""
         if key not in self.lines:
-            self.lines[key] = Setting(key=key, basis="missing", note=note)
+            self._put(Setting(key=key, basis="missing", note=note))
             if disables:
                 self.unusable.add(disables)
 
@@ -91,6 +90,11 @@ class Settings:
 
     def __iter__(self) -> Iterator[Setting]:
         return iter(self.lines.values())
+
+    def _put(self, setting: Setting) -> None:
+        for depth in range(len(setting.key)):
+            self.lines.pop(setting.key[:depth], None)  # a table that was empty until now
+        self.lines[setting.key] = setting
 
 
 def _under(key: Key, tables: Iterable[Key]) -> bool:

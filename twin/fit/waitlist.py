@@ -21,16 +21,11 @@ MIN_AT_DEADLINE = 3
 POOL = "beds"
 
 
-def class_of(records: Records, subject: str, spell: Spell) -> str | None:
-    listing = records.listings.get(subject)
-    return listing.patient_class if listing else spell.patient_class
-
-
 def waitlist_unit(records: Records, given: Waitlist | None) -> str | None:
     """The given unit, or else one in which nearly all stays are those of listed patients."""
     if given:
         return given.unit
-    listed = Counter(spell.unit for who, spell in records.spells() if who in records.listings)
+    listed = Counter(spell.unit for _, spell in records.spells() if spell.route == "waitlist")
     everyone = Counter(spell.unit for _, spell in records.spells())
     return next((unit for unit, n in listed.most_common(1) if n >= MOST * everyone[unit]), None)
 
@@ -50,12 +45,10 @@ def fit_waitlist(
     for listing, is_covered in zip(listings, covered, strict=True):
         if is_covered:
             classes.setdefault(listing.patient_class, []).append(listing)
-    spells = [
-        (class_of(records, *each), each[1]) for each in records.spells() if each[1].unit == unit
-    ]
+    spells = [spell for _, spell in records.spells() if spell.unit == unit]
     pools = list(given.pools) if given else [POOL]
     if not given:
-        _ward(settings, unit, [spell for _, spell in spells])
+        _ward(settings, unit, spells)
     for name, joined in classes.items():
         key = (*table, "classes", name)
         if (*key, "pool") not in settings.lines:
@@ -64,11 +57,11 @@ def fit_waitlist(
         spread = dispersion(counts, np.full(len(counts), counts.mean()), 1)
         arrivals = rate(counts.sum(), len(counts), spread)
         settings.figure((*key, "arrivals_per_day"), arrivals, f"{len(joined):,} listings")
-        own = [spell for patient_class, spell in spells if patient_class == name]
+        own = [spell for spell in spells if spell.patient_class == name]
         if stayed and (nights := nights_of(stayed, within(stayed, own))):
             settings.length((*key, "stay"), fit_length(nights), nights, "stays")
         else:
-            note = f"fewer than {MIN_ENDED} ended stays share an id or a class with its listings"
+            note = f"fewer than {MIN_ENDED} stays of this class have ended"
             settings.missing((*key, "stay"), note, key if given else table)
         _deadline(settings, (*key, "deadline_days"), listed, joined)
 

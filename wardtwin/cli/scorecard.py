@@ -24,12 +24,13 @@ def scorecard(
 ) -> None:
     """Set the agents' advice against what happened, and say whether it is worth taking."""
     from replay.scorecard import scorecard as score
+    from replay.upkeep import intact_since
     from wardtwin.home import Home
     from wardtwin.scorecard_report import remarks, scope, scorecard_report, tables, titled
 
     home = Home(data)
     with home.log() as log:
-        card = score(log.events(), home.models, since.date() if since else None)
+        card = score(log.events(), home.models, intact_since(log, since.date() if since else None))
     if report:
         scorecard_report(card).write(report)
     if json:

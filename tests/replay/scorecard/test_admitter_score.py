@@ -1,13 +1,17 @@
+import shutil
 from datetime import date
 
 import pytest
 
 from agents.roster import policy
+from bus_schemas.errors import BadInput
 from bus_schemas.messages.clinic import SlotDecided, SlotOpened
 from replay.scorecard import Scorer, scorecard
 from tests.logs import events
 from tests.scored import card_of, mean_ledger, played
 from tests.sites import reference, small
+from wardtwin.home import Home
+from wardtwin.retention import erase, prune
 
 
 def clinic(admitter, **agents):
@@ -104,6 +108,20 @@ def test_advice_that_is_not_the_named_policys_gets_no_figure(shadow):
     score = scorecard(log, shadow.models).admitter
     assert (score.verdict, score.estimated) == ("not_scored", None)
     assert "another agent" in score.summary
+
+
+def test_a_pruned_log_is_scored_only_where_it_is_intact(shadow, tmp_path):
+    home, day = Home(shutil.copytree(shadow.path, tmp_path / "data")), date(2026, 1, 12)
+    prune(home, day)
+    assert card_of(home, since=day).admitter == card_of(shadow, since=day).admitter
+    with pytest.raises(BadInput, match="pruned"):
+        card_of(home)
+
+
+def test_erasing_a_patient_leaves_the_verdict(shadow, tmp_path):
+    home = Home(shutil.copytree(shadow.path, tmp_path / "data"))
+    erase(home, events(home, "clinic.visit_started")[30].subject)
+    assert card_of(home).admitter.verdict == "better"
 
 
 def test_asking_for_the_card_on_the_way_changes_nothing(shadow):
