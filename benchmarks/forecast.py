@@ -12,7 +12,7 @@ from tests.rig import SHARED, wardtwin
 def backtest(kind: str, file: str) -> Any:
     with TemporaryDirectory() as folder:
         data = Path(folder) / "data"
-        wardtwin("import", kind, SHARED / file, "--data", data)
+        wardtwin("import", kind, SHARED / "data" / file, "--data", data)
         return json.loads(wardtwin("forecast", "--backtest", "--json", "--data", data).stdout)
 
 
