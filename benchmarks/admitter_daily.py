@@ -27,10 +27,9 @@ def main():
     for seed in SEEDS:
         with TemporaryDirectory() as data:
             home = Home(data)
-            frozen = under_heavy_demand(
-                home, simulate(home, Run(LIGHT, seed=seed, days=LIGHT_DAYS))
-            )
+            frozen = under_heavy_demand(home, simulate(home, Run(LIGHT, seed=seed, days=0)))
             print(f"seed {seed}: frozen {frozen:.2f} (expected about -55)")
+            simulate(home, Run(days=LIGHT_DAYS))
             for days in HEAVY_DAYS:
                 state = simulate(home, Run(HEAVY, days=LIGHT_DAYS + days))
                 print(f"  after {days} days: {under_heavy_demand(home, state):.2f}", flush=True)

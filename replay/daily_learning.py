@@ -8,7 +8,8 @@ from bus_schemas.messages.clinic import ModelReviewed, Review
 from bus_schemas.messages.premises import ModelChanged
 from bus_schemas.site.clinic import Clinic
 from replay.sequencer import Sequencer
-from twin.calendar import DAY, local_day
+from replay.upkeep import intact_since
+from twin.calendar import DAY, instant, local_day
 from twin.clinic_history import HISTORY_TYPES, ClinicHistory
 from twin.fit.demand import SeenDemand
 from twin.state import Draft
@@ -44,10 +45,12 @@ class DailyLearning:
             self._sequencer.record(Draft(change, state.clock))
 
     def _review(self, clinic: Clinic, current: Admitter) -> tuple[Admitter, list[Review]]:
-        from agents.admitter.daily import learn_from  # torch is slow to import
+        from agents.admitter.daily import learn_from, revised  # torch is slow to import
 
         log, state = self._sequencer.log, self._sequencer.state
-        since = state.clock - WINDOW_DAYS * DAY
+        since, zone = state.clock - WINDOW_DAYS * DAY, state.site.zone
+        if pruned_before := intact_since(log):  # earlier sessions have lost their patients
+            since = max(since, instant(pruned_before, zone))
         first_booking = log.seq_at(since - (clinic.booking_horizon_days + 1) * DAY)
         history = ClinicHistory.of(log.events(first_booking, types=HISTORY_TYPES))
         held = [
@@ -62,8 +65,8 @@ class DailyLearning:
                 continue
             before = network.rules.demand
             seen = SeenDemand(attendances, sessions, clinic, before.max_walk_ins_per_slot)
-            demand = seen.demand(before)
-            trial = learn_from(demand, network, local_day(state.clock, state.site.zone).toordinal())
+            demand = revised(before, seen)
+            trial = learn_from(demand, network, local_day(state.clock, zone).toordinal())
             if trial.is_better:
                 networks[providers] = trial.candidate
             reviews.append(

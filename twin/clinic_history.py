@@ -20,9 +20,8 @@ _ENDINGS: dict[type[Payload], Ending] = {
     events.Arrived: "came",
     events.WalkIn: "walk_in",
 }
-HISTORY_TYPES = [
-    each.TYPE for each in (*_ENDINGS, events.Booked, events.SlotOpened, Opened, Corrected)
-]
+_OTHERS: tuple[type[Payload], ...] = (events.Booked, events.SlotOpened, Opened, Corrected)
+HISTORY_TYPES = [each.TYPE for each in (*_ENDINGS, *_OTHERS)]
 
 
 @dataclass(slots=True)

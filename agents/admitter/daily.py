@@ -7,10 +7,18 @@ from agents.admitter.hdqn import Hdqn
 from agents.admitter.hdqn_training import last, learning
 from agents.admitter.sessions import ledgers
 from bus_schemas.site.clinic import Demand
+from twin.fit.demand import SeenDemand
 
 ROUNDS_PER_SLOT = 2
 RATE = 3e-3
 TRIAL_SESSIONS = 10_000
+# Shares of one whole change together, so that they still add up.
+_RATES = (
+    ("booked_share",),
+    ("cancel_share", "no_show_share"),
+    ("early_share", "late_share"),
+    ("walk_ins_per_slot", "max_walk_ins_per_slot"),
+)
 
 
 class Trial(NamedTuple):
@@ -20,6 +28,19 @@ class Trial(NamedTuple):
     candidate_ledger: float
     current_ledger: float
     is_better: bool
+
+
+def revised(before: Demand, seen: SeenDemand) -> Demand:
+    """The demand to learn under: a rate changes only once it lies outside the log's 95% interval.
+
+    A trial cannot tell that its own demand is a fluke of a few sessions.
+    """
+    estimates, fitted = seen.estimates(), seen.demand(before)
+    doubted = {name for name, each in estimates.items() if getattr(before, name) not in each}
+    if fitted.max_walk_ins_per_slot != before.max_walk_ins_per_slot:
+        doubted.add("max_walk_ins_per_slot")
+    names = [name for group in _RATES if doubted.intersection(group) for name in group]
+    return before.model_copy(update={name: getattr(fitted, name) for name in names})
 
 
 def learn_from(demand: Demand, current: Hdqn, seed: int) -> Trial:

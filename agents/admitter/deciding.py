@@ -1,6 +1,7 @@
 """The policies that weigh their actions: the HDQN, and the exact solver."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -82,21 +83,14 @@ def _observed(
             absence_chance(rules.demand, b.traits if known else None) for b in bookings
         ]
     early = int(any(own > slot.slot for own in session.booked_queue.values()))
-    counts = (0, slot.booked_waiting - early, early, slot.walk_ins_waiting, slot.requests)
-    first, due, is_early, walk_ins, requests = np.array(counts)[:, None]
-    unused = np.zeros(1, np.uint64)  # what waiting will cost does not depend on when it began
-    return Sessions(
-        rules,
-        slot.slot,
-        book,
-        first,
-        ~np.isnan(book),
-        due,
-        is_early,
-        walk_ins,
-        requests,
-        unused,
-        unused,
+    # What waiting will cost does not depend on when it began, so the paper's x and y stay empty.
+    return replace(
+        Sessions.before_any_news(rules, book),
+        slot=slot.slot,
+        due=np.array([slot.booked_waiting - early]),
+        early=np.array([early]),
+        walk_ins=np.array([slot.walk_ins_waiting]),
+        requests=np.array([slot.requests]),
     )
 
 

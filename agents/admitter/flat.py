@@ -111,5 +111,5 @@ def _table_shape(rules: Rules) -> tuple[int, ...]:
 
 def _rows(sessions: Sessions) -> Ints:
     waiting = (bits.astype(np.int64) for bits in (sessions.booked_from, sessions.walk_ins_from))
-    digits = (np.int64(sessions.slot), *waiting, sessions.risk, sessions.may_admit)
+    digits = [np.full(len(sessions), sessions.slot), *waiting, sessions.risk, sessions.may_admit]
     return np.asarray(np.ravel_multi_index(digits, _table_shape(sessions.rules)))

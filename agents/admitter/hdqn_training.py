@@ -7,7 +7,7 @@ learns the slot's ledger less a penalty for missing the goal, as in the paper.
 """
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -46,7 +46,7 @@ class Lessons(NamedTuple):
     targets: Floats
 
     @staticmethod
-    def joined(parts: "list[Lessons] | deque[Lessons]") -> "Lessons":
+    def joined(parts: Iterable["Lessons"]) -> "Lessons":
         return Lessons(
             *(np.concatenate(arrays, dtype=np.float32) for arrays in zip(*parts, strict=True))
         )

@@ -59,7 +59,8 @@ class NoShowModel:
     def scores(self, cases: Sequence[Case], zone: ZoneInfo) -> Floats:
         """The chance that each patient cancels or stays away."""
         log_odds = self.log_odds(inputs_of(cases, self.recipe.traits, zone))
-        return (1 + np.tanh((self.recipe.slope * log_odds + self.recipe.shift) / 2)) / 2
+        calibrated = self.recipe.slope * log_odds + self.recipe.shift
+        return np.asarray((1 + np.tanh(calibrated / 2)) / 2)
 
     def log_odds(self, inputs: Floats) -> Floats:
         """The classifier's own opinion, before calibration."""

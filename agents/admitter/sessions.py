@@ -72,7 +72,9 @@ class Sessions:
         """One session for each book, so long before slot 0 that nobody has cancelled or come."""
         none, bits = np.zeros(len(books), np.int64), np.zeros(len(books), np.uint64)
         slot, book = -2 - rules.cancel_notice_slots, np.arange(len(books))
-        return Sessions(rules, slot, books, book, ~np.isnan(books), *[none] * 4, bits, bits)
+        return Sessions(
+            rules, slot, books, book, ~np.isnan(books), none, none, none, none, bits, bits
+        )
 
     @staticmethod
     def opened(rules: Rules, books: int | Floats, rng: np.random.Generator) -> "Sessions":

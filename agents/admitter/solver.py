@@ -101,7 +101,9 @@ def _spread(after: Sessions, chance: Floats, by_slot: bool = False) -> tuple[Ses
     after, same_after = _distinct(after, by_slot)
     following, origin, share = _outcomes(after)
     following, same = _distinct(following, by_slot)
-    return following, np.bincount(same, np.bincount(same_after, chance)[origin] * share)
+    return following, np.asarray(
+        np.bincount(same, np.bincount(same_after, chance)[origin] * share), float
+    )
 
 
 def _outcomes(after: Sessions) -> tuple[Sessions, Ints, Floats]:

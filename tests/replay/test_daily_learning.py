@@ -39,6 +39,8 @@ def test_a_better_model_takes_over_by_an_event_and_the_old_one_is_kept(learnt):
     reviews = [event.data.reviews[0] for event in reviewed]
     assert [review.sessions for review in reviews] == [8, 16]
     assert reviews[0].adopted
+    assert reviews[0].demand.walk_ins_per_slot < 0.3
+    assert reviews[0].demand.late_share == QUIET.clinic.demand.late_share
     changes = events(learnt, "model.changed")
     assert len(changes) == sum(review.adopted for review in reviews)
 

@@ -44,6 +44,8 @@ def admitter(
     trained = trained_admitter(home, clinic, seed, progress)
     model = trained.to_model()
     outcome = write_model(model, out) if out else adopt(home, "admitter", "hdqn", model)
+    if site and not out:
+        outcome += " Start the twin with the same --site."
     scores = [
         ([name or "(unlisted)" for name in names], appraise(network, clinic.staff_admit_below))
         for names, network in progress(list(trained.networks.items()), "Solving exactly")
