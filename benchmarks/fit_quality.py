@@ -6,23 +6,24 @@ from collections import defaultdict
 from datetime import date
 from pathlib import Path
 
-from bus_schemas.site.file import reference_site
 from tests import rig
 from tests.fits import fitted_settings, recovered
+from tests.sites import reference
 from twin.fit.site_file import dotted
 
 DAYS = 730
 SEEDS = 10
+ONE_PROVIDER = {"providers": {f"provider_{letter}": False for letter in "bcd"}}
 
 
 def recovery(seeds):
-    site, kinds = reference_site(), defaultdict(list)
+    site, kinds = reference(clinic=ONE_PROVIDER), defaultdict(list)
     for seed in range(1, seeds + 1):
         for key, truth, interval in recovered(site, fitted_settings(site, seed, DAYS)):
             kinds[f"{key[0]}: {key[-1]}"].append((truth, interval))
             if truth not in interval:
                 print(f"seed {seed}: {dotted(key)} is {truth:g}, fitted as {interval:.4g}")
-    print(f"\n{seeds} runs of the reference hospital, {DAYS} days each")
+    print(f"\n{seeds} runs of the reference hospital with one provider, {DAYS} days each")
     print(f"{'setting':32}{'inside the 95% interval':>26}{'mean relative error':>22}")
     for kind, found in {**kinds, "all": [each for kind in kinds.values() for each in kind]}.items():
         inside = sum(truth in interval for truth, interval in found)

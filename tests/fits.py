@@ -40,5 +40,4 @@ def recovered(site, settings):
             truth = truth["mean_days"] if isinstance(truth, dict) else truth
         truths = truth if isinstance(truth, tuple) else [truth]
         for value, interval in zip(truths, setting.intervals, strict=False):
-            if not interval.low == interval.high == value == 1:
-                yield setting.key, value, interval
+            yield setting.key, value, interval

@@ -44,11 +44,9 @@ def written(value: Any) -> str:
 
 
 def intervals_text(setting: Setting) -> str:
-    """Of a list by weekday, it names the days that have an interval."""
     spans = [f"{each.low:.4g} to {each.high:.4g}" for each in setting.intervals]
     if isinstance(setting.value, list):
-        days = zip(WEEKDAYS, spans, setting.intervals, strict=False)
-        return ", ".join(f"{day} {span}" for day, span, each in days if each.low < each.high)
+        return ", ".join(f"{day} {span}" for day, span in zip(WEEKDAYS, spans, strict=False))
     return "".join(f"mean {span}" if isinstance(setting.value, dict) else span for span in spans)
 
 

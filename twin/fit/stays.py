@@ -7,6 +7,7 @@ it. A stay that is still open counts for the nights that it has lasted.
 """
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from math import exp, log, sqrt
 from typing import Literal, NamedTuple
 
@@ -21,11 +22,12 @@ from twin.fit.period import Floats, Period
 
 MIN_ENDED = 10  # stays, to fit their length
 MAX_NIGHTS = 3650
-SLOW_DAY_SCORE = 3.0  # standard errors, before a weekday gets a discharge chance below 1
+SLOW_DAY_SCORE = 2.5  # standard errors, before a weekday gets a discharge chance below 1
 _LOG_MEAN = (log(0.01), log(7000))
 _LOG_SPREAD = (log(0.02), log(5))  # the deviation over the mean
 _CHANCE = (0.001, 1.0)
 _STEP = 1e-4
+_Z = 1.96
 _MID_HOURS = (np.arange(24) + 0.5) / 24
 
 Shape = Literal["gamma", "lognormal"]
@@ -74,15 +76,15 @@ class FittedLength(NamedTuple):
 
 
 class FittedStays(NamedTuple):
-    """A length for each group of stays, and the weekdays whose discharge chance is below 1."""
+    """A length for each group of stays, and each weekday's discharge chance."""
 
     lengths: list[FittedLength]
-    slow_days: dict[int, Estimate]
+    chances: list[Estimate]
 
 
 def fit_length(group: Nights) -> FittedLength:
     """For what ends at the moment drawn, on any weekday."""
-    return _Likelihood([group], np.ones(24)).fitted().lengths[0]
+    return _Likelihood([group], np.ones(24)).lengths()[0]
 
 
 def fit_stays(groups: Sequence[Nights], discharge_hours: Floats | None) -> FittedStays:
@@ -92,9 +94,17 @@ def fit_stays(groups: Sequence[Nights], discharge_hours: Floats | None) -> Fitte
     Left free all at once, low chances and short stays could not be told from the reverse.
     """
     likelihood = _Likelihood(groups, still_ahead(discharge_hours))
-    while (weekday := likelihood.slowest_day()) is not None:
-        likelihood.free(weekday)
-    return likelihood.fitted()
+    while True:
+        delays = likelihood.delays()
+        day = max(delays, key=lambda day: delays[day].score)
+        if len(delays) == 1 or delays[day].score <= SLOW_DAY_SCORE:
+            break
+        likelihood.free(day)
+    chances = likelihood.free_chances() | {
+        day: Estimate(value=1, low=max(0, 1 - (max(score, 0) + _Z) * error), high=1)
+        for day, (score, error) in delays.items()
+    }
+    return FittedStays(likelihood.lengths(), [chances[day] for day in range(7)])
 
 
 def still_ahead(discharge_hours: Floats | None) -> Floats:
@@ -103,6 +113,13 @@ def still_ahead(discharge_hours: Floats | None) -> Floats:
         return np.ones(24)
     weights = discharge_hours / discharge_hours.sum()
     return np.asarray(1 - np.cumsum(weights) + weights / 2)
+
+
+class _Delay(NamedTuple):
+    """How far below 1 the data would put a chance, in standard errors, and that error."""
+
+    score: float
+    error: float
 
 
 class _Likelihood:
@@ -119,34 +136,34 @@ class _Likelihood:
         self._free.append(weekday)
         self._maximise(np.append(self._best, 0.8))
 
-    def slowest_day(self) -> int | None:
-        """The weekday that most wants a lower chance, by the score test, if any does clearly."""
-        fixed = [day for day in range(7) if day not in self._free]
-        if len(fixed) == 1:
-            return None
+    def delays(self) -> dict[int, _Delay]:
+        """For each weekday whose chance is held at 1, the score test of a lower one."""
         root = np.sqrt(self._counts)
         known, now = _slopes(self._cells, self._best) * root[:, None], self._cells(self._best)
-        scores = {}
-        for day in fixed:
+        delays = {}
+        for day in sorted(set(range(7)) - set(self._free)):
             slope = root * (self._cells(self._best, nudged=day) - now) / _STEP
             unexplained = slope - known @ np.linalg.lstsq(known, slope)[0]
-            scores[day] = root @ slope / (np.linalg.norm(unexplained) + 1e-9)
-        day = max(scores, key=scores.__getitem__)
-        return day if scores[day] > SLOW_DAY_SCORE else None
+            error = 1 / (float(np.linalg.norm(unexplained)) + 1e-9)
+            delays[day] = _Delay(root @ slope * error, error)
+        return delays
 
-    def fitted(self) -> FittedStays:
-        errors, lengths = self._standard_errors(), []
+    def lengths(self) -> list[FittedLength]:
+        errors, lengths = self._standard_errors, []
         for index, group in enumerate(self._groups):
             mean, spread = np.exp(self._best[2 * index : 2 * index + 2])
             reach = exp(min(stdtrit(group.ended - 1, 1 - TAIL) * errors[2 * index], 10))
             interval = Estimate(value=mean, low=mean / reach, high=mean * reach)
             lengths.append(FittedLength(self._better_shape(group, mean, spread), interval))
+        return lengths
+
+    def free_chances(self) -> dict[int, Estimate]:
         first = 2 * len(self._groups)
-        slow_days = {
-            day: Estimate(value=c, low=max(0, c - 1.96 * error), high=min(1, c + 1.96 * error))
-            for day, c, error in zip(self._free, self._best[first:], errors[first:], strict=True)
+        fitted = zip(self._free, self._best[first:], self._standard_errors[first:], strict=True)
+        return {
+            day: Estimate(value=c, low=max(0, c - _Z * error), high=min(1, c + _Z * error))
+            for day, c, error in fitted
         }
-        return FittedStays(lengths, slow_days)
 
     def _better_shape(self, group: Nights, mean: float, spread: float) -> Duration:
         """A lognormal if that fits better, but always with the gamma's mean.
@@ -190,8 +207,9 @@ class _Likelihood:
             tol=1e-9,
         ).x
 
+    @cached_property
     def _standard_errors(self) -> list[float]:
-        """The sandwich estimate, which holds even if stays do not follow a gamma."""
+        """Of the final fit: the sandwich estimate, which holds even if stays do not follow a gamma."""
         slopes = _slopes(self._cells, self._best)
         curvature = _slopes(lambda at: self._counts @ _slopes(self._cells, at), self._best)
         bread = np.linalg.pinv(curvature)

@@ -11,7 +11,7 @@ from twin.calendar import DAY
 from twin.estimates import Estimate, rate
 from twin.fit.period import Period, dispersion
 from twin.fit.records import Records, Spell
-from twin.fit.settings import Key, Settings
+from twin.fit.settings import Key, Settings, rounded
 from twin.fit.stays import MIN_ENDED, Nights, fit_length
 from twin.fit.wards import NEVER, nights_of, within
 from twin.history import KnownListing
@@ -33,7 +33,7 @@ def waitlist_unit(records: Records, given: Waitlist | None) -> str | None:
 def fit_waitlist(
     settings: Settings,
     listed: Period,
-    stayed: Period | None,
+    stayed: Period,
     records: Records,
     given: Waitlist | None,
     unit: str | None,
@@ -58,8 +58,13 @@ def fit_waitlist(
         arrivals = rate(counts.sum(), len(counts), spread)
         settings.figure((*key, "arrivals_per_day"), arrivals, f"{len(joined):,} listings")
         own = [spell for spell in spells if spell.patient_class == name]
-        if stayed and (nights := nights_of(stayed, within(stayed, own))):
+        if nights := nights_of(stayed, within(stayed, own)):
             settings.length((*key, "stay"), fit_length(nights), nights, "stays")
+        elif not settings.has((*key, "stay")) and (
+            usual := nights_of(stayed, within(stayed, spells))
+        ):
+            note = "too few stays name this class, so this is the stay of the whole unit"
+            settings.assumed((*key, "stay"), rounded(fit_length(usual).duration), note)
         else:
             note = f"fewer than {MIN_ENDED} stays of this class have ended"
             settings.missing((*key, "stay"), note, key if given else table)

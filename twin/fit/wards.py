@@ -8,7 +8,7 @@ from scipy.special import chdtrc
 
 from bus_schemas.site.wards import Planning
 from twin.calendar import DAY
-from twin.estimates import Estimate, rate
+from twin.estimates import rate
 from twin.fit.period import Floats, Period, dispersion
 from twin.fit.records import Records, Spell
 from twin.fit.settings import Key, Settings, rounded
@@ -123,8 +123,7 @@ class WardFitter:
         stays = fit_stays(list(groups.values()), hours)
         for (route, group), length in zip(groups.items(), stays.lengths, strict=True):
             settings.length((*key, route, "stay"), length, group, "stays")
-        certain = Estimate(value=1, low=1, high=1)
-        chances = [stays.slow_days.get(day, certain) for day in range(7)]
+        chances = stays.chances
         note = "1 unless a weekday's discharges are clearly held back"
         settings.fitted((*key, "discharge_chance"), [c.value for c in chances], chances, note)
 
