@@ -25,7 +25,8 @@ def recovery(seeds):
                 print(f"seed {seed}: {dotted(key)} is {truth:g}, fitted as {interval:.4g}")
     print(f"\n{seeds} runs of the reference hospital with one provider, {DAYS} days each")
     print(f"{'setting':32}{'inside the 95% interval':>26}{'mean relative error':>22}")
-    for kind, found in {**kinds, "all": [each for kind in kinds.values() for each in kind]}.items():
+    kinds["all"] = [each for found in kinds.values() for each in found]
+    for kind, found in kinds.items():
         inside = sum(truth in interval for truth, interval in found)
         errors = [interval.value / truth - 1 for truth, interval in found if truth]
         print(f"{kind:32}{f'{inside} of {len(found)}':>26}{sum(errors) / len(errors):>+22.2%}")

@@ -209,7 +209,7 @@ class _Likelihood:
 
     @cached_property
     def _standard_errors(self) -> list[float]:
-        """Of the final fit: the sandwich estimate, which holds even if stays do not follow a gamma."""
+        """Of the final fit. The sandwich estimate holds even if stays do not follow a gamma."""
         slopes = _slopes(self._cells, self._best)
         curvature = _slopes(lambda at: self._counts @ _slopes(self._cells, at), self._best)
         bread = np.linalg.pinv(curvature)
