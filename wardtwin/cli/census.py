@@ -1,7 +1,12 @@
 """`census`."""
 
+from typing import TYPE_CHECKING
+
 from wardtwin.cli.app import DEFAULT_DATA, Data, Json, app
 from wardtwin.cli.terminal import print_json, print_table
+
+if TYPE_CHECKING:
+    from bus_schemas.messages.wards import Census
 
 
 @app.command()
@@ -13,9 +18,17 @@ def census(data: Data = DEFAULT_DATA, json: Json = False) -> None:
     with Home(data).log() as log:
         days = daily_census(log)
     if json:
-        print_json([day.model_dump(include={"date", "occupied", "complete"}) for day in days])
+        print_json(
+            [
+                {"date": d.date, "occupied": d.occupied, "complete": d.complete and not d.missing}
+                for d in days
+            ]
+        )
     else:
-        rows = [
-            (f"{d.date:%a %Y-%m-%d}", d.occupied, "" if d.complete else "incomplete") for d in days
-        ]
-        print_table(["date", "occupied", ""], rows)
+        print_table(["date", "occupied", ""], map(_row, days))
+
+
+def _row(day: "Census") -> tuple[str, str, str]:
+    remark = f"lacks {', '.join(day.missing)}" if day.missing else ""
+    occupied = f"{day.occupied:.1f}%" if day.basis == "percent" else str(day.occupied)
+    return f"{day.date:%a %Y-%m-%d}", occupied, remark if day.complete else "incomplete"

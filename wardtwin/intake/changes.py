@@ -167,14 +167,28 @@ def _add(record: Record, facts: list[Personal], number: int, known_at: int) -> b
         types = {kinds.Absence, *map(type, facts)}
         repeats = [each for each in held if type(each) in types][-len(facts) :] == facts
         new = [] if repeats and not isinstance(facts[0], kinds.Sighting) else facts
-    if len(held) + len(new) > MAX_FACTS_OF_A_SUBJECT:
+    record.said += [Said(number, getattr(f, "recorded", None) or known_at, f) for f in new]
+    if len(record.said) > 1:
+        record.said = _without_old_updates(record.said)
+    if len(record.said) > MAX_FACTS_OF_A_SUBJECT:
         raise Refusal(
             "oversized",
             f"one visit or appointment has over {MAX_FACTS_OF_A_SUBJECT:,} rows or messages: "
             "check which field identifies it",
         )
-    record.said += [Said(number, getattr(f, "recorded", None) or known_at, f) for f in new]
-    return bool(new)
+    return bool(new) and [each.fact for each in record.said] != held
+
+
+def _without_old_updates(said: list[Said]) -> list[Said]:
+    """A long stay gets thousands of updates that differ only in their own time."""
+    kept: dict[object, Said] = {}
+    for index, each in enumerate(said):
+        key: object = index
+        if isinstance(fact := each.fact, kinds.Movement) and fact.kind == "update":
+            key = each.number, fact._replace(at=0, recorded=0)
+        if key not in kept or each.known_at > kept[key].known_at:
+            kept[key] = each
+    return list(kept.values())
 
 
 def _is_message(fact: Personal) -> bool:

@@ -94,6 +94,8 @@ class Loading:
             desk.sources.imports.append(self._entry)
             outcome.number = number
         outcome.since, outcome.through = extent.since, extent.through
+        if len(extent.spans) > 1:
+            outcome.remarks.append("Some days in that period have no message, and are incomplete.")
         outcome.bed_list = extent.is_bed_list
         return changes
 

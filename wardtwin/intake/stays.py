@@ -36,7 +36,7 @@ def stay_steps(said: Sequence[Said], words: Vocabulary) -> list[Step]:
     row = _row(said, valid.reopened_at)
     if row and row.cancelled:
         return []
-    stops = _moves(valid.messages, row, _placements(said))
+    stops = _moves(valid, row, _placements(said))
     stops += _ends(valid, stops, row, _placements(said))
     routes = [each.route for each in valid.messages if each.kind in ("admit", "reclass", "update")]
     others = [each.route for each in valid.messages]
@@ -110,8 +110,9 @@ def _placements(said: Sequence[Said]) -> list[Placement]:
     return kept
 
 
-def _moves(messages: list[Movement], row: Stay | None, placements: list[Placement]) -> list[Stop]:
+def _moves(valid: Standing, row: Stay | None, placements: list[Placement]) -> list[Stop]:
     """The visit's beginning and its moves. Messages count for more than rows."""
+    messages = valid.messages
     stops = [
         Stop(m.at, "begins" if m.kind == "admit" else "moves", m.location, m.bed, m.patient_class)
         for m in messages
@@ -124,7 +125,7 @@ def _moves(messages: list[Movement], row: Stay | None, placements: list[Placemen
     elif placements:
         stops.append(Stop(placements[0].entered, "begins"))
     else:
-        stops += _implied_admission(messages)
+        stops += _implied_admission(valid)
     began = min((each.at for each in stops if each.kind == "begins"), default=NEVER)
     stops += [Stop(each.entered, "moves", each.location) for each in placements]
     stops.sort(key=lambda stop: stop.at)
@@ -153,10 +154,15 @@ def _states_admission(message: Movement) -> bool:
     return message.kind == "update" and NEVER < (message.admitted or NEVER) <= message.at
 
 
-def _implied_admission(messages: list[Movement]) -> list[Stop]:
-    """A visit that began before the feed did shows in its later messages."""
+def _implied_admission(valid: Standing) -> list[Stop]:
+    """A visit that began before the feed did shows in its later messages.
+
+    An update does not show that a visit took place which was only planned, or was cancelled.
+    """
+    messages = valid.messages
     moves = [each for each in messages if each.kind in ("transfer", "reclass", "discharge")]
-    updates = list(filter(_states_admission, messages))
+    in_doubt = valid.voided_at != NEVER or any(each.kind == "pre_admit" for each in messages)
+    updates = [] if in_doubt else list(filter(_states_admission, messages))
     first = min(moves, key=lambda each: each.at) if moves else next(reversed(updates), None)
     if first is None:
         return []

@@ -20,8 +20,8 @@ INPATIENT = frozenset({"", "i", "ip", "imp", "acute", "nonac", "inpatient", "in-
 # HL7's table 0007, FHIR's ActPriority, and plain words. The first to match counts.
 _ROUTES: dict[Route, re.Pattern[str]] = {
     "emergency": re.compile(r"^(e|a|u|em|ur|ed|er)$|emer|urgent|accident|non.?elective|unplanned"),
-    "elective": re.compile(r"^(r|c|el)$|elective|planned|routine|^scheduled"),
-    "waitlist": re.compile(r"wait"),
+    "elective": re.compile(r"^(r|c|el)$|elect|planned|routine|^scheduled|waiting list"),
+    "waitlist": re.compile(r"^waitlist$"),
 }
 SELDOM_A_BED = re.compile(
     r"^(ed|er|a&e|emergency|emergency (department|room))$|discharge lounge", re.IGNORECASE

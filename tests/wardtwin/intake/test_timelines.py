@@ -11,6 +11,7 @@ from tests.logs import events
 from tests.reading import at
 from tests.real_data import census, live, site, state, timelines
 from wardtwin.home import Home
+from wardtwin.intake.store import Records
 
 
 @pytest.mark.parametrize("name", EMAP)
@@ -42,6 +43,10 @@ ADMIT, DISCHARGE = said("admit", "01T10:00"), said("discharge", "03T10:00")
 IN, OUT = ("admitted", "01-01 10:00", "North"), ("discharged", "01-03 10:00", "North")
 CASES = {
     "a cancelled admission": ([ADMIT, said("cancel_admit", "01T10:00", "02T09:00")], None),
+    "an update does not revive it": (
+        [ADMIT, said("cancel_admit", "02T09:00"), said("update", "03T09:00", admitted="01T10:00")],
+        None,
+    ),
     "a cancelled discharge": ([ADMIT, DISCHARGE, said("cancel_discharge", "03T11:00")], [IN]),
     "a discharge entered again": (
         [ADMIT, said("discharge", "02T10:00"), said("cancel_discharge", "02T11:00"), DISCHARGE],
@@ -138,3 +143,13 @@ def test_any_order_gives_the_same_beds_census_and_flows(tmp_path, seed):
     assert ends[0] == ends[1]
     assert len(ends[0][1]) > 10 and ends[0][0]
     assert events(home, "census.restated") and events(home, "timeline.corrected")
+
+
+def test_routine_updates_do_not_pile_up(home):
+    updates = [said("update", f"02T{hour:02}:00", admitted="01T10:00") for hour in (3, 9, 5, 1)]
+    with live(home, site()) as feed:
+        for fact in (ADMIT, *updates):
+            feed.send(fact)
+    with home.log() as log:
+        (record,) = Records(log.db).load([ADMIT.visit])
+    assert [each.fact for each in record.said] == [ADMIT, updates[1]]
