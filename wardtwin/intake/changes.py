@@ -13,7 +13,7 @@ from bus_schemas.messages.facts import Personal
 from twin.calendar import local_day
 from wardtwin.intake.appointments import appointment_steps, settled
 from wardtwin.intake.attendance import TRAITS, Attendance
-from wardtwin.intake.listings import listing_steps
+from wardtwin.intake.listings import listed_stay_steps, listing_steps
 from wardtwin.intake.nights import Recount
 from wardtwin.intake.notes import Progress
 from wardtwin.intake.sessions import Timetable
@@ -119,8 +119,7 @@ class Changes:
             earlier = self._earlier(fact, stored)
             return fact.patient, appointment_steps(said, earlier, words, self._timetable)
         if isinstance(first, kinds.Listing):
-            stay = [each for each in said if not isinstance(each.fact, kinds.Listing)]
-            return None, listing_steps(said, words) + stay_steps(stay, words)
+            return None, listing_steps(said, words) + listed_stay_steps(said, words)
         return None, stay_steps(said, words)
 
     def _earlier(self, fact: kinds.Appointment, stored: list[Step]) -> dict[str, float]:

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
-from bus_schemas.messages.facts import Absence, Listing
+from bus_schemas.messages.facts import Absence, Listing, Stay
 from bus_schemas.messages.intake import Placed
 from bus_schemas.messages.waitlist import Joined, Left
+from bus_schemas.messages.wards import Admitted
+from wardtwin.intake.stays import stay_steps
 from wardtwin.intake.store import Said, Step
 from wardtwin.intake.vocabulary import Vocabulary
 
@@ -30,3 +32,22 @@ def listing_steps(said: Sequence[Said], words: Vocabulary) -> list[Step]:
         elif ended_at is None or ended_at <= known_at:
             steps = [joined]
     return steps
+
+
+def listed_stay_steps(said: Sequence[Said], words: Vocabulary) -> list[Step]:
+    """The stay that a waitlist's own row gives. Its class is the list's, and always in a bed."""
+    unit, name = words.site.waitlist.unit if words.site.waitlist else "", None
+    rows = []
+    for each in said:
+        if isinstance(each.fact, Stay):
+            name = words.listing_class(each.fact.patient_class)
+            rows.append(each._replace(fact=each.fact._replace(location=unit, patient_class="")))
+        elif not isinstance(each.fact, Listing):
+            rows.append(each)
+    return [
+        (
+            at,
+            data.model_copy(update={"patient_class": name}) if isinstance(data, Admitted) else data,
+        )
+        for at, data in (stay_steps(rows, words) if name else ())
+    ]

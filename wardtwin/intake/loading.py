@@ -27,6 +27,7 @@ from wardtwin.intake.extent import Extent
 from wardtwin.intake.figures import capacity_changes
 from wardtwin.intake.notes import Import
 from wardtwin.intake.vocabulary import words_in
+from wardtwin.intake.waitlists import waitlist_facts
 
 
 class Outcome(BaseModel):
@@ -81,7 +82,7 @@ class Loading:
         else:
             personal = [f for f in facts if not isinstance(f, kinds.Headcount | kinds.Capacity)]
             if kind == "waitlist":
-                personal += self._gone_from_the_list(facts, extent.known_at)
+                personal = waitlist_facts(desk, personal, extent.known_at, outcome.remarks)
             with desk.undone_if_refused():
                 changes.learn(personal, number, extent.known_at)
             self._count(changes)
@@ -203,32 +204,6 @@ class Loading:
             return False
 
         return is_news
-
-    def _gone_from_the_list(self, facts: Sequence[Fact], known_at: int) -> list[kinds.Absence]:
-        """Refuse unknown classes. Where an extract has only open listings, the rest have ended."""
-        words, ward = self.desk.words, self.desk.site.waitlist
-        listings = [each for each in facts if isinstance(each, kinds.Listing)]
-        classes = {words.listing_class(name) for name in {each.patient_class for each in listings}}
-        if ward and (unknown := sorted(classes - ward.classes.keys())):
-            raise BadInput(
-                f"the waitlist has no class {', '.join(unknown[:10])}: the site file's are "
-                f"{', '.join(ward.classes)}; add it under waitlist.classes, or correct the extract"
-            )
-        if any(each.admitted or each.left for each in listings):
-            return []
-        listed, queues = {each.listing for each in listings}, self._state.waitlist.queues
-        gone = [
-            kinds.Absence(subject, known_at)
-            for name in sorted(classes)
-            for subject, listing in queues.get(name, {}).items()
-            if subject not in listed and listing.joined < known_at
-        ]
-        if gone:
-            self.outcome.remarks.append(
-                f"{len(gone):,} earlier listings are not on this list, and are withdrawn: "
-                "their outcome is not known."
-            )
-        return gone
 
     def _count(self, changes: Changes) -> None:
         outcome, tally = self.outcome, changes.tally

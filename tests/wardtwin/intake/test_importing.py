@@ -254,3 +254,17 @@ def test_a_waitlist_keeps_its_rows_order_and_is_as_of_its_day(home):
     listings = [pseudonyms_of(home).of("listing", str(number)) for number in range(8)]
     assert list(state(home).waitlist.queues["routine"]) == listings
     assert state(home).clock == at("2024-01-08T00:00")
+
+
+def test_a_waitlist_with_discharges_gives_stays_unless_the_ward_has_its_own(home, tmp_path):
+    rows = "id,class,joined,admitted,discharged\na,routine,2024-01-01,2024-01-02,"
+    load(home, "waitlist", rows)
+    ((subject, stay),) = state(home).wards.stays.items()
+    assert (stay.route, stay.patient_class) == ("waitlist", "routine")
+    assert subject == events(home, "waitlist.joined")[0].subject
+
+    both = Home(tmp_path / "both")
+    ward = site(waitlist=WAITLIST, agents={"planner": "off", "delay": "off"})
+    load(both, "stays", "id,unit,admitted,discharged\nV1,Neuro,2024-01-02,", site=ward)
+    assert "left out" in load(both, "waitlist", rows).remarks[0]
+    assert state(both).wards.occupied() == {"neuro": 1}
