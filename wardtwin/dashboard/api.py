@@ -17,7 +17,7 @@ from bus_schemas.errors import BadInput, WardtwinError
 from wardtwin.access import matches
 from wardtwin.dashboard import tables
 from wardtwin.dashboard.beds import StayRow, stays
-from wardtwin.dashboard.moment import Moment, NothingYet
+from wardtwin.dashboard.moment import Moment, NothingToShow
 from wardtwin.dashboard.scoring import Scorecard
 from wardtwin.dashboard.view import View
 from wardtwin.dashboard.waits import Estimate, ListingRow, Waitlist, on_joining
@@ -140,7 +140,7 @@ def _csv(name: str, rows: Sequence[BaseModel]) -> Response:
 
 
 async def _explain(_: object, error: Exception) -> Response:
-    status = 404 if isinstance(error, NothingYet | BadInput) else 503
+    status = 404 if isinstance(error, NothingToShow | BadInput) else 503
     return JSONResponse({"detail": str(error)}, status)
 
 

@@ -7,6 +7,8 @@ from typing import NamedTuple, TypeVar
 
 from bus_schemas.errors import WardtwinError
 from replay.log import EventLog
+from replay.upkeep import intact_since
+from twin.calendar import local_day
 from twin.state import State
 from wardtwin.dashboard import recent
 from wardtwin.dashboard.recent import Recent
@@ -22,7 +24,7 @@ WAITS_SECONDS = 5.0
 RECENT_EVENTS = 5000  # further behind than this, start again from a snapshot
 
 
-class NothingYet(WardtwinError):
+class NothingToShow(WardtwinError):
     """The log has no hospital to show at that moment."""
 
 
@@ -45,12 +47,17 @@ class Moment:
     def read(self, use: Callable[[State, Recent, EventLog], T]) -> T:
         """Catch up with the log, and call `use`, which must keep none of its arguments."""
         if not self._home.log_path.exists():
-            raise NothingYet("there is no log yet: waiting for the twin to start")
+            raise NothingToShow("there is no log yet: waiting for the twin to start")
         with self._turn, self._home.log() as log, log.db.transaction():
             self._follow(log)
             if self._state.clock <= 0:  # where a live log's clock stands until its feed speaks
-                raise NothingYet(
+                raise NothingToShow(
                     "waiting for the first event" if self._at is None else "the log begins later"
+                )
+            intact = self._at and intact_since(log)
+            if intact and local_day(self._state.clock, self._state.site.zone) < intact:
+                raise NothingToShow(
+                    f"the patients before {intact} were pruned from the log"
                 )
             return use(self._state, self._recent, log)
 

@@ -71,7 +71,8 @@ def planner(state: State, record: Record, unasked: Action | None) -> Planner | N
     forecast = forecast_of(state, unasked)
     outlooks: dict[str | None, Outlook | None] = {}
     if forecast:
-        outlooks = {None: forecast.total, **forecast.units}
+        outlooks[None] = forecast.total
+        outlooks.update(forecast.units.items())
     return Planner(
         fans=[_fan(state, unit, each, today) for unit, each in outlooks.items() if each],
         warnings=list(forecast.warnings) if forecast else [],

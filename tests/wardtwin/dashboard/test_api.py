@@ -11,7 +11,7 @@ from bus_schemas.messages.actions import Lapsed
 from bus_schemas.messages.intake import FeedHeard, FeedQuiet
 from bus_schemas.messages.premises import AgentSetup, Configured
 from bus_schemas.messages.waitlist import Joined
-from bus_schemas.messages.wards import Admitted, CensusTaken
+from bus_schemas.messages.wards import Admitted, CensusTaken, Discharged
 from bus_schemas.site import Site
 from tests.pages import served
 from tests.rig import wait_for, wardtwin
@@ -83,6 +83,14 @@ def test_an_erased_patient_leaves_the_page_at_every_moment(client, home):
     wardtwin("log", "erase", IN_BED, "--data", home.path)
     for answer in map(client.get, paths):
         assert answer.status_code in (200, 404) and IN_BED not in answer.text
+
+
+def test_a_pruned_day_is_not_shown_as_empty(home):
+    stay = Draft(Admitted(unit="ward"), AT, IN_BED), Draft(Discharged(unit="ward"), AT + 60, IN_BED)
+    with real(home, Site(), *stay, Draft(Admitted(unit="ward"), AT + 3 * 86_400, LISTED)) as client:
+        wardtwin("log", "prune", "--before", "2025-03-05", "--data", home.path)
+        assert "pruned" in client.get("/api/view?at=2025-03-03T12:00").json()["detail"]
+        assert client.get("/api/view?at=2025-03-06T12:00").json()["beds"]["total"]["occupied"] == 1
 
 
 def test_moments_and_questions_that_cannot_be_answered_say_why(client):

@@ -181,7 +181,15 @@ def test_the_calculator_works_by_keyboard_and_agrees_with_the_table(page, finish
     expect(page.locator("#scorecard-body")).to_contain_text("Clinic admitter")
 
 
-def test_it_fits_a_phone_and_one_sheet(page, finished):
+@pytest.mark.parametrize("copies", [1, 12])
+def test_it_fits_a_phone_and_one_sheet(page, finished, copies):
+    def with_more_units(route):
+        view = route.fetch().json()
+        view["beds"]["units"] *= copies
+        view["planner"]["advice"]["units"] *= copies
+        route.fulfill(json=view)
+
+    page.route("**/api/view*", with_more_units)
     page.goto(f"{finished[0]}/?at=2026-03-31T10:10")
     expect(page.locator("#waitlist-body table")).to_be_visible()
     for paper in ("A4", "Letter"):
