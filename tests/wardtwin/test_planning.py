@@ -58,6 +58,16 @@ def test_beds_turn_usual_levels_into_advice_with_costs(tmp_path):
     assert "with the plan" in (tmp_path / "plan.html").read_text()
 
 
+def test_a_site_file_lends_its_beds_to_one_plan(tmp_path):
+    site, data = tmp_path / "site.toml", tmp_path / "data"
+    site.write_text('extends = "reference"\nclinic = false\nwaitlist = false')
+    wardtwin("simulate", "--days", 1, "--site", site, "--data", data)
+    site.write_text("wards.general_surgery.beds = 40\nplanning.transfer_cap = 2")
+    plan = document("plan", "--site", site, "--data", data)
+    assert plan["units"]["general_surgery"]["levers"]["transfers"] == 2
+    assert plan["forecast"]["total"]["nights"][0]["capacity"] == 240
+
+
 def test_too_little_history_is_told_plainly(tmp_path):
     refused = wardtwin("plan", "--data", imported(tmp_path, swinging(30)), status=2)
     assert "12 more are needed" in refused.stderr and not refused.stdout

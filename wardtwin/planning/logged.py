@@ -8,6 +8,7 @@ from agents.planner.series import Floats
 from bus_schemas.errors import BadInput
 from bus_schemas.messages.planning import Forecast
 from bus_schemas.site import Site
+from bus_schemas.site.file import changed
 from twin.calendar import ONE_DAY
 from twin.state import State
 from wardtwin.home import Home
@@ -20,7 +21,8 @@ def latest_state(home: Home, site: Site | None = None) -> State:
     with home.log() as log:
         state = log.state()
     if site:
-        state.site = state.site.model_copy(update={"wards": site.wards, "planning": site.planning})
+        lent = site.model_dump(include={"wards", "planning"}, exclude_unset=True, exclude_none=True)
+        state.site = changed(state.site, lent, "--site")
     return state
 
 
