@@ -20,6 +20,8 @@ class LocalWire:
         self._letters: list[Letter] = []
         self._state = sequencer.log.state(sequencer.head.answered_through)
         self._follow(sequencer.log.events(self._state.seq))
+        if sequencer.state.questions.recast_at > sequencer.head.answered_through:
+            self._letters = []  # the runner leaves those questions to the staff rule
 
     def publish(self, entries: Sequence[Entry]) -> None:
         self._follow(entry.event for entry in entries)

@@ -110,11 +110,13 @@ class Runner:
             if question_id not in self._asked:
                 self._flush()
             asked = self._asked[question_id]
-            if self._awaited(asked):
+            if (asked.question.seq or 0) < self._state.questions.recast_at:
+                self._fall_back(asked)  # it was left open for players who may be gone
+            elif self._awaited(asked):
                 left = self._deadline(asked) - self._clock.monotonic()
                 self._serve(max(0.0, min(left, POLL_SECONDS)))
                 if left <= 0 and (agent := self._awaited(asked)):
-                    self._lapse(asked.question, agent)
+                    self._lapse(asked, agent)
             elif asked.action:
                 self._settle(asked, asked.action)
         return not self._stopped()
@@ -153,16 +155,20 @@ class Runner:
         for watcher in self._watchers:
             watcher.answered(action.source, self._waited(asked))
 
-    def _lapse(self, question: Message, agent: str) -> None:
+    def _lapse(self, asked: _Asked, agent: str) -> None:
         if not self._pace.speed:
             refusal = self._last_refusal.get(agent)
             raise WardtwinError(
-                f"the {agent} agent gave no valid answer to event {question.seq} "
+                f"the {agent} agent gave no valid answer to event {asked.question.seq} "
                 f"in {self._pace.silence_seconds:g} s"
                 + (f"; its last message was refused: {refusal}" if refusal else "")
             )
         self._silent.add(agent)
-        self._sequencer.record(Draft(Lapsed(agent=agent), question.at, cause=question.id))
+        self._fall_back(asked)
+
+    def _fall_back(self, asked: _Asked) -> None:
+        question = asked.question
+        self._sequencer.record(Draft(Lapsed(agent=asked.agent), question.at, cause=question.id))
         self._world.carry_out(question, None)
 
     def _log_challenge(self, challenge: Message) -> None:

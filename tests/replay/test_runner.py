@@ -172,3 +172,18 @@ def test_a_broken_challenger_declines(tmp_path, monkeypatch, decide, reason):
     )
     simulate(Home(tmp_path), Run(small(agents=CHALLENGED), days=1))
     assert reason in events(Home(tmp_path), "challenger.answered")[0].data.action.reason
+
+
+@pytest.mark.parametrize(
+    ("before", "after"), [({}, CHALLENGED), (CHALLENGED, {}), ({}, {"admitter": "off"})]
+)
+def test_players_may_come_and_go_while_a_question_is_open(tmp_path, before, after):
+    def silence(letter):
+        return [] if letter.sender == "admitter" else [(0, letter)]
+
+    with pytest.raises(WardtwinError, match="the admitter agent gave no valid answer"):
+        play(tmp_path, silence, Pace(silence_seconds=1), **before)
+    home = Home(tmp_path)
+    simulate(home, Run(small(agents=after), days=1))
+    assert outcomes(home)["lapsed"] == 1 and len(events(home, "clinic.closed")) == 2
+    assert not replayed(home).changes

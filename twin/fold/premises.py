@@ -2,7 +2,8 @@
 
 from bus_schemas.errors import Impossible
 from bus_schemas.messages.envelope import Message
-from bus_schemas.messages.premises import Configured, ModelChanged, Opened
+from bus_schemas.messages.premises import AgentSetup, Configured, ModelChanged, Opened
+from bus_schemas.site.agents import Role
 from twin.state import State, folds
 
 
@@ -12,7 +13,13 @@ def _configured(state: State, event: Message, data: Configured, at: int) -> None
         state.began_at = at
     state.configured_at = max(state.clock, at)
     state.site, state.origin, state.mode = data.site, data.origin, data.mode
+    if _cast(state.agents) != _cast(data.agents):
+        state.questions.recast_at = event.seq or 0
     state.agents = dict(data.agents)
+
+
+def _cast(agents: dict[Role, AgentSetup]) -> dict[Role, bool]:
+    return {role: setup.challenger is not None for role, setup in agents.items()}
 
 
 @folds(ModelChanged)
