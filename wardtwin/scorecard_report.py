@@ -10,7 +10,8 @@ from replay.scorecard import Scorecard
 from replay.scorecard.admitter import AdmitterScore
 from replay.scorecard.delay import DelayScore
 from replay.scorecard.findings import Score, part_of
-from replay.scorecard.planner import BASELINES, Accuracy, PlannerScore
+from replay.scorecard.forecasts import BASELINES, Accuracy
+from replay.scorecard.planner import PlannerScore
 from wardtwin.chart_bands import band
 from wardtwin.report import COLOURS, Report
 

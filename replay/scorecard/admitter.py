@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date
+from math import fsum
 
 from pydantic import BaseModel
 
@@ -118,8 +119,11 @@ def admitter_score(
     sessions: list[tuple[date, Played]] = []
     left_out: Counter[str] = Counter()
     missing: dict[str, None] = {}
-    for result in book.results(state.clock):
-        if lacking := _lacking(result, book, state, history):
+    results = list(book.results(state.clock))
+    # An extract and the live feed are two sources, and either may leave refusals out.
+    refusing = {each.imported for each in results if each.has_refusals or state.origin != "real"}
+    for result in results:
+        if lacking := _lacking(result, history, result.imported in refusing):
             missing |= dict.fromkeys(lacking)
             left_out[f"the data lacks {'; '.join(lacking)}"] += 1
         elif isinstance(result.played, str):
@@ -143,10 +147,10 @@ def admitter_score(
     return score
 
 
-def _lacking(result: Result, book: ClinicBook, state: State, history: History) -> list[str]:
+def _lacking(result: Result, history: History, records_refusals: bool) -> list[str]:
     lacks = history.appointments_lack() if result.imported else ()
     lacking = [words for name, words in _LACKS.items() if name in lacks]
-    if state.origin == "real" and result.imported not in book.refusals_imported:
+    if not records_refusals:
         lacking.append(_NO_REFUSALS)
     if isinstance(result.played, str) and result.played in (NO_TIMES, NO_CLINIC):
         lacking.append(result.played)
@@ -206,7 +210,7 @@ def _replay(sessions: Sequence[tuple[date, Played]], agent_seen: bool, staff_see
 def _mean(sides: Sequence[Side], observed: bool) -> MeanSession:
     return MeanSession(
         basis="observed" if observed else "estimate",
-        ledger=sum(side.ledger for side in sides) / len(sides),
+        ledger=fsum(side.ledger for side in sides) / len(sides),
         tally={
             item: sum(getattr(side.tally, item) for side in sides) / len(sides)
             for item in Tally.model_fields

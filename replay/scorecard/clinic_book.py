@@ -1,15 +1,18 @@
 """Gathering each session's events from a log, and what playing it again showed."""
 
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import NamedTuple
 
+from pydantic_core import from_json, to_json
+
 from bus_schemas.errors import Impossible
 from bus_schemas.messages import clinic as events
 from bus_schemas.messages.clinic import SlotDecided, SlotOpened, Tally
-from bus_schemas.messages.envelope import IMPORT, Message, Payload, data_of
+from bus_schemas.messages.envelope import IMPORT, PAYLOADS, Message, Payload, data_of
 from bus_schemas.messages.intake import Corrected
 from bus_schemas.messages.premises import Configured, Opened
 from bus_schemas.site.clinic import Clinic
@@ -19,11 +22,10 @@ from twin.clinic_rules import admit_below
 from twin.state import Draft, State
 from twin.state.clinic import ledger, session_key
 
-OPEN_TO_NEWS_DAYS = 30
+UNPACKED_DAYS = 7
 
 NO_CLINIC = "sessions and prices ([clinic] in the site file)"
 NO_TIMES = "times of appointments within the clinic's sessions"
-CORRECTED = f"they were corrected after {OPEN_TO_NEWS_DAYS} days without news"
 CONTRADICTORY = "their events do not add up"
 
 
@@ -49,13 +51,15 @@ class Result(NamedTuple):
 
     day: date
     imported: bool
+    has_refusals: bool
     played: Played | str
 
 
 @dataclass(slots=True)
 class _Kept:
-    """A session's events by patient; and by slot its agent, its logged advice, and what the
-    agent's policy is expected to have advised.
+    """A session's events by patient, and its agent and logged advice by slot.
+
+    `expected` is what the agent's policy gives for a slot whose advice is still to come.
     """
 
     provider: str
@@ -70,6 +74,20 @@ class _Kept:
     closed: bool = False
     imported: bool = False
     foreign: int = 0
+    packed: bytes = b""
+
+    def pack(self) -> None:
+        """Shrink to a few hundred bytes. If a correction comes, the agent is asked again."""
+        steps = [
+            (d.data.TYPE, d.data, d.at, d.subject) for each in self.patients.values() for d in each
+        ]
+        self.packed = zlib.compress(to_json(steps))
+        self.patients, self.advice, self.expected = {}, {}, {}
+
+    def unpack(self) -> None:
+        for kind, data, at, subject in from_json(zlib.decompress(self.packed)):
+            draft = Draft(PAYLOADS[kind].model_validate(data), at, subject)
+            self.patients.setdefault(subject, []).append(draft)
 
     def decide(self, state: State, question: Message) -> SlotDecided | None:
         agent = self.agents.get(data_of(question, SlotOpened).slot, self.agent)
@@ -88,7 +106,7 @@ class _Kept:
 
 
 class ClinicBook:
-    """Keeps a real session's events while corrections may come, and after that only its result.
+    """Keeps each session's result. A real one may yet be corrected, so its events stay, packed.
 
     `agent_at` gives the agent that a state names. One that is `on_trial` never ran a session.
     """
@@ -97,9 +115,9 @@ class ClinicBook:
         self._agent_at, self._on_trial = agent_at, on_trial
         self._kept: dict[str, _Kept] = {}
         self._results: dict[str, Result | None] = {}
-        self.refusals_imported: set[bool] = set()
+        self._packed: dict[str, _Kept] = {}
         self.has_clinic_data = False
-        self._since = -(2**62)
+        self._since = self._swept_at = -(2**62)
 
     def start_at(self, at: int) -> None:
         """Leave out the sessions that begin earlier."""
@@ -121,6 +139,8 @@ class ClinicBook:
             self._open(state, event, data)
         else:
             self._note(state, data, event.at, subject, imported)
+        if state.clock >= self._swept_at + DAY:
+            self._sweep(state)
 
     def advised(self, slot: SlotOpened, advice: SlotDecided) -> None:
         if kept := self._kept.get(session_key(slot.provider, slot.session)):
@@ -139,11 +159,11 @@ class ClinicBook:
             return None
         self.has_clinic_data = True
         key = session_key(data.provider, data.session)
-        if key not in self._kept and (done := self._results.get(key)):
-            self._results[key] = done._replace(played=CORRECTED)
-            return None
         self._results.pop(key, None)
-        if key not in self._kept:
+        if key in self._packed:
+            self._kept[key] = self._packed.pop(key)
+            self._kept[key].unpack()
+        elif key not in self._kept:
             starts = data.session.astimezone(state.site.zone)
             self._kept[key] = _Kept(data.provider, starts, state.premises)
         kept = self._kept[key]
@@ -158,9 +178,8 @@ class ClinicBook:
         kept.agents[slot.slot] = kept.agent
         if not self._acted(kept) and kept.starts.timestamp() >= self._since:
             alone = kept.empty_state()  # all that the replay will show the agent
-            alone.clinic.sessions[session_key(slot.provider, slot.session)] = (
-                state.clinic.session_of(slot)
-            )
+            key = session_key(slot.provider, slot.session)
+            alone.clinic.sessions[key] = state.clinic.session_of(slot)
             kept.expected[slot.slot] = kept.decide(alone, question)
 
     def _acted(self, kept: _Kept) -> bool:
@@ -171,26 +190,24 @@ class ClinicBook:
             return
         if isinstance(data, events.Closed):
             kept.closed = True
-            self._settle(state)
         else:
             kept.patients.setdefault(subject, []).append(Draft(data, at, subject))
             kept.imported |= imported and not isinstance(data, events.Booked | events.Cancelled)
-            if isinstance(data, events.TurnedAway):
-                self.refusals_imported.add(imported)
 
-    def _settle(self, state: State) -> None:
-        heard_by = state.clock - (OPEN_TO_NEWS_DAYS * DAY if state.origin == "real" else 0)
+    def _sweep(self, state: State) -> None:
+        self._swept_at = now = state.clock
         for key, kept in list(self._kept.items()):
-            if kept.heard_at <= heard_by and _is_over(kept, state.clock):
+            if kept.heard_at + UNPACKED_DAYS * DAY <= now and _is_over(kept, now):
                 self._results[key] = self._result(self._kept.pop(key))
+                if state.origin == "real":
+                    kept.pack()
+                    self._packed[key] = kept
 
     def _result(self, kept: _Kept) -> Result | None:
         """`None` if the session is not for this scorecard, or was never held."""
-        steps = (step.data for patient in kept.patients.values() for step in patient)
-        came = any(isinstance(data, events.Arrived | events.WalkIn) for data in steps)
-        if kept.starts.timestamp() < self._since or not (
-            came or kept.premises.origin == "simulated"
-        ):
+        kinds = {type(step.data) for patient in kept.patients.values() for step in patient}
+        was_held = kinds & {events.Arrived, events.WalkIn} or kept.premises.origin == "simulated"
+        if kept.starts.timestamp() < self._since or not was_held:
             return None
         clinic = kept.premises.site.clinic
         played: Played | str
@@ -205,7 +222,7 @@ class ClinicBook:
                 played = self._play(kept, clinic)
             except Impossible:
                 played = CONTRADICTORY
-        return Result(kept.starts.date(), kept.imported, played)
+        return Result(kept.starts.date(), kept.imported, events.TurnedAway in kinds, played)
 
     def _play(self, kept: _Kept, clinic: Clinic) -> Played:
         def side(tally: Tally) -> Side:

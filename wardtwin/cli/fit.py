@@ -39,7 +39,9 @@ def fit(
     with Home(data).log() as log:
         state = log.state()
         first, last = (day.date() if day else None for day in (since, through))
-        result = fitting.fit(log.events(through=state.seq), state, site_of(site), first, last, progress)
+        result = fitting.fit(
+            log.events(through=state.seq), state, site_of(site), first, last, progress
+        )
     former = write_site(result, out)
     report = report or out.with_name(f"{out.stem}-report.html")
     fit_report(result).write(report)

@@ -4,6 +4,7 @@ from datetime import date, datetime, timedelta
 
 import pytest
 
+from tests import rig
 from tests.extracts import imported, rows_of
 from tests.logs import events
 from tests.scored import card_of, played
@@ -14,7 +15,7 @@ SITE = small(wards=False, waitlist=False, start=date(2025, 1, 6), intake={"late_
 
 @pytest.fixture(scope="module")
 def simulated(tmp_path_factory):
-    return played(tmp_path_factory.mktemp("simulated"), SITE, "shadow", 14)
+    return played(tmp_path_factory.mktemp("simulated"), SITE, "shadow", 19)
 
 
 @pytest.fixture
@@ -43,6 +44,13 @@ def test_a_corrected_extract_scores_as_if_it_had_been_right(simulated, rows, tmp
     truth = card_of(simulated).admitter.estimated
     assert score_of(tmp_path, wrong).estimated.staff.ledger != truth.staff.ledger
     assert score_of(tmp_path, rows).estimated == truth
+
+
+def test_an_undone_import_leaves_nothing_and_can_be_made_again(simulated, rows, tmp_path):
+    home = imported(tmp_path, "appointments", rows, SITE)
+    rig.wardtwin("import", "undo", "--data", home.path)
+    assert card_of(home).admitter.sessions == 0
+    assert score_of(tmp_path, rows).estimated == card_of(simulated).admitter.estimated
 
 
 def test_what_the_data_lacks_is_named_and_there_is_no_figure(rows, tmp_path):
