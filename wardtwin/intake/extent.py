@@ -49,6 +49,8 @@ def extent_of(
         extent.spans = [_extract_span(periods, zone, since, as_of)]
         extent.is_bed_list = extent.spans[0].whole and since is None
         extent.known_at = as_of or _latest(periods)
+        if local_day(extent.known_at, zone) == local_day(now, zone):  # tonight is still to come
+            extent.spans[0].until = extent.known_at
     for at in sorted(each.at for each in facts if isinstance(each, kinds.Movement)):
         with_message_at(extent.spans, at, zone)
     days = _other_days(facts, zone)

@@ -16,7 +16,7 @@ from bus_schemas.site.file import changed
 from bus_schemas.site.reading import TableFormat
 from replay.premises import require_origin
 from replay.sequencer import Sequencer
-from twin.calendar import ONE_DAY, instant
+from twin.calendar import ONE_DAY, instant, local_day
 from twin.state import State
 from wardtwin.home import Home
 from wardtwin.intake.batch import Batch
@@ -129,14 +129,16 @@ def _read(home: Home, kind: ImportKind, files: Files, site: Site) -> Batch[Any]:
 
 
 def _work(home: Home, kind: ImportKind, files: Files, site: Site, batch: Batch[Any]) -> Work:
-    as_of, key_id = None, pseudonyms_of(home).key_id
+    as_of, now, key_id = None, int(time.time()), pseudonyms_of(home).key_id
     if isinstance(files.as_of, datetime):
         as_of = int(files.as_of.replace(tzinfo=files.as_of.tzinfo or site.zone).timestamp())
     elif files.as_of:
         as_of = instant(files.as_of + ONE_DAY, site.zone)
+        if files.as_of == local_day(now, site.zone):  # today has not ended
+            as_of = None if kind == "bed list" else now
     if kind == "bed list":
         return Reconcile(listed=batch.facts, as_of=as_of, key_id=key_id, site=site)
-    extent = extent_of(kind, batch.facts, site.zone, int(time.time()), files.since, as_of)
+    extent = extent_of(kind, batch.facts, site.zone, now, files.since, as_of)
     return Load(kind=kind, facts=batch.facts, extent=extent, key_id=key_id, site=site)
 
 

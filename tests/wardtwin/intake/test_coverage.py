@@ -1,5 +1,7 @@
 """Which days count as complete."""
 
+from datetime import UTC, datetime, timedelta
+
 from tests.real_data import census, day, load, steady
 
 
@@ -48,3 +50,10 @@ def test_a_bed_list_makes_day_one_complete_and_counts_nobody_twice(home):
     later = [row for row in steady(range(20)).splitlines()[1:] if row[-10:] > str(day(9))]
     load(home, "stays", "\n".join([header, *later]))
     assert complete(home) == list(range(9, 20))
+
+
+def test_an_extract_of_today_takes_no_census_of_tonight(home):
+    today = datetime.now(UTC).date()
+    rows = f"id,admitted,discharged\n1,{today - timedelta(2)} 10:00,{today} 00:00:01"
+    load(home, "stays", rows, as_of=today)
+    assert max(census(home)) == today - timedelta(1)
