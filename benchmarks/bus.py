@@ -28,7 +28,7 @@ from wardtwin.home import Home
 from wardtwin.intake.pseudonyms import pseudonyms_of
 
 MESSAGES, IN_FLIGHT, ROUNDS = 8000, 500, 3
-DAYS, SECONDS_A_DAY = 19, 1
+DAYS, SECONDS_A_DAY, FOLDS = 12, 4, 10
 TOPICS = Topics("reference")
 
 
@@ -144,9 +144,17 @@ def settling(home, url):
 def folding(home):
     with home.log() as log:
         began = time.perf_counter()
-        events = sum(1 for _ in range(10) for _ in log.fold(State()))
-        seconds = time.perf_counter() - began
-    print(f"read, decode and fold: {events / seconds:,.0f} events/s (target: 50,000 or more)")
+        count = sum(1 for _ in range(FOLDS) for _ in log.fold(State()))
+        from_disk, events = time.perf_counter() - began, list(log.events())
+    began = time.perf_counter()
+    for state in [State() for _ in range(FOLDS)]:
+        for event in events:
+            state.apply(event)
+    alone = time.perf_counter() - began
+    print(
+        f"the fold: {count / alone:,.0f} events/s, and {count / from_disk:,.0f} with reading and "
+        "decoding (target: 50,000 or more)"
+    )
 
 
 def main():

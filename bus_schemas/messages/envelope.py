@@ -1,6 +1,6 @@
 """The CloudEvents 1.0 envelope that every message travels in."""
 
-from typing import Annotated, Any, ClassVar, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, TypeVar, cast
 
 from pydantic import (
     AwareDatetime,
@@ -67,12 +67,13 @@ class Message(Part):
     @field_validator("data", mode="before")
     @classmethod
     def _as_its_type(cls, data: object, info: ValidationInfo) -> Payload:
-        if isinstance(data, Payload):
+        # Every event passes here, so it avoids pydantic's slow `isinstance` and `model_validate`.
+        if type(data) is not dict and isinstance(data, Payload):
             return data
         payload = PAYLOADS.get(info.data.get("type", ""))
         if payload is None:
             raise Refusal("unknown_type", "type: wardtwin has no message of this type")
-        return payload.model_validate(data)
+        return cast(Payload, payload.__pydantic_validator__.validate_python(data))
 
     @property
     def at(self) -> int:
@@ -100,7 +101,7 @@ def subject_of(message: Message) -> str:
 def decode(text: str | bytes) -> Message:
     """Parse and validate a message. A `Refusal` names the field and never repeats its value."""
     try:
-        return Message.model_validate_json(text)
+        return cast(Message, Message.__pydantic_validator__.validate_json(text))
     except ValidationError as error:
         fault = error.errors()[0]
         where = ".".join(map(str, fault["loc"]))[:100] or "message"

@@ -25,6 +25,10 @@ PACED = Pace(speed=3600, deadline_seconds=2)
 CHALLENGED = {"challengers": {"admitter": "admit_all"}}
 
 
+def hospital(agents):
+    return small(waitlist=False, agents=agents)  # a waitlist is slow to fill
+
+
 class Post(LocalWire):
     """A wire and its clock. `delay(letter)` gives the letters to deliver, each with its delay."""
 
@@ -51,7 +55,7 @@ class Post(LocalWire):
 
 
 def play(folder, delay, pace=PACED, **agents):
-    home, run = Home(folder), Run(small(agents=agents), days=2)
+    home, run = Home(folder), Run(hospital(agents), days=2)
     with home.sequencer() as sequencer:
         world = run.world(home, sequencer)
         post = Post(sequencer, home.models, delay)
@@ -79,13 +83,13 @@ def test_a_dead_agent_costs_one_deadline_and_the_staff_rule_decides(tmp_path):
     assert outcomes(home) == {"lapsed": 32}
     assert post.now < 48 + 0.1  # two days at this speed
     staff = Home(tmp_path / "b")
-    simulate(staff, Run(small(agents={"admitter": "off"}), days=2))
+    simulate(staff, Run(hospital({"admitter": "off"}), days=2))
     assert happened(home) == happened(staff)
 
 
 def test_a_dead_agent_does_not_hold_back_a_fast_run(tmp_path):
     _, post = play(tmp_path, lambda letter: [], Pace(speed=86_400, deadline_seconds=2))
-    assert post.now < 2 + 3 * 2 + 0.1  # two days, and a deadline for each of three agents
+    assert post.now < 2 + 2 * 2 + 0.1  # two days, and a deadline for each of two agents
 
 
 def test_late_and_missing_answers_are_logged_change_nothing_and_replay(tmp_path):
@@ -170,7 +174,7 @@ def test_a_broken_challenger_declines(tmp_path, monkeypatch, decide, reason):
         "policy",
         lambda role, name: Policy(decide) if name == "admit_all" else real(role, name),
     )
-    simulate(Home(tmp_path), Run(small(agents=CHALLENGED), days=1))
+    simulate(Home(tmp_path), Run(hospital(CHALLENGED), days=1))
     assert reason in events(Home(tmp_path), "challenger.answered")[0].data.action.reason
 
 
@@ -184,6 +188,6 @@ def test_players_may_come_and_go_while_a_question_is_open(tmp_path, before, afte
     with pytest.raises(WardtwinError, match="the admitter agent gave no valid answer"):
         play(tmp_path, silence, Pace(silence_seconds=1), **before)
     home = Home(tmp_path)
-    simulate(home, Run(small(agents=after), days=1))
+    simulate(home, Run(hospital(after), days=1))
     assert outcomes(home)["lapsed"] == 1 and len(events(home, "clinic.closed")) == 2
     assert not replayed(home).changes

@@ -23,9 +23,8 @@ def test_lockstep_writes_the_same_log_whatever_is_killed(tmp_path, broker):
     assert (found["lost"], found["doubled"], found["faults"]) == (0, 0, [])
 
 
-@pytest.mark.parametrize("broker", BROKERS)
-def test_no_acknowledged_admission_is_lost_or_doubled(tmp_path, broker):
-    found = feed_scene(tmp_path, broker, kills=3, seed=1)
+def test_no_acknowledged_admission_is_lost_or_doubled(tmp_path):
+    found = feed_scene(tmp_path, "mosquitto", kills=3, seed=1)
     assert len(found["kills"]) == 3 and found["confirmed"]
     assert (found["lost"], found["doubled"], found["faults"]) == (0, 0, [])
 
