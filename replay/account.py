@@ -48,6 +48,8 @@ def _lines(found: Replay) -> Iterator[str]:
     for name, pair in moved.items():
         before, after = ("none" if value is None else f"{value:,.4g}" for value in pair)
         yield f"  {name}: {before} -> {after}"
+    if unknown := [name for name, pair in found.scorecard.items() if pair == (None, None)]:
+        yield f"  Too little evidence for {'; '.join(unknown)}."
 
 
 def _question(change: Change) -> str:
