@@ -69,7 +69,8 @@ class DelayScore(Score):
         ):
             own, other = getattr(self.predictor, name, None), getattr(self.baseline, name, None)
             if own is not None:
-                beside = "" if other is None else f"; class average {other:{spec}}"
+                shown = other is not None and "%" not in spec  # hindsight makes the shares right
+                beside = f"; class average in hindsight {other:{spec}}" if shown else ""
                 yield Row(measure=measure, value=f"{own:{spec}}{beside}")
 
 

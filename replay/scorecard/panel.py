@@ -91,8 +91,9 @@ class Panel:
     def scores(self, state: State, history: History, plans_carried_out: bool) -> Scores:
         answers = {role: each.model_copy(deep=True) for role, each in self._answers.items()}
         roles = {*self._policies, *self._setups(state)}
-        if self.book.has_clinic_data and not (self._challengers or state.site.clinic):
-            roles.add("admitter")  # to say what it lacks
+        no_clinic = not (self._challengers or state.site.clinic)  # its score says what is missing
+        if self.book.has_clinic_data and (no_clinic or self._admitter):
+            roles.add("admitter")
         admitter = delay = planner = None
         if "admitter" in roles:
             admitter = admitter_score(
