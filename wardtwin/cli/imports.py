@@ -8,7 +8,7 @@ import typer
 
 from bus_schemas.errors import BadInput
 from wardtwin.cli.app import DEFAULT_DATA, Data, Json, SiteFile, Timezone, app, importing, site_of
-from wardtwin.cli.terminal import print_json, print_table, say
+from wardtwin.cli.terminal import print_json, print_table, progress, say
 
 if TYPE_CHECKING:
     from bus_schemas.messages.intake import ImportKind
@@ -86,7 +86,7 @@ def _load(kind: "ImportKind", files: "Files", data: Path, dry_run: bool, json: b
     from wardtwin.intake.importing import import_files
     from wardtwin.intake.summary import summary_lines
 
-    summary = import_files(Home(data), kind, files, dry_run=dry_run)
+    summary = import_files(Home(data), kind, files, dry_run=dry_run, bar=progress)
     if json:
         print_json(summary)
     else:
@@ -163,7 +163,7 @@ def undo(data: Data = DEFAULT_DATA) -> None:
     from wardtwin.intake.summary import outcome_lines
     from wardtwin.intake.work import Undo
 
-    outcome = submit(Home(data), Undo())
+    outcome = submit(Home(data), Undo(), progress)
     say("\n".join([f"Import {outcome.number} is undone.", *outcome_lines(outcome)]))
 
 
@@ -179,7 +179,7 @@ def remap(
     from wardtwin.intake.summary import outcome_lines
     from wardtwin.intake.work import Remap
 
-    outcome = submit(Home(data), Remap(site=read_site(site)))
+    outcome = submit(Home(data), Remap(site=read_site(site)), progress)
     say("\n".join([f"The log now follows {site}.", *outcome_lines(outcome)]))
 
 

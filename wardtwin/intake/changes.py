@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby, islice
 from operator import itemgetter
 
+from agents.policy import Progress, quietly
 from bus_schemas.errors import Refusal
 from bus_schemas.messages import facts as kinds
 from bus_schemas.messages.clinic import Booked
@@ -15,7 +16,7 @@ from wardtwin.intake.appointments import appointment_steps, settled
 from wardtwin.intake.attendance import TRAITS, Attendance
 from wardtwin.intake.listings import listed_stay_steps, listing_steps
 from wardtwin.intake.nights import Recount
-from wardtwin.intake.notes import Progress
+from wardtwin.intake.notes import Position
 from wardtwin.intake.sessions import Timetable
 from wardtwin.intake.stays import stay_steps, why_no_stay
 from wardtwin.intake.store import Record, Records, Said, Step
@@ -33,11 +34,11 @@ class Changes:
     changed gives a correction. `tally` counts subjects as new, changed or known.
     """
 
-    def __init__(self, records: Records, words: Vocabulary, progress: Progress) -> None:
+    def __init__(self, records: Records, words: Vocabulary, position: Position) -> None:
         self._records, self._words, self._timetable = records, words, Timetable(words.site)
-        self._cursor, self._playing = progress.cursor, progress.playing
+        self._cursor, self._playing = position.cursor, position.playing
         self._attendance = Attendance(records, ())
-        today = None if progress.cursor is None else local_day(progress.cursor, words.site.zone)
+        today = None if position.cursor is None else local_day(position.cursor, words.site.zone)
         self.recount = Recount(words.site.zone, today)
         self.due: list[Due] = []
         self.corrections: list[tuple[str, list[Step], list[Step]]] = []
@@ -45,13 +46,19 @@ class Changes:
         self.left_out: Counter[str] = Counter()
         self.stored = 0
 
-    def learn(self, facts: Sequence[Personal], number: int, known_at: int) -> None:
+    def learn(
+        self,
+        facts: Sequence[Personal],
+        number: int,
+        known_at: int,
+        bar: Progress = quietly,
+    ) -> None:
         """Add facts that came with an import, and were written down at `known_at`."""
         self._attendance = Attendance(self._records, facts)
         subject = itemgetter(0)
         groups = ((key, list(said)) for key, said in groupby(sorted(facts, key=subject), subject))
-        while page := dict(islice(groups, PAGE_RECORDS)):
-            changed = []
+        for _ in bar(range(0, len(facts), PAGE_RECORDS), "Working out timelines"):
+            page, changed = dict(islice(groups, PAGE_RECORDS)), []
             for record in self._records.load(list(page)):
                 if record is None:
                     self.left_out["erased or pruned before"] += 1

@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 from operator import itemgetter
 
+from agents.policy import Progress, quietly
 from bus_schemas.errors import Impossible
 from bus_schemas.messages import intake as events
 from bus_schemas.messages.clinic import InSession
@@ -21,6 +22,7 @@ from wardtwin.intake.nights import Nights
 from wardtwin.intake.store import Step
 
 FOREVER = 2**62
+BAR_EVENTS = 1000  # in each step of a progress bar
 IsNews = Callable[[int, str | None, Payload], bool]  # of an event at an instant, with its subject
 
 
@@ -44,7 +46,7 @@ class Chronicle:
         self._due.sort(key=itemgetter(0))
         moves = [at for at, _, data in self._due if is_of_stay(data)]
         self._due.reverse()  # so that the next is popped from the end
-        cursor = desk.progress.cursor
+        cursor = desk.position.cursor
         ends = [each for each in (until, cursor, *moves[-1:]) if each is not None]
         self.until = max(ends, default=None)
         if cursor is None:
@@ -76,19 +78,21 @@ class Chronicle:
 
     def step(self) -> None:
         """Log all that is due at the next instant."""
-        now, progress = self.next_at(), self._desk.progress
+        now, position = self.next_at(), self._desk.position
         assert now is not None
         self._log_through(now)
         if self.until is not None and now <= self.until:
-            progress.cursor = max(now, progress.cursor or now)
+            position.cursor = max(now, position.cursor or now)
 
     def close(self) -> None:
-        self._desk.progress.cursor = self.until
+        self._desk.position.cursor = self.until
         if "_nights" in vars(self):
             self._doubt_long_stays()
 
-    def play(self, *, restate: bool) -> None:
+    def play(self, *, restate: bool, bar: Progress = quietly) -> None:
         self.open(restate=restate)
+        for at, _, _ in bar(self._due[::-BAR_EVENTS], "Logging events"):
+            self._log_through(at)
         self._log_through(FOREVER)
         self.close()
 

@@ -13,7 +13,7 @@ from twin.calendar import local_day
 from wardtwin.intake.changes import Changes
 from wardtwin.intake.figures import Figures
 from wardtwin.intake.nights import Nights
-from wardtwin.intake.notes import Progress, Sources, Span
+from wardtwin.intake.notes import Position, Sources, Span
 from wardtwin.intake.store import Records, create_tables, has_tables
 from wardtwin.intake.vocabulary import MAX_WORDS, Vocabulary, Words
 
@@ -27,7 +27,7 @@ class Desk:
         if not has_tables(self.db):
             create_tables(self.db)
         self.records, self.figures = Records(self.db), Figures(self.db)
-        self.progress, self.sources = Progress.load(self.db), Sources.load(self.db)
+        self.position, self.sources = Position.load(self.db), Sources.load(self.db)
         self.words = Vocabulary(site, self.sources.words)
 
     def require_key(self, key_id: str) -> None:
@@ -67,7 +67,7 @@ class Desk:
         self.db.run("RELEASE learning")
 
     def changes(self) -> Changes:
-        return Changes(self.records, self.words, self.progress)
+        return Changes(self.records, self.words, self.position)
 
     def take_up_settings(self) -> bool:
         """Note the settings that shape timelines. True if records were made under others."""
@@ -89,7 +89,7 @@ class Desk:
     @property
     def spans(self) -> list[Span]:
         imported = (each.spans for each in self.sources.imports if not each.undone)
-        return [span for spans in imported for span in spans] + self.progress.heard
+        return [span for spans in imported for span in spans] + self.position.heard
 
     def nights(self, since: date | None = None) -> Nights:
         quiet_since = self.sequencer.state.feed.quiet_since

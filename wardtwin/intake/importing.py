@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from agents.policy import Progress, quietly
 from bus_schemas.errors import BadInput, Refusal
 from bus_schemas.messages.intake import ImportKind
 from bus_schemas.site import Site
@@ -63,13 +64,15 @@ class Summary(Outcome):
     starter_file: Path | None = None
 
 
-def import_files(home: Home, kind: ImportKind, files: Files, *, dry_run: bool = False) -> Summary:
+def import_files(
+    home: Home, kind: ImportKind, files: Files, *, dry_run: bool = False, bar: Progress = quietly
+) -> Summary:
     """Load history, all or nothing. A bed list corrects who is in a bed."""
     with _reading_home(home, dry_run) as keys:
         site = site_for(home.state(), files.site, files.timezone)
         batch = _read(keys, kind, files, site)
         work = _work(keys, kind, files, site, batch)
-        outcome = rehearse(home, work) if dry_run else submit(home, work)
+        outcome = (rehearse if dry_run else submit)(home, work, bar)
     summary = Summary(
         kind=kind,
         read=batch.read,

@@ -54,10 +54,10 @@ class Live(Still):
 
     def step(self) -> None:
         desk = self._open_desk()
-        now, quiet_at = int(self._now() + desk.progress.offset), self._quiet_at(desk)
+        now, quiet_at = int(self._now() + desk.position.offset), self._quiet_at(desk)
         if quiet_at is not None and quiet_at <= now:
             self._advance(desk, quiet_at)
-            since = local_time(desk.progress.heard_at or quiet_at, desk.site.zone)
+            since = local_time(desk.position.heard_at or quiet_at, desk.site.zone)
             self._sequencer.record(Draft(FeedQuiet(since=since), quiet_at))
         self._advance(desk, now)
         self._plan(desk)
@@ -73,12 +73,12 @@ class Live(Still):
         strangers = desk.meet(words_in(facts))
         restate = self._hear(desk, max(times), wall) if times else False
         for each in movements:
-            is_new_day = with_message_at(desk.progress.heard, each.at, desk.site.zone)
-            restate |= is_new_day and desk.day(each.at) < desk.day(desk.progress.ticked)
+            is_new_day = with_message_at(desk.position.heard, each.at, desk.site.zone)
+            restate |= is_new_day and desk.day(each.at) < desk.day(desk.position.ticked)
         try:
             changes = desk.changes()
             changes.learn(facts, 0, int(wall))
-            self._tell(desk, changes, desk.progress.ticked if times else None, restate=restate)
+            self._tell(desk, changes, desk.position.ticked if times else None, restate=restate)
             for kind, word in strangers:
                 self._sequencer.record(Draft(WordMet(kind=kind, word=word), self._state.clock))
         finally:
@@ -94,15 +94,15 @@ class Live(Still):
 
     def _hear(self, desk: Desk, at: int, wall: float) -> bool:
         """Move the clock on to a message's time. True if the feed was not known to be alive."""
-        progress = desk.progress
-        if progress.heard_at is None:
-            progress.offset, progress.ticked = at - wall, at
-        elif at > max(wall, wall + progress.offset) + MAX_LEAP:
+        position = desk.position
+        if position.heard_at is None:
+            position.offset, position.ticked = at - wall, at
+        elif at > max(wall, wall + position.offset) + MAX_LEAP:
             raise Refusal("impossible", "the message is dated more than a week ahead")
-        progress.offset = max(progress.offset, at - wall)
+        position.offset = max(position.offset, at - wall)
         if abs(at - wall) < HOUR:  # a feed that is up to date leaves the time to the wall clock
-            progress.offset = min(progress.offset, 0)
-        progress.heard_at = now = max(at, int(wall + progress.offset))
+            position.offset = min(position.offset, 0)
+        position.heard_at = now = max(at, int(wall + position.offset))
         wakes = not self._state.feed.live or self._state.feed.quiet_since is not None
         self._advance(desk, now)
         if wakes:
@@ -110,36 +110,36 @@ class Live(Still):
         return wakes
 
     def _advance(self, desk: Desk, to: int) -> None:
-        progress, clinic = desk.progress, ClinicClock(desk)
-        progress.ticked = max(progress.ticked, to - MAX_LEAP)
-        while (bell := _next_bell(desk, progress.ticked)) <= to:
-            progress.ticked = bell
+        position, clinic = desk.position, ClinicClock(desk)
+        position.ticked = max(position.ticked, to - MAX_LEAP)
+        while (bell := _next_bell(desk, position.ticked)) <= to:
+            position.ticked = bell
             self._tell(desk, desk.changes(), bell, restate=False)
             clinic.close_sessions(bell, TWIN)
             clinic.open_slots(bell)
-        progress.ticked = max(progress.ticked, to)
+        position.ticked = max(position.ticked, to)
 
     def _tell(self, desk: Desk, changes: Changes, until: int | None, *, restate: bool) -> None:
-        recent = desk.progress.ticked - MAX_LEAP
+        recent = desk.position.ticked - MAX_LEAP
         chronicle = Chronicle(desk, changes, until, lambda at, *_: at > recent, timed=True)
         chronicle.play(restate=restate)
 
     def _quiet_at(self, desk: Desk) -> int | None:
-        heard_at, minutes = desk.progress.heard_at, desk.site.intake.stale_after_minutes
+        heard_at, minutes = desk.position.heard_at, desk.site.intake.stale_after_minutes
         if heard_at is None or self._state.feed.quiet_since is not None:
             return None
         return heard_at + math.ceil(60 * minutes)
 
     def _plan(self, desk: Desk) -> None:
         """Save the notes, and set the next time to wake."""
-        progress, sources = desk.progress, desk.sources.model_dump_json()
-        progress.save(desk.db)
+        position, sources = desk.position, desk.sources.model_dump_json()
+        position.save(desk.db)
         if sources != self._sources:
             desk.sources.save(desk.db)
             self._sources = sources
-        if progress.heard_at is not None:
-            bell = _next_bell(desk, progress.ticked)
-            self._wake_at = math.ceil(min(bell, self._quiet_at(desk) or bell) - progress.offset)
+        if position.heard_at is not None:
+            bell = _next_bell(desk, position.ticked)
+            self._wake_at = math.ceil(min(bell, self._quiet_at(desk) or bell) - position.offset)
 
 
 def _not_ahead(movement: Movement, wall: int) -> Movement:

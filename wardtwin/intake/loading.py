@@ -7,6 +7,7 @@ from operator import itemgetter
 from pydantic import BaseModel
 
 from agents.models import ModelStore
+from agents.policy import Progress, quietly
 from bus_schemas.errors import BadInput
 from bus_schemas.messages import facts as kinds
 from bus_schemas.messages.envelope import IMPORT, Payload
@@ -56,9 +57,15 @@ class Loading:
     """One import. Whatever it refuses, it refuses before it logs an event of its own."""
 
     def __init__(
-        self, sequencer: Sequencer, models: ModelStore, site: Site | None, key_id: str | None = None
+        self,
+        sequencer: Sequencer,
+        models: ModelStore,
+        site: Site | None,
+        key_id: str | None = None,
+        bar: Progress = quietly,
     ) -> None:
         self._sequencer, self._models, self._state = sequencer, models, sequencer.state
+        self._bar = bar
         require_origin(self._state, "real")
         self.desk = Desk(sequencer, site or self._state.site)
         if key_id:
@@ -68,7 +75,7 @@ class Loading:
         self._extent: Extent | None = None
         if self._state.seq:
             self._configure(self._state.clock)
-        self._is_first = not (self.desk.sources.imports or self.desk.progress.heard)
+        self._is_first = not (self.desk.sources.imports or self.desk.position.heard)
         self._remap()
 
     def learn(self, kind: ImportKind, facts: Sequence[Fact], extent: Extent) -> Changes:
@@ -84,7 +91,7 @@ class Loading:
             if kind == "waitlist":
                 personal = waitlist_facts(desk, personal, extent.known_at, outcome.remarks)
             with desk.undone_if_refused():
-                changes.learn(personal, number, extent.known_at)
+                changes.learn(personal, number, extent.known_at, self._bar)
             self._count(changes)
         if kind == "waitlist":  # those who joined on one day stand in the order of their rows
             rank = {fact[0]: row for row, fact in enumerate(facts)}
@@ -102,8 +109,8 @@ class Loading:
 
     def chronicle(self, changes: Changes, is_news: IsNews) -> Chronicle:
         """Begin the log if it is new, and return all that is to be logged."""
-        desk, extent, cursor = self.desk, self._extent, self.desk.progress.cursor
-        if desk.progress.playing:
+        desk, extent, cursor = self.desk, self._extent, self.desk.position.cursor
+        if desk.position.playing:
             changes.resume()
         until = max((span.until for span in desk.spans), default=None)
         timed = extent is not None and "times" not in extent.lacks
@@ -119,8 +126,8 @@ class Loading:
     def play(self, changes: Changes) -> Outcome:
         """Log the changes at once, with the rest of any interrupted file."""
         chronicle = self.chronicle(changes, self._news(changes))
-        chronicle.play(restate=True)
-        self.desk.progress.playing = False
+        chronicle.play(restate=True, bar=self._bar)
+        self.desk.position.playing = False
         self.outcome.restated_days += chronicle.restated_days
         if self._extent and self._extent.clinic_until:
             ClinicClock(self.desk).close_sessions(self._extent.clinic_until, IMPORT)
@@ -143,23 +150,23 @@ class Loading:
             self._sequencer.record(Draft(imported, self._ends_at(), source=IMPORT))
         outcome.too_long = len(self._state.feed.too_long)
         desk.sources.save(desk.db)
-        desk.progress.save(desk.db)
+        desk.position.save(desk.db)
 
     def undo(self) -> Outcome:
         """Take out the last import that still stands. A later one may lean on an earlier one."""
-        desk, progress = self.desk, self.desk.progress
+        desk, position = self.desk, self.desk.position
         standing = [each for each in desk.sources.imports if not each.undone]
         if not standing:
             raise BadInput("this log has no import to undo")
-        if progress.playing:
+        if position.playing:
             self.play(desk.changes())
         last = standing.pop()
         last.undone, self.outcome.number = True, last.number
         desk.figures.remove(last.number)
         changes = desk.changes()
-        if progress.heard_at is None:
+        if position.heard_at is None:
             untils = [each.until for each in standing if each.until is not None]
-            progress.cursor = max(untils, default=None)
+            position.cursor = max(untils, default=None)
             changes.recount.today = desk.day(max(untils)) if untils else None
         changes.rework(without=last.number)
         if last.kind == "waitlist":
@@ -179,7 +186,7 @@ class Loading:
             return
         changes = self.desk.changes()
         changes.rework()
-        if self.desk.progress.playing:
+        if self.desk.position.playing:
             changes.pause()
         Chronicle(self.desk, changes, None, lambda *_: False, timed=False).play(restate=True)
         self.announce()
@@ -194,7 +201,7 @@ class Loading:
         joined = {subject for _, subject, data in changes.due if type(data) is Joined}
         ended = {s for _, s, data in changes.due if s in joined and not isinstance(data, Joined)}
         desk.sources.has_listings = had_listings or bool(joined)
-        asks_late = had_listings or desk.progress.heard_at is not None
+        asks_late = had_listings or desk.position.heard_at is not None
 
         def is_news(at: int, subject: str | None, data: Payload) -> bool:
             if type(data) is CensusTaken:
@@ -211,7 +218,9 @@ class Loading:
         outcome.left_out = dict(changes.left_out.most_common())
 
     def _configure(self, begins_at: int) -> None:
-        configure(self._sequencer, self._models, self.desk.site, "real", "shadow", begins_at)
+        configure(
+            self._sequencer, self._models, self.desk.site, "real", "shadow", begins_at, self._bar
+        )
 
     def _log(self, data: Payload) -> None:
         self._sequencer.record(Draft(data, self._state.clock, source=IMPORT))

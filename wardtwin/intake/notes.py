@@ -48,7 +48,7 @@ class Note(BaseModel):
         db.run("INSERT OR REPLACE INTO intake_notes VALUES (?, ?)", name, self.model_dump_json())
 
 
-class Progress(Note):
+class Position(Note):
     """How far the log has come.
 
     Every move of a stay and every midnight up to `cursor` is in the log. Later ones are in the

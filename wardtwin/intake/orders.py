@@ -14,13 +14,14 @@ from uuid import uuid4
 
 from pydantic import BaseModel
 
+from agents.policy import Progress, quietly
 from bus_schemas.errors import BadInput, Refusal, WardtwinError
 from replay.local import LocalWire
 from replay.runner import Pace, Runner
 from replay.sequencer import Sequencer
 from wardtwin.home import Busy, Home
 from wardtwin.intake.loading import Outcome
-from wardtwin.intake.notes import Progress
+from wardtwin.intake.notes import Position
 from wardtwin.intake.store import has_tables
 from wardtwin.intake.work import WORK, Announce, Load, Work
 from wardtwin.intake.worlds import Still
@@ -37,7 +38,7 @@ class _Answer(BaseModel):
     refusal: str = ""
 
 
-def submit(home: Home, work: Work) -> Outcome:
+def submit(home: Home, work: Work, bar: Progress = quietly) -> Outcome:
     """Do the work, all or nothing, and return once it is committed."""
     order = home.path / FOLDER / f"{time.time_ns()}-{uuid4().hex}.order"
     answer, is_ordered = order.with_suffix(".answer"), False
@@ -49,7 +50,7 @@ def submit(home: Home, work: Work) -> Outcome:
                 if is_ordered and not order.exists():
                     raise WardtwinError("the twin stopped during this work: run the command again")
                 order.unlink(missing_ok=True)
-                return _alone(work, sequencer, home)
+                return _alone(work, sequencer, home, bar)
             if not is_ordered:
                 home.folder(FOLDER)
                 _write(order, work.model_dump_json())
@@ -65,7 +66,7 @@ def submit(home: Home, work: Work) -> Outcome:
     return told.outcome
 
 
-def rehearse(home: Home, work: Work) -> Outcome:
+def rehearse(home: Home, work: Work, bar: Progress = quietly) -> Outcome:
     """Do the work on a copy of the log, which is then deleted."""
     exists = home.log_path.exists()
     with TemporaryDirectory(dir=home.folder(FOLDER) if exists else None) as folder:
@@ -76,7 +77,7 @@ def rehearse(home: Home, work: Work) -> Outcome:
             with suppress(FileNotFoundError):
                 copytree(home.path / "models", copy.path / "models")
         with copy.sequencer() as sequencer, sequencer.all_or_nothing():
-            return _run(work, sequencer, copy)
+            return _run(work, sequencer, copy, bar)
 
 
 class Orders:
@@ -104,27 +105,27 @@ class Orders:
 
     def _answer(self, work: Work) -> _Answer:
         sequencer, db = self._sequencer, self._sequencer.log.db
-        if not isinstance(work, Announce) and has_tables(db) and Progress.load(db).playing:
+        if not isinstance(work, Announce) and has_tables(db) and Position.load(db).playing:
             return _Answer(refusal="the twin is playing a file: stop it, or wait for its end")
         is_large = isinstance(work, Load) and len(work.facts) > PUBLISHED_FACTS
         with sequencer.all_or_nothing() if is_large else nullcontext():
             try:
-                return _Answer(outcome=_run(work, sequencer, self._home))
+                return _Answer(outcome=_run(work, sequencer, self._home, quietly))
             except BadInput as refusal:
                 return _Answer(refusal=str(refusal))
 
 
-def _run(work: Work, sequencer: Sequencer, home: Home) -> Outcome:
+def _run(work: Work, sequencer: Sequencer, home: Home, bar: Progress) -> Outcome:
     try:
-        return work.run(sequencer, home.models)
+        return work.run(sequencer, home.models, bar)
     except Refusal as refusal:
         raise BadInput(str(refusal)) from None
 
 
-def _alone(work: Work, sequencer: Sequencer, home: Home) -> Outcome:
+def _alone(work: Work, sequencer: Sequencer, home: Home, bar: Progress) -> Outcome:
     """With no twin running, the agents answer here."""
     with sequencer.all_or_nothing():
-        outcome = _run(work, sequencer, home)
+        outcome = _run(work, sequencer, home, bar)
     if sequencer.state.origin == "real" and sequencer.state.questions.open:
         Runner(sequencer, Still(), LocalWire(sequencer, home.models), time, Pace()).run()
     return outcome

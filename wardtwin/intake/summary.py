@@ -6,23 +6,23 @@ from wardtwin.intake.importing import Summary
 from wardtwin.intake.loading import Outcome
 
 _NOUNS = {
-    "stays": ("rows", "stays"),
-    "transfers": ("rows", "stays"),
-    "appointments": ("rows", "appointments"),
-    "waitlist": ("rows", "listings"),
-    "census": ("rows", "figures"),
-    "capacity": ("rows", "figures"),
-    "hl7": ("messages", "visits, appointments and mergers"),
-    "fhir": ("resources", "stays and appointments"),
-    "bed list": ("rows", "stays"),
+    "stays": ("row", "stay"),
+    "transfers": ("row", "stay"),
+    "appointments": ("row", "appointment"),
+    "waitlist": ("row", "listing"),
+    "census": ("row", "figure"),
+    "capacity": ("row", "figure"),
+    "hl7": ("message", "episode"),
+    "fhir": ("resource", "episode"),
+    "bed list": ("row", "stay"),
 }
 MAX_WORDS_SHOWN = 20
 
 
 def summary_lines(summary: Summary) -> Iterator[str]:
-    unit, things = _NOUNS[summary.kind]
+    unit, thing = _NOUNS[summary.kind]
     yield from summary.notes
-    yield f"Read {summary.read:,} {unit}."
+    yield f"Read {_count(summary.read, unit)}."
     yield from (f"  {count:,} left out: {cause}" for cause, count in summary.unread.items())
     if summary.as_of:
         found = ", ".join(f"{count:,} {what}" for what, count in summary.found.items())
@@ -30,7 +30,7 @@ def summary_lines(summary: Summary) -> Iterator[str]:
     else:
         total = summary.new + summary.changed + summary.known
         yield (
-            f"{total:,} {things}: {summary.new:,} new, {summary.changed:,} updated, "
+            f"{_count(total, thing)}: {summary.new:,} new, {summary.changed:,} updated, "
             f"{summary.known:,} known already."
         )
     yield from (f"  {count:,} left out: {cause}" for cause, count in summary.left_out.items())
@@ -52,13 +52,17 @@ def summary_lines(summary: Summary) -> Iterator[str]:
 def outcome_lines(outcome: Outcome) -> Iterator[str]:
     yield from outcome.remarks
     if outcome.restated_days:
-        yield f"The census of {outcome.restated_days:,} past days was restated."
+        yield f"The census of {_count(outcome.restated_days, 'past day')} was restated."
     if outcome.too_long:
         yield (
-            f"{outcome.too_long:,} open stays are implausibly long, and are kept out of fits: "
-            "check them with `wardtwin reconcile`."
+            f"Implausibly long, and kept out of fits: {_count(outcome.too_long, 'open stay')}. "
+            "Check with `wardtwin reconcile`."
         )
     for kind in dict.fromkeys(kind for kind, _ in outcome.new_words):
         words = [word for each, word in outcome.new_words if each == kind]
         more = ", ..." if len(words) > MAX_WORDS_SHOWN else ""
         yield f"New {kind}, not yet in intake.{kind}: {', '.join(words[:MAX_WORDS_SHOWN])}{more}"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

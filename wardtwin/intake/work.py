@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import BaseModel, Field, PlainSerializer, PlainValidator, TypeAdapter
 
 from agents.models import ModelStore
+from agents.policy import Progress
 from bus_schemas.errors import BadInput
 from bus_schemas.messages.facts import Fact, Sighting
 from bus_schemas.messages.intake import ImportKind
@@ -46,8 +47,8 @@ class Load(BaseModel):
     site: Site | None = None
 
     @uncollected()
-    def run(self, sequencer: Sequencer, models: ModelStore) -> Outcome:
-        loading = Loading(sequencer, models, self.site, self.key_id)
+    def run(self, sequencer: Sequencer, models: ModelStore, bar: Progress) -> Outcome:
+        loading = Loading(sequencer, models, self.site, self.key_id, bar)
         return loading.play(loading.learn(self.kind, self.facts, self.extent))
 
 
@@ -60,9 +61,9 @@ class Reconcile(BaseModel):
     key_id: str
     site: Site | None = None
 
-    def run(self, sequencer: Sequencer, models: ModelStore) -> Outcome:
+    def run(self, sequencer: Sequencer, models: ModelStore, bar: Progress) -> Outcome:
         _require_history(sequencer)
-        loading = Loading(sequencer, models, self.site, self.key_id)
+        loading = Loading(sequencer, models, self.site, self.key_id, bar)
         check = Reconciliation(loading.desk, self.listed, self.as_of)
         outcome = loading.play(loading.learn("bed list", check.facts, check.extent))
         outcome.found, outcome.as_of = check.found, local_time(check.at, loading.desk.site.zone)
@@ -77,8 +78,8 @@ class Undo(BaseModel):
 
     work: Literal["undo"] = "undo"
 
-    def run(self, sequencer: Sequencer, models: ModelStore) -> Outcome:
-        return Loading(sequencer, models, None).undo()
+    def run(self, sequencer: Sequencer, models: ModelStore, bar: Progress) -> Outcome:
+        return Loading(sequencer, models, None, bar=bar).undo()
 
 
 class Remap(BaseModel):
@@ -87,9 +88,9 @@ class Remap(BaseModel):
     work: Literal["remap"] = "remap"
     site: Site
 
-    def run(self, sequencer: Sequencer, models: ModelStore) -> Outcome:
+    def run(self, sequencer: Sequencer, models: ModelStore, bar: Progress) -> Outcome:
         _require_history(sequencer)
-        loading = Loading(sequencer, models, self.site)
+        loading = Loading(sequencer, models, self.site, bar=bar)
         loading.announce()
         return loading.outcome
 
@@ -100,7 +101,7 @@ class Announce(BaseModel):
     work: Literal["announce"] = "announce"
     capacity: tuple[CapacityChanged, ...]
 
-    def run(self, sequencer: Sequencer, models: ModelStore) -> Outcome:
+    def run(self, sequencer: Sequencer, models: ModelStore, bar: Progress) -> Outcome:
         _require_history(sequencer)
         for change in self.capacity:
             sequencer.record(Draft(change, sequencer.state.clock))

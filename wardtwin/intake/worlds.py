@@ -33,7 +33,7 @@ class Playback(Still):
         self._chronicle = loading.chronicle(changes, lambda *_: True)
         self._chronicle.open(restate=True)
         loading.announce()
-        self._note_progress()
+        self._note_position()
 
     def next_at(self) -> int | None:
         return self._chronicle.next_at()
@@ -41,11 +41,11 @@ class Playback(Still):
     def step(self) -> None:
         self._desk.db.begin()
         self._chronicle.step()
-        self._note_progress()
+        self._note_position()
 
-    def _note_progress(self) -> None:
-        progress = self._desk.progress
-        progress.playing = self.next_at() is not None
-        if not progress.playing:
+    def _note_position(self) -> None:
+        position = self._desk.position
+        position.playing = self.next_at() is not None
+        if not position.playing:
             self._chronicle.close()
-        progress.save(self._desk.db)
+        position.save(self._desk.db)

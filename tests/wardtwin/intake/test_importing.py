@@ -198,7 +198,9 @@ def test_a_reported_census_comes_first_and_missing_days_stay_missing(home):
 def test_capacity_adds_up_grouped_locations_and_can_be_undone(home):
     grouped = site(intake={"locations": {"N1": "north", "N2": "north"}})
     rows = "date,unit,beds\n2024-01-01,N1,10\n2024-01-01,N2,12\n2024-02-01,N2,8"
-    load(home, "capacity", rows, site=grouped)
+    load(home, "census", "date,N1,N2\n2024-01-01,80.1%,90.3%", site=grouped)
+    assert load(home, "capacity", rows).restated_days == 0
+    assert census(home) == {day(0): 85.2}
     assert [beds_on(state(home), "north", day(n)) for n in (0, 40)] == [22, 18]
     submit(home, Undo())
     assert beds_on(state(home), "north", day(40)) is None
