@@ -24,11 +24,12 @@ class TableFormat(Section):
     """One kind of extract.
 
     `columns` gives the header of a field, or "" for none. `words` translates the hospital's own
-    words for a status or an outcome.
+    words for a status or an outcome. `traits` names further columns of appointments to store.
     """
 
     columns: dict[Name, str] = {}
     words: dict[Name, Name] = {}
+    traits: Annotated[tuple[Name, ...], Field(max_length=40)] = ()
     where: dict[Name, str | tuple[str, ...]] = {}
     date_order: DateOrder | None = None
     sheet: Name | None = None

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
+from bus_schemas.errors import BadInput
 from bus_schemas.messages.facts import Appointment, Attendance
 from wardtwin.intake.batch import Batch
 from wardtwin.readers.cells import BLANKS, fold, parse_number
@@ -13,7 +15,6 @@ from wardtwin.readers.source import Source
 from wardtwin.readers.stays import PATIENT
 from wardtwin.readers.table import Table, meanings
 
-MAX_FLAGS = 40
 APPOINTMENTS = Layout(
     "appointments",
     {
@@ -39,7 +40,6 @@ APPOINTMENTS = Layout(
         "kind": "appointment_type appt_type visit_type type",
     },
     required=("starts",),
-    keeps_others=True,
 )
 STATUSES = meanings(
     booked="scheduled pending confirmed",
@@ -55,7 +55,8 @@ Trait = tuple[str, float | str]
 
 
 def read_appointments(source: Source) -> Batch[Appointment]:
-    return read_tables(source, APPOINTMENTS, _appointments)
+    wants_others = bool(source.format_of(APPOINTMENTS.kind).traits)
+    return read_tables(source, replace(APPOINTMENTS, keeps_others=wants_others), _appointments)
 
 
 def _appointments(table: Table) -> Iterator[Keyed[Appointment]]:
@@ -76,7 +77,7 @@ def _appointments(table: Table) -> Iterator[Keyed[Appointment]]:
     table.require("starts", times[0])
     subjects = table.subjects("appointment", times[0], patients, providers)
     for row, subject, status, provider, walk_in, patient, traits, starts, *others in table.sound(
-        subjects, statuses, providers, walk_ins, patients, _traits(table, statuses), *times
+        subjects, statuses, providers, walk_ins, patients, _traits(table), *times
     ):
         booked, arrived, seen, cancelled = (moment and moment.at for moment in others)
         fact = Appointment(
@@ -126,8 +127,8 @@ def _statuses(
     return [next(filter(None, row), "booked") for row in zip(*columns, strict=True)]
 
 
-def _traits(table: Table, statuses: list[Attendance]) -> list[tuple[Trait, ...]]:
-    """Known traits, and other columns of flags or single digits, which can identify nobody."""
+def _traits(table: Table) -> list[tuple[Trait, ...]]:
+    """Known traits, and any other columns that the site asks for. Those may well be clinical."""
     columns: dict[str, list[float | str | None]] = {}
     for field in ("age", "distance", "reminded"):
         if field in table:
@@ -135,15 +136,19 @@ def _traits(table: Table, statuses: list[Attendance]) -> list[tuple[Trait, ...]]
     for field in ("sex", "area", "kind"):
         if field in table:
             columns[field] = [label or None for label in table.labels(field)]
-    came = [status in ("arrived", "seen") for status in statuses]
-    for field in table.other_fields[: 10 * MAX_FLAGS]:
-        cells, name = table.cells(field), fold(table.headers[field])[:100]
-        values = {fold(cell).removesuffix(".0") for cell in set(cells)} - BLANKS
-        tells_outcome = len(set(zip(cells, came, strict=True))) == len(set(cells))
-        if values <= {*_FLAGS, *"0123456789"} and not tells_outcome and len(columns) < MAX_FLAGS:
-            columns.setdefault(name, list(table.parsed(field, _amount)))
+    others = {header_key(table.headers[field]): field for field in table.other_fields}
+    for header in table.settings.traits:
+        if (field := others.get(header_key(header), "")) not in table:
+            raise BadInput(f"{table.path} has no further column '{header}' to keep as a trait")
+        values = {fold(cell).removesuffix(".0") for cell in set(table.cells(field))} - BLANKS
+        if not values <= {*_FLAGS, *"0123456789"}:
+            raise BadInput(
+                f"{table.path}: '{header}' cannot be a trait, since it could identify somebody: "
+                "it must hold only yes, no or single digits"
+            )
+        columns.setdefault(fold(header), list(table.parsed(field, _amount)))
     if not columns:
-        return [()] * len(statuses)
+        return [()] * len(table.lines)
     columns = dict(sorted(columns.items()))
     table.notes.append(f"Kept for the no-show model: {', '.join(columns)}.")
     pairs: dict[Trait, Trait] = {}  # a million rows share a few hundred of them

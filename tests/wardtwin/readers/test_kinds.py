@@ -95,7 +95,17 @@ def test_appointments_with_times(read_text):
     times = facts[0].starts, facts[0].arrived, facts[0].seen
     assert times == tuple(at(f"2024-03-01T{clock}") for clock in ("09:00", "08:50", "09:05"))
     assert (facts[2].starts, facts[2].dates_only) == (at("2024-03-01T09:25"), False)
-    assert facts[0].traits == (("car", 1.0), ("kind", "New"))
+    assert facts[0].traits == (("kind", "New"),)
+
+
+def test_a_further_column_is_stored_only_if_asked_for_and_harmless(read_text):
+    text = "date,attended,Car,Diabetes,Phone\n2024-03-01,Y,y,1,5550101\n2024-03-01,N,n,1,5550102\n"
+    assert read_text("appointments", text).facts[0].traits == ()
+    assert read_text("appointments", text, traits=("car",)).facts[0].traits == (("car", 1.0),)
+    with pytest.raises(BadInput, match="'Phone' cannot be a trait"):
+        read_text("appointments", text, traits=("Phone",))
+    with pytest.raises(BadInput, match="no further column 'Bus'"):
+        read_text("appointments", text, traits=("Bus",))
 
 
 def test_appointments_with_flags(read_text):
@@ -110,7 +120,7 @@ def test_vitoria():
     first = facts[0]
     assert (first.starts, first.dates_only) == (at("2016-04-29T12:00"), True)
     assert first.booked == at("2016-04-29T18:38:08")
-    assert len(first.traits) == 9
+    assert [name for name, _ in first.traits] == ["age", "area", "reminded", "sex"]
 
 
 @pytest.mark.parametrize(
