@@ -56,9 +56,7 @@ class Moment:
                 )
             intact = self._at and intact_since(log)
             if intact and local_day(self._state.clock, self._state.site.zone) < intact:
-                raise NothingToShow(
-                    f"the patients before {intact} were pruned from the log"
-                )
+                raise NothingToShow(f"the patients before {intact} were pruned from the log")
             return use(self._state, self._recent, log)
 
     def _view(self) -> Shown:
