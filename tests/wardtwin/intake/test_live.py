@@ -4,6 +4,7 @@ import pytest
 
 from bus_schemas.errors import Refusal
 from bus_schemas.messages.facts import Appointment, Merge, Movement
+from replay.respond import respond
 from tests.logs import events
 from tests.reading import at
 from tests.real_data import census, day, live, load, site, state, timelines
@@ -119,3 +120,12 @@ def test_a_patient_is_found_under_any_merged_number_and_stays_erased(home):
         feed.send(admit("a", "2024-01-01T11:00", "transfer", patient=old))
     with home.log() as log:
         assert not subjects_of(home, log, "M1")
+
+
+def test_advice_from_a_quiet_feed_says_so(home):
+    with live(home, site(agents={"planner": "threshold"}), wall="2024-01-01T18:00") as feed:
+        feed.send(admit("a", "2024-01-01T18:00"))
+        feed.wait_until("2024-01-02T00:00")
+        (question,) = feed.state.questions.open.values()
+        action = respond("planner", feed.state, question, home.models)
+    assert action.data.stale_since.timestamp() == at("2024-01-01T18:00")
