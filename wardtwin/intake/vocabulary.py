@@ -69,10 +69,10 @@ class Vocabulary:
         self.route, self.bed_of = cache(self._route), cache(self._bed_of)
 
     def names(self, kind: WordKind, word: str) -> bool:
-        """Whether the site file has the word."""
+        """Whether the site file has the word, or it means an inpatient anywhere."""
         known: Mapping[WordKind, Iterable[str]] = {
             "locations": self._kept | self._locations.keys(),
-            "classes": self._classes,
+            "classes": INPATIENT | self._classes.keys(),
             "routes": self._routes,
             "providers": self._providers,
         }
