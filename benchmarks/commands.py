@@ -10,7 +10,8 @@ from tests.rig import ROOT, Service, wardtwin
 from wardtwin.cli import app
 
 
-def paths(command, path=()):
+def paths(command=None, path=()):
+    command = command or get_command(app)
     yield path
     for name, inner in getattr(command, "commands", {}).items():
         yield from paths(inner, (*path, name))
@@ -23,9 +24,7 @@ def seconds(*arguments, **options):
 
 
 def main():
-    helps = {
-        path: median(seconds(*path, "--help") for _ in range(3)) for path in paths(get_command(app))
-    }
+    helps = {path: median(seconds(*path, "--help") for _ in range(3)) for path in paths()}
     print(f"the slowest of {len(helps)} --help: {max(helps.values()):.2f} s (target 0.5)")
     with TemporaryDirectory() as folder:
         cold = {"NUMBA_CACHE_DIR": folder}

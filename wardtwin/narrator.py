@@ -60,7 +60,7 @@ class Narrator(Watcher):
             case FeedQuiet(since=since):
                 return "feed", f"quiet since {since:%a %H:%M}; the twin is stale"
             case WordMet(kind=kind, word=word):
-                return "feed", f"the {kind} '{word}' is new: map it in the site file"
+                return "feed", f"'{word}' is new among the {kind}: map it in the site file"
             case Declined(reason=reason):
                 return event.source, f"no advice: {reason}"
             case Lapsed(agent=agent):
