@@ -32,13 +32,15 @@ def summary(study: Study, name: str) -> Iterator[str]:
     findings = by_scenario(study)[name]
     most = max((f.replications for f in findings), default=0)
     yield f"Against the site as it is, with {study.baselines[name]}; up to {most} replications."
-    for outcome in ("gains", "loses"):
-        groups: dict[str, list[str]] = {}
-        for finding in findings:
-            if verdict(finding) == outcome:
-                groups.setdefault(METRICS[finding.metric].label, []).append(finding.group)
-        for label, names in groups.items():
-            yield f"Who {outcome}: {', '.join(names)} ({label[0].lower()}{label[1:]})."
+    for key, metric in METRICS.items():
+        moves = [
+            f"{f.group} {verdict(f)} ({metric.show(f.difference.baseline)} to "
+            f"{metric.show(f.difference.value)})"
+            for f in findings
+            if f.metric == key and verdict(f) in ("gains", "loses")
+        ]
+        if moves:
+            yield f"{metric.label}: {'; '.join(moves)}."
     if all(verdict(finding) == NO_CLEAR_DIFFERENCE for finding in findings):
         yield "No clear difference in anything that was measured."
     if wide := sum(finding.excess > 1 for finding in findings):

@@ -62,7 +62,8 @@ def measure(trial: Trial, seed: int) -> Measurements:
     found: Measurements = {}
     for name, own in groups.items():
         found["admitted_share", name] = (admitted[own].sum(), followed[own].sum())
-        found["mean_wait_days", name] = (wait[own].sum() / DAY, admitted[own].sum())
+        if name in ward.classes:  # a pooled wait can rise with the mix while every class's falls
+            found["mean_wait_days", name] = (wait[own].sum() / DAY, admitted[own].sum())
         found["list_length", name] = (on_list[own].sum() / DAY, trial.days)
         found["occupied_beds", name] = (in_bed[own].sum() / DAY, trial.days)
     return found

@@ -43,7 +43,7 @@ def test_not_holding_beds_from_the_command_line(tmp_path):
     )
     with (tmp_path / "rows.csv").open(encoding="utf-8-sig") as file:
         assert [float(row["low"]) for row in csv.DictReader(file)] == [row["low"] for row in rows]
-    assert "Who gains: cranial" in (tmp_path / "report.html").read_text()
+    assert "Share who get a bed: cranial gains" in (tmp_path / "report.html").read_text()
     assert not (tmp_path / "wardtwin-data").exists()
 
 
