@@ -38,7 +38,8 @@ class Examples(NamedTuple):
     wait_days: Floats
 
     def rows(self, chosen: Ints | NDArray[np.bool_]) -> "Examples":
-        return Examples(*(np.asarray(column)[chosen] for column in self))
+        inputs, patient_class, admitted, wait_days = self
+        return Examples(inputs[chosen], patient_class[chosen], admitted[chosen], wait_days[chosen])
 
 
 def paper_examples(ward: Waitlist, seed: int, days: int) -> Examples:
