@@ -5,6 +5,7 @@ from twin.calendar import DAY
 from wardtwin.studies.metrics import Measurements, add
 from wardtwin.studies.trial import Trial
 
+EVERYONE = "all providers"
 DAYS = 14  # no session depends on another, so short replications lose nothing
 
 
@@ -26,7 +27,8 @@ def measure(trial: Trial, seed: int) -> Measurements:
             "overtime_minutes": ((tally.booked_overtime + tally.walk_in_overtime) * minutes, 1),
             "idle_share": (tally.idle_slots, clinic.slots),
         }
-        for group in (event.data.provider, "all providers"):
+        for group in (event.data.provider, EVERYONE):
             for metric, (total, count) in session.items():
                 add(found, metric, group, total, count)
-    return found
+    groups = [*clinic.providers, EVERYONE]
+    return dict(sorted(found.items(), key=lambda item: groups.index(item[0][1])))
