@@ -14,6 +14,7 @@ from bus_schemas.messages.planning import HuddleCalled
 from bus_schemas.messages.wards import Census, CensusTaken
 from twin.calendar import DAY, ONE_DAY, instant, local_time
 from twin.state import Draft
+from wardtwin.intake.bulk import Bulk
 from wardtwin.intake.changes import Changes, is_of_stay
 from wardtwin.intake.clinic_clock import ClinicClock
 from wardtwin.intake.desk import Desk
@@ -41,6 +42,7 @@ class Chronicle:
         self._clinic = ClinicClock(desk)
         self._corrected_whole: set[str] = set()
         self._closing_at = -FOREVER
+        self._bulk: Bulk | None = None
         self.restated_days = 0
         self._due = changes.due
         self._due.sort(key=itemgetter(0))
@@ -89,7 +91,8 @@ class Chronicle:
         if "_nights" in vars(self):
             self._doubt_long_stays()
 
-    def play(self, *, restate: bool, bar: Progress = quietly) -> None:
+    def play(self, *, restate: bool, bar: Progress = quietly, bulk: bool = False) -> None:
+        self._bulk = Bulk(self._desk.sequencer) if bulk else None
         self.open(restate=restate)
         for at, _, _ in bar(self._due[::-BAR_EVENTS], "Logging events"):
             self._log_through(at)
@@ -110,15 +113,15 @@ class Chronicle:
 
     def _log_through(self, last: int) -> None:
         """A midnight comes before the moves of its instant."""
-        due = self._due
+        due, bulk = self._due, self._bulk
         while True:
             rings = self._bell_is_due() and self._bell <= last
             before = self._bell if rings else last + 1
             while due and due[-1][0] < before:
                 at, subject, data = due.pop()
-                if data.TYPE.startswith("clinic.") and isinstance(
-                    data, InSession
-                ):  # the quicker test
+                if bulk and is_of_stay(data):
+                    bulk.record(at, subject, data)
+                elif isinstance(data, InSession):
                     self._record_in_session(at, subject, data)
                 else:
                     self.record(at, subject, data)

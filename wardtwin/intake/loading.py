@@ -20,6 +20,7 @@ from replay.premises import configure, require_origin
 from replay.sequencer import Sequencer
 from twin.calendar import instant
 from twin.state import Draft
+from wardtwin.intake.bulk import BULK_FACTS
 from wardtwin.intake.changes import Changes
 from wardtwin.intake.chronicle import Chronicle, IsNews
 from wardtwin.intake.clinic_clock import ClinicClock
@@ -126,7 +127,9 @@ class Loading:
     def play(self, changes: Changes) -> Outcome:
         """Log the changes at once, with the rest of any interrupted file."""
         chronicle = self.chronicle(changes, self._news(changes))
-        chronicle.play(restate=True, bar=self._bar)
+        entry = self._entry
+        bulk = entry is not None and entry.kind != "bed list" and entry.facts > BULK_FACTS
+        chronicle.play(restate=True, bar=self._bar, bulk=bulk)
         self.desk.position.playing = False
         self.outcome.restated_days += chronicle.restated_days
         if self._extent and self._extent.clinic_until:
@@ -199,7 +202,8 @@ class Loading:
         had_days = bool(self._state.census.days)
         had_listings = desk.sources.has_listings
         joined = {subject for _, subject, data in changes.due if type(data) is Joined}
-        ended = {s for _, s, data in changes.due if s in joined and not isinstance(data, Joined)}
+        later = changes.due if joined else ()
+        ended = {subject for _, subject, data in later if type(data) is not Joined}
         desk.sources.has_listings = had_listings or bool(joined)
         asks_late = had_listings or desk.position.heard_at is not None
 

@@ -20,6 +20,7 @@ from replay.local import LocalWire
 from replay.runner import Pace, Runner
 from replay.sequencer import Sequencer
 from wardtwin.home import Busy, Home
+from wardtwin.intake.bulk import BULK_FACTS
 from wardtwin.intake.loading import Outcome
 from wardtwin.intake.notes import Position
 from wardtwin.intake.store import has_tables
@@ -30,7 +31,6 @@ __all__ = ["Announce", "Orders", "rehearse", "submit"]
 
 FOLDER = "orders"
 LOOK_SECONDS = 0.2
-PUBLISHED_FACTS = 5000  # the events of a larger import reach consumers as they catch up
 
 
 class _Answer(BaseModel):
@@ -107,7 +107,7 @@ class Orders:
         sequencer, db = self._sequencer, self._sequencer.log.db
         if not isinstance(work, Announce) and has_tables(db) and Position.load(db).playing:
             return _Answer(refusal="the twin is playing a file: stop it, or wait for its end")
-        is_large = isinstance(work, Load) and len(work.facts) > PUBLISHED_FACTS
+        is_large = isinstance(work, Load) and len(work.facts) > BULK_FACTS
         with sequencer.all_or_nothing() if is_large else nullcontext():
             try:
                 return _Answer(outcome=_run(work, sequencer, self._home, quietly))

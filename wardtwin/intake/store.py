@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from hashlib import sha256
 from typing import Any, NamedTuple, get_args
 
+from pydantic_core import to_json
+
 from bus_schemas.messages.envelope import PAYLOADS, Payload
 from bus_schemas.messages.facts import Personal
 from replay.database import Database
@@ -19,7 +21,6 @@ TABLES = {
     "intake_notes": "key TEXT PRIMARY KEY, value TEXT",
 }
 _FACT_TYPES = {kind.__name__: kind for kind in get_args(Personal)}
-_encode = json.JSONEncoder(separators=(",", ":")).encode
 
 Step = tuple[int, Payload]
 
@@ -63,9 +64,9 @@ class Record:
         return self._timeline not in (None, "[]")
 
     def row(self, person: str | None, timeline: Sequence[Step]) -> tuple[str | None, ...]:
-        facts = _encode([(n, at, type(fact).__name__, fact[1:]) for n, at, fact in self.said])
+        facts = to_json([(n, at, type(fact).__name__, fact[1:]) for n, at, fact in self.said])
         steps = ",".join([f'[{at},"{data.TYPE}",{_json(data)}]' for at, data in timeline])
-        return self.subject, person, facts, f"[{steps}]"
+        return self.subject, person, facts.decode(), f"[{steps}]"
 
     def _said(self, number: int, known_at: int, kind: str, values: list[Any]) -> Said:
         values = [tuple(map(tuple, each)) if type(each) is list else each for each in values]

@@ -270,3 +270,13 @@ def test_a_waitlist_with_discharges_gives_stays_unless_the_ward_has_its_own(home
     load(both, "stays", "id,unit,admitted,discharged\nV1,Neuro,2024-01-02,", site=ward)
     assert "left out" in load(both, "waitlist", rows).remarks[0]
     assert state(both).wards.occupied() == {"neuro": 1}
+
+
+def test_the_quick_way_for_large_extracts_writes_the_same_log(tmp_path, monkeypatch):
+    usual, quick = Home(tmp_path / "usual"), Home(tmp_path / "quick")
+    (quick.folder("secrets") / "pseudonym.key").write_text(usual.secret("pseudonym.key"))
+    rows = WARDS + "5,2024-03-30 12:00,2024-04-02 12:00,Süd\\2,X1"
+    load(usual, "stays", rows, timezone="Europe/London")
+    monkeypatch.setattr("wardtwin.intake.loading.BULK_FACTS", 0)
+    load(quick, "stays", rows, timezone="Europe/London")
+    assert bodies(quick) == bodies(usual)
