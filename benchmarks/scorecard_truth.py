@@ -33,7 +33,7 @@ def coverage(folder):
     overall = sum(gain.value for gain in gains) / len(gains)
     print(
         f"One provider, {SHORT_DAYS} days: {sum(overall in gain for gain in gains)} of "
-        f"{SHORT_RUNS} intervals hold the mean of all runs, {overall:+.2f}. Target: 95%"
+        f"{SHORT_RUNS} intervals hold the mean of all runs, {overall:+.2f}. Target: 95% or more"
     )
 
 

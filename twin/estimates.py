@@ -42,11 +42,14 @@ def share(count: int, among: int) -> Estimate:
     return Estimate(value=count / among, low=low, high=high)
 
 
-def mean_in_blocks(values: Iterable[tuple[Hashable, float]], min_blocks: int) -> Estimate | None:
+def mean_in_blocks(
+    values: Iterable[tuple[Hashable, float]], min_blocks: int, unseen: float = 0.0
+) -> Estimate | None:
     """The mean of values that may move together within their block, such as a day.
 
     The interval is Student's over the blocks, and never narrower than if the values were
-    independent. There is none with fewer than `min_blocks`.
+    independent. There is none with fewer than `min_blocks`. It is as wide as if two more values
+    had fallen `unseen` either side of the mean, for rare ones that a small sample misses.
     """
     numbers: dict[Hashable, int] = {}
     pairs = [(numbers.setdefault(block, len(numbers)), value) for block, value in values]
@@ -55,7 +58,9 @@ def mean_in_blocks(values: Iterable[tuple[Hashable, float]], min_blocks: int) ->
     blocks, each = np.array(pairs).T
     mean = each.mean()
     reach = max(
-        stdtrit(len(gaps) - 1, 1 - TAIL) * gaps.std(ddof=1) * sqrt(len(gaps)) / len(each)
+        stdtrit(len(gaps) - 1, 1 - TAIL)
+        * sqrt((gaps @ gaps + 2 * unseen**2) * len(gaps) / (len(gaps) - 1))
+        / len(each)
         for gaps in (each - mean, np.bincount(blocks.astype(int), each - mean))
     )
     return Estimate(value=mean, low=mean - reach, high=mean + reach)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date
 from math import fsum
+from statistics import pstdev
 
 from pydantic import BaseModel
 
@@ -194,6 +195,8 @@ def _judge(
 
 def _replay(sessions: Sequence[tuple[date, Played]], agent_seen: bool, staff_seen: bool) -> Replay:
     gains = sorted((day, played.agent.ledger - played.staff.ledger) for day, played in sessions)
+    # Most sessions gain much the same and a few lose a lot, so a short trial looks too certain.
+    unseen = pstdev(played.staff.ledger for _, played in sessions) * any(gain for _, gain in gains)
     days: dict[date, DayGain] = {}
     for day, amount in gains:
         so_far = days.setdefault(day, DayGain(date=day, sessions=0, gain=0))
@@ -202,7 +205,7 @@ def _replay(sessions: Sequence[tuple[date, Played]], agent_seen: bool, staff_see
     return Replay(
         agent=_mean([played.agent for _, played in sessions], agent_seen),
         staff=_mean([played.staff for _, played in sessions], staff_seen),
-        gain=mean_in_blocks(gains, MIN_DAYS),
+        gain=mean_in_blocks(gains, MIN_DAYS, unseen),
         days=list(days.values()),
     )
 
