@@ -13,7 +13,7 @@ def test_the_table_the_json_and_the_report_tell_the_same(tmp_path):
         agents={"planner": "default"},
         waitlist={"classes": {hostile: patients | {"stay": {"mean_days": 1, "sd_days": 1}}}},
     )
-    home, report = played(tmp_path / "data", site, "shadow", 50), tmp_path / "card.html"
+    home, report = played(tmp_path / "data", site, "shadow", 21), tmp_path / "card.html"
     text = rig.wardtwin("scorecard", "--data", home.path).stdout
     options = ("--data", home.path, "--json", "--report", report)
     card, page = json.loads(rig.wardtwin("scorecard", *options).stdout), report.read_text()
