@@ -39,7 +39,7 @@ def adopt(home: Home, role: Role, policy: str, model: Model) -> str:
         stored = f"The model is {home.models.path(digest)}."
         setup = state.agents.get(role)
         if setup is None or setup.policy != policy:
-            return f"{stored} It takes effect once this site runs the {role} with policy {policy}."
+            return f'{stored} It takes effect once the site file has agents.{role} = "{policy}".'
         if setup.model != digest:
             sequencer.record(Draft(ModelChanged(agent=role, model=digest), state.clock))
             sequencer.commit()
