@@ -9,6 +9,7 @@ from tests import rig
 from tests.scored import played
 from tests.sites import reference
 
+DAYS = (60, 240)
 SITE = reference(agents={"delay": "class_average", "planner": "threshold"})
 
 
@@ -25,7 +26,7 @@ def main():
     print("The reference hospital in shadow mode. Target: no faster growth than the log's")
     with TemporaryDirectory() as name:
         data, out = Path(name, "data"), Path(name, "site.toml")
-        for days in (60, 240):
+        for days in DAYS:
             with played(data, SITE, "shadow", days).log() as log:
                 events = log.head
             scorecard, fit = (
