@@ -32,7 +32,7 @@ def main():
         with Service("up", "--data", f"{folder}/data", "--port", 0, env=cold) as twin:
             twin.says("opening")
             waited = time.perf_counter() - began
-            print(f"first event, with compiling: {time.perf_counter() - began:.1f} s (target 15)")
+            print(f"first event, with compiling: {waited:.1f} s (target 15)")
         study = ("compare", ROOT / "examples/no-held-beds.toml")
         first, *later = (seconds(*study, cwd=folder, env=cold) for _ in range(4))
     print(f"study of held beds: {median(later):.1f} s, the first time {first:.1f} s (target 10)")

@@ -14,7 +14,9 @@ def csv_bytes(headers: Iterable[str], rows: Iterable[Iterable[object]]) -> bytes
     """UTF-8 with the mark that Excel needs. Text that could be a formula gets an apostrophe."""
     text = io.StringIO()
     # Quoted, or a spreadsheet that expects semicolons would split "a;=1+1" into a formula.
-    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_inert, row) for row in (headers, *rows))
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(
+        map(_inert, row) for row in (headers, *rows)
+    )
     return text.getvalue().encode("utf-8-sig")
 
 
