@@ -29,6 +29,7 @@ class Order(IntEnum):
     DEADLINE = 5
     ARRIVAL = 6
     SLOT = 7
+    HUDDLE = 8  # answers are settled in order, and no slot should wait for a forecast
 
 
 class _Moment(simpy.Event):

@@ -79,6 +79,6 @@ class Hospital:
             at = instant(day, agenda.zone, agenda.state.site.planning.huddle_time)
             at = max(at, instant(day, agenda.zone) + 1)  # after the plan is made
             if at > agenda.resumed_at:
-                yield agenda.at(at, Order.NEW_DAY)
+                yield agenda.at(at, Order.HUDDLE)
                 agenda.emit(HuddleCalled(date=day))
             day += ONE_DAY
