@@ -39,7 +39,8 @@ class Narrator(Watcher):
                 return "census", f"{occupied} in beds" + ("" if complete else " (incomplete)")
             case OccupancyPlanned(units=units):
                 advice = [f"{unit}: {_levers(each)}" for unit, each in units.items() if each.total]
-                return "planner", "; ".join(advice) or "nothing to do today"
+                idle = "nothing to do today" if units else "a forecast, and no unit to advise on"
+                return "planner", "; ".join(advice) or idle
             case Joined(patient_class=patient_class):
                 self._classes = dict(list(self._classes.items())[-100:])
                 self._classes[event.id] = patient_class
