@@ -1,5 +1,6 @@
 """How soon the page is usable with a year in the log, and what 50 open pages cost a decision."""
 
+import os
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -61,6 +62,7 @@ def decisions(data, broker):
         client = httpx.Client(base_url=pages.address(twin), timeout=None, limits=limits)
         client.get("/api/waitlist")  # so that neither side pays for loading the kernel
         twin.says("planner  ")
+        os.nice(19)  # real viewers have processors of their own
         for phase in range(PHASES):
             stop, first = Event(), log.head
             with ExitStack() as stack:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from functools import partial
 from threading import Event, Thread
 from typing import TYPE_CHECKING
 
@@ -23,6 +24,7 @@ from wardtwin.bus.address import login
 from wardtwin.bus.embedded import embedded_broker
 from wardtwin.bus.subscriber import subscribe
 from wardtwin.bus.wire import mqtt_wire, require_no_other_twin
+from wardtwin.dashboard.apart import page_apart
 from wardtwin.home import Home
 from wardtwin.listening import LOOPBACK
 from wardtwin.metrics import AgentMetrics, TwinMetrics
@@ -98,16 +100,10 @@ def _twin(
     home: Home, run: Run, pace: Pace, network: Network, controls: Controls, *, alone: bool
 ) -> State:
     registry, access = CollectorRegistry(), Access.on(network.host, home)
-    metrics, page = TwinMetrics(registry), None
-    if not alone:
-        from wardtwin.dashboard.page import Dashboard  # FastAPI is slow to import
-
-        page = Dashboard(home, registry, metrics.pulse.alive)
+    metrics, serve = TwinMetrics(registry), web_server if alone else partial(page_apart, home)
     with ExitStack() as stack:
         sequencer = stack.enter_context(home.sequencer())
-        web_url = stack.enter_context(
-            web_server(registry, network.port, access, metrics.pulse.alive, page)
-        )
+        web_url = stack.enter_context(serve(registry, network.port, access, metrics.pulse.alive))
         broker, embedded = network.broker, network.broker is None and not alone
         if embedded:
             broker = stack.enter_context(embedded_broker(home, network.broker_port))
@@ -118,7 +114,7 @@ def _twin(
         if not embedded:
             require_no_other_twin(account, state.site.name, sequencer.log.id)
         wire = stack.enter_context(mqtt_wire(account, state.site.name))
-        address = access.page_address(web_url, home) if page else None
+        address = None if alone else access.page_address(web_url, home)
         hl7 = None
         if network.hl7:
             from wardtwin.intake.handover import deliverer

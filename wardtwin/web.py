@@ -1,5 +1,6 @@
 """The HTTP server of a service."""
 
+import socket
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection, HTTPException
@@ -38,9 +39,28 @@ def web_server(
     page: Page | None = None,
 ) -> Iterator[str]:
     """Serve `/metrics`, the health checks and any page on a thread, and yield the URL."""
+    with (
+        listen(access.host, port, "--port") as listener,
+        serving(listener, lambda: generate_latest(registry), access, ready, page),
+    ):
+        yield url_of(listener)
 
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()
+    return f"http://{LOOPBACK if host == '0.0.0.0' else host}:{port}"
+
+
+@contextmanager
+def serving(
+    listener: socket.socket,
+    exposition: Callable[[], bytes],
+    access: Access,
+    ready: Callable[[], bool],
+    page: Page | None,
+) -> Iterator[None]:
     def metrics(_: object) -> Response:
-        return Response(generate_latest(registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+        return Response(exposition(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     def readiness(_: object) -> Response:
         return PlainTextResponse("ready\n") if ready() else PlainTextResponse("not ready\n", 503)
@@ -58,21 +78,19 @@ def web_server(
         log_level="error",
         server_header=False,
         limit_concurrency=MAX_CONNECTIONS,
+        timeout_keep_alive=75,  # the default of 5 s would close just as a page asks again
         timeout_graceful_shutdown=1,
     )
-    with listen(access.host, port, "--port") as listener:
-        server = uvicorn.Server(config)
-        thread = Thread(target=server.run, args=([listener],), name="web", daemon=True)
-        host = LOOPBACK if access.host == "0.0.0.0" else access.host
-        url = f"http://{host}:{listener.getsockname()[1]}"
-        thread.start()
-        try:
-            yield url
-        finally:
-            if page:
-                page.close()
-            server.should_exit = True
-            thread.join()
+    server = uvicorn.Server(config)
+    thread = Thread(target=server.run, args=([listener.dup()],), name="web", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        if page:
+            page.close()
+        server.should_exit = True
+        thread.join()
 
 
 def require_ready(home: Home, port: int) -> None:
