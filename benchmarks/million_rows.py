@@ -1,14 +1,29 @@
 """`wardtwin import stays` on a million rows, and how it grows from a tenth of that."""
 
 import json
+import random
 import resource
 import subprocess
 import time
+from datetime import datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.tables import write_stays
 from tests import rig
+
+
+def write_stays(path: Path, rows: int) -> None:
+    """Ten years of stays as a British system writes them: day first, to the second, local."""
+    draws, first = random.Random(1), datetime.fromisoformat("2012-01-01")
+    with path.open("w") as file:
+        file.write("Visit number,Patient ID,Admitted,Discharged,Ward,Admission type\n")
+        for row in range(rows):
+            admitted = first + timedelta(days=3650 * row / rows)
+            discharged = admitted + timedelta(days=0.1 + draws.expovariate(1 / 5))
+            file.write(
+                f"V{row:08},P{draws.randrange(rows):08},{admitted:%d/%m/%Y %H:%M:%S},"
+                f"{discharged:%d/%m/%Y %H:%M:%S},Ward {row % 40},emergency\n"
+            )
 
 
 def imported(folder: Path, rows: int) -> tuple[float, float]:

@@ -73,7 +73,8 @@ def decisions(data, broker):
                 time.sleep(PHASE_SECONDS)
                 stop.set()
                 phases.append(list(latencies(log, first, log.head)))
-        client.get("/api/scorecard")
+            if phase % 2:
+                client.get("/api/scorecard")  # what the pages began must not slow the other side
         twin.interrupt()
     return [[ms for phase in phases[side::2] for ms in phase] for side in (0, 1)], len(views)
 

@@ -17,6 +17,9 @@ from twin.state import State
 COLUMNS = "seq, source, id, type, subject, clock, received, body"
 Row = tuple[int, str, str, str, str | None, int, float, str]
 
+# One long read would keep SQLite from reusing its journal, which slows every commit meanwhile.
+READ_EVENTS = 1000
+
 
 class Entry(NamedTuple):
     """An event, its JSON text, and the wall-clock time at which it arrived."""
@@ -122,10 +125,14 @@ class EventLog:
             marks = ", ".join("?" * len(types))
             wanted = f"seq IN (SELECT seq FROM events WHERE {wanted} AND type IN ({marks}))"
         through = self.head if through is None else through
-        rows = self.db.rows(
-            f"SELECT body FROM events WHERE {wanted} ORDER BY seq", after, through, *types
+        query = f"SELECT body FROM events WHERE {wanted} ORDER BY seq"
+        return (
+            body
+            for first in range(max(after, 0), min(through, self.head), READ_EVENTS)
+            for (body,) in list(
+                self.db.rows(query, first, min(first + READ_EVENTS, through), *types)
+            )
         )
-        return (body for (body,) in rows)
 
     def events(
         self, after: int = 0, through: int | None = None, types: Sequence[str] = ()

@@ -104,7 +104,7 @@ class Scoring(Collector):
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
-            start_new_session=True,  # Ctrl-C is for the twin, which then stops this
+            process_group=None if sys.platform == "win32" else 0,  # Ctrl-C is for the twin
         )
         if sys.platform != "win32":
             os.setpriority(os.PRIO_PROCESS, child.pid, 19)
