@@ -24,7 +24,7 @@ from wardtwin.intake.bulk import BULK_FACTS
 from wardtwin.intake.loading import Outcome
 from wardtwin.intake.notes import Position
 from wardtwin.intake.store import has_tables
-from wardtwin.intake.work import WORK, Announce, Load, Work
+from wardtwin.intake.work import WORK, Announce, Load, Reconcile, Work
 from wardtwin.intake.worlds import Still
 
 __all__ = ["Announce", "Orders", "rehearse", "submit"]
@@ -107,9 +107,13 @@ class Orders:
         sequencer, db = self._sequencer, self._sequencer.log.db
         if not isinstance(work, Announce) and has_tables(db) and Position.load(db).playing:
             return _Answer(refusal="the twin is playing a file: stop it, or wait for its end")
+        site = sequencer.state.site
         is_large = isinstance(work, Load) and len(work.facts) > BULK_FACTS
         with sequencer.all_or_nothing() if is_large else nullcontext():
             try:
+                # New settings are logged before the facts are checked, and a twin cannot go back.
+                if isinstance(work, Load | Reconcile) and work.site not in (None, site):
+                    rehearse(self._home, work)
                 return _Answer(outcome=_run(work, sequencer, self._home, quietly))
             except BadInput as refusal:
                 return _Answer(refusal=str(refusal))
