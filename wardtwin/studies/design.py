@@ -104,8 +104,8 @@ def _alone(site: Site, part: Part, scenario: Scenario, policy: str) -> Site:
 
     Without the clinic, the waitlist's referrals arrive directly, at the same total rate.
     """
-    names = {key[1] if key[0] == "wards" and key[1:] else "*" for key in scenario.changes
-             if "wards" in _parts_of(key, scenario.name)} or {"*"}  # fmt: skip
+    keys = [key for key in scenario.changes if "wards" in _parts_of(key, scenario.name)]
+    names = {key[1] if key[0] == "wards" and key[1:] else "*" for key in keys} or {"*"}
     wards = {unit: ward for unit, ward in site.wards.items() if names & {unit, "*"}}
     refers = part == "waitlist" and ("waitlist", "referral_share") in scenario.changes
     acting = {role: policy if role == ACTOR.get(part) else "off" for role in ROLES}
