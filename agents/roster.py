@@ -9,7 +9,7 @@ from pkgutil import resolve_name
 from agents.models import ModelStore
 from agents.policy import Policy, Progress, quietly
 from bus_schemas.errors import BadInput
-from bus_schemas.messages.premises import AgentSetup, Origin, Setup
+from bus_schemas.messages.configuration import AgentSetup, Origin, Setup
 from bus_schemas.site import Site
 from bus_schemas.site.agents import ROLES, Role
 

@@ -6,9 +6,9 @@ from agents.admitter import solver
 from agents.admitter.model_file import admitter_in
 from agents.admitter.rules import WALK_INS_PER_SLOT, plain_site, rules_of
 from bus_schemas.site.file import changed
-from tests.logs import events
+from tests.support.logs import events
 from wardtwin.home import Home
-from wardtwin.runs import Run, simulate
+from wardtwin.services.runs import Run, simulate
 
 SEEDS, LIGHT_DAYS, HEAVY_DAYS = (1, 2, 3), 7, (7, 14, 28, 60)
 LIGHT, HEAVY = (

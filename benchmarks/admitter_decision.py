@@ -6,11 +6,11 @@ from tempfile import TemporaryDirectory
 
 from agents.admitter.deciding import HDQN, OPTIMAL
 from agents.policy import quietly
-from tests.clinics import clinic_site, run_simpy
-from wardtwin.clinic_training import adopt_no_show
+from tests.support.clinics import clinic_site, run_simpy
+from wardtwin.api.clinic_training import adopt_no_show
+from wardtwin.api.training import current_model
 from wardtwin.home import Home
-from wardtwin.runs import Run, simulate
-from wardtwin.training import current_model
+from wardtwin.services.runs import Run, simulate
 
 SITE = clinic_site()
 

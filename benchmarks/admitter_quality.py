@@ -6,7 +6,7 @@ from agents.admitter import solver
 from agents.admitter.flat import admitting_below
 from agents.admitter.hdqn_training import train
 from agents.admitter.rules import WALK_INS_PER_SLOT, plain_site, rules_of
-from tests.clinics import LONG, clinic_site
+from tests.support.clinics import LONG, clinic_site
 
 SEEDS, BOOKS = (1, 2, 3), 200
 SESSIONS = {

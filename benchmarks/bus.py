@@ -22,7 +22,7 @@ from bus_schemas.messages.facts import Movement
 from bus_schemas.messages.intake import Reported
 from bus_schemas.site.agents import ROLES
 from bus_schemas.topics import Topics
-from tests import rig
+from tests.support import rig
 from twin.state import State
 from wardtwin.home import Home
 from wardtwin.intake.pseudonyms import pseudonyms_of

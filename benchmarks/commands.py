@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 from typer.main import get_command
 
-from tests.rig import ROOT, Service, wardtwin
+from tests.support.rig import ROOT, Service, wardtwin
 from wardtwin.cli import app
 
 

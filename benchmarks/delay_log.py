@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from agents.delay.scores import score
 from bus_schemas.site.file import reference_site
-from tests.rig import command, environment
+from tests.support.rig import command, environment
 from twin.calendar import DAY
 
 DAYS = 900

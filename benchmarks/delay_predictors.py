@@ -1,8 +1,9 @@
 """Every delay predictor on a separate run of three wards."""
 
-from agents.delay import BASELINES, learned, paper
+from agents.delay import BASELINES, learned
+from agents.delay.paper import policy as paper
 from agents.delay.trial import trial
-from tests.sites import reference
+from tests.support.sites import reference
 
 DAYS, EVERY, SEED = 4000, 3, 2020
 LIGHT_LOAD = 0.45

@@ -6,11 +6,11 @@ import time
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from agents.delay import paper
 from agents.delay.chances import ROLLOUTS, chance_on_joining, chances_on_list
 from agents.delay.examples import paper_examples
-from tests.rig import environment
-from tests.sites import reference
+from agents.delay.paper import policy as paper
+from tests.support.rig import environment
+from tests.support.sites import reference
 from twin.sim.opening import opening_state
 
 START = """

@@ -3,7 +3,7 @@
 from itertools import permutations
 from tempfile import TemporaryDirectory
 
-from tests.emap import EMAP, doubled, emap
+from tests.support.emap import EMAP, doubled, emap
 from wardtwin.home import Home
 
 

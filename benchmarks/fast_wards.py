@@ -9,7 +9,7 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from agents.planner.history import COLUMNS, History
+from agents.planner.history import COLUMNS, CensusTable
 from agents.planner.projection import Underway
 from agents.planner.rehearsal import tally
 from agents.planner.series import WEEK, Floats
@@ -48,7 +48,7 @@ class Patients:
 
 
 class FastWard:
-    """One run of those patients. `table` is that of a `History`, apart from its huddle counts."""
+    """One run of those patients. `table` is a `CensusTable`'s, less its huddle counts."""
 
     def __init__(self, patients: Patients) -> None:
         self.patients, self.table = patients, patients.table.copy()
@@ -58,9 +58,9 @@ class FastWard:
             name: self.table[:, index] for index, name in enumerate(COLUMNS)
         }.__getitem__
 
-    def history(self, day: int, since: int = 0) -> History:
+    def history(self, day: int, since: int = 0) -> CensusTable:
         """What is known as that day begins."""
-        return History(self.patients.first + timedelta(day - 1), self.table[since:day])
+        return CensusTable(self.patients.first + timedelta(day - 1), self.table[since:day])
 
     def underway(self, day: int) -> Underway:
         returning = self._column("returned")[day : day + WEEK]

@@ -19,17 +19,17 @@ from threading import Event, Thread
 
 from bus_schemas.site.agents import ROLES
 from bus_schemas.topics import Topics
-from replay.upkeep import verify
-from tests import rig
-from tests.brokers import BROKERS, broker_command
-from tests.logs import bodies, events
-from tests.sites import SMALL_TOML, small
+from replay.log.backup import verify
+from tests.support import rig
+from tests.support.brokers import BROKERS, broker_command
+from tests.support.logs import bodies, events
+from tests.support.sites import SMALL_TOML, small
 from twin.calendar import DAY
 from wardtwin.bus.address import login
 from wardtwin.bus.link import Link
 from wardtwin.home import Home
 from wardtwin.intake.pseudonyms import pseudonyms_of
-from wardtwin.runs import Run, simulate
+from wardtwin.services.runs import Run, simulate
 
 KILLS = 52  # in each of two scenes, on each of two brokers
 FEED_TOML = 'name = "reference"\nwards.west.beds = 500\nagents.planner = "threshold"'

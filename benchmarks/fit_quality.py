@@ -6,9 +6,9 @@ from collections import defaultdict
 from datetime import date
 from pathlib import Path
 
-from tests import rig
-from tests.fits import fitted_settings, recovered
-from tests.sites import reference
+from tests.support import rig
+from tests.support.fits import fitted_settings, recovered
+from tests.support.sites import reference
 from twin.fit.site_file import dotted
 
 DAYS = 730

@@ -6,7 +6,7 @@ from statistics import mean
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from tests.rig import SHARED, wardtwin
+from tests.support.rig import SHARED, wardtwin
 
 
 def backtest(kind: str, file: str) -> Any:

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests import rig
+from tests.support import rig
 
 
 def write_stays(path: Path, rows: int) -> None:

@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests import rig
-from tests.hl7_feed import adt, send
+from tests.support import rig
+from tests.support.hl7_feed import adt, send
 
 VISITS = 1000
 

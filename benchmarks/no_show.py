@@ -3,7 +3,7 @@
 import json
 from tempfile import TemporaryDirectory
 
-from tests.rig import shared, wardtwin
+from tests.support.rig import shared, wardtwin
 
 
 def main():

@@ -10,10 +10,10 @@ from threading import Event, Thread
 
 import httpx
 
-from tests import pages, rig
-from tests.sites import reference
+from tests.support import pages, rig
+from tests.support.sites import reference
 from wardtwin.home import Home
-from wardtwin.runs import Run, simulate
+from wardtwin.services.runs import Run, simulate
 
 PAGES = 50
 PHASE_SECONDS = 6

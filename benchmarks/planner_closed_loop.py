@@ -14,13 +14,13 @@ from math import inf
 import numpy as np
 from scipy.stats import t as student
 
-from agents.planner import paper
 from agents.planner.advice import Scope, scope_of, week_of
 from agents.planner.bands import VERY_HIGH, band_of, band_starts, without_christmas
 from agents.planner.bed_mdp import solve
 from agents.planner.costs import day_cost, safe_level
-from agents.planner.forecast import Prospect, prospect
-from agents.planner.history import History, total_of
+from agents.planner.forecast import UnitForecast, prospect
+from agents.planner.history import CensusTable, total_of
+from agents.planner.paper import policy as paper
 from agents.planner.projection import project
 from agents.planner.rehearsal import rehearsed
 from agents.planner.series import WEEK, Floats
@@ -50,11 +50,13 @@ def priced(level: float) -> Planning:
     )
 
 
-def known(ward: FastWard, day: int, since: int) -> History:
+def known(ward: FastWard, day: int, since: int) -> CensusTable:
     return rehearsed(ward.history(day, since), SITE, ward.patients.unit)
 
 
-def look_ahead(ward: FastWard, day: int, planning: Planning, since: int) -> tuple[Prospect, Scope]:
+def look_ahead(
+    ward: FastWard, day: int, planning: Planning, since: int
+) -> tuple[UnitForecast, Scope]:
     projection = project(known(ward, day, since), planning, ward.underway(day))
     ahead = prospect(projection, [BEDS[ward.patients.unit]] * WEEK, planning)
     return ahead, scope_of(ahead, planning)
@@ -99,7 +101,7 @@ def by_threshold(shares: tuple[float, ...], wards: Wards, day: int) -> dict[str,
 class Result:
     """The controlled days of one run, by unit."""
 
-    days: dict[str, History]
+    days: dict[str, CensusTable]
 
     def total(self, column: str) -> Floats:
         return np.sum([history[column] for history in self.days.values()], axis=0)

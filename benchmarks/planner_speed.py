@@ -7,8 +7,8 @@ from statistics import median
 from agents.planner.advice import POLICY
 from agents.planner.history import COLUMNS
 from benchmarks.fast_wards import Patients
+from bus_schemas.messages.configuration import Configured
 from bus_schemas.messages.planning import OccupancyPlanned
-from bus_schemas.messages.premises import Configured
 from bus_schemas.messages.wards import CensusTaken
 from bus_schemas.site import Site
 from bus_schemas.site.file import changed, reference_site

@@ -5,9 +5,9 @@ import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests import rig
-from tests.scored import played
-from tests.sites import reference
+from tests.support import rig
+from tests.support.scored import played
+from tests.support.sites import reference
 
 DAYS = (60, 240)
 SITE = reference(agents={"delay": "class_average", "planner": "threshold"})

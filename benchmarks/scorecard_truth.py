@@ -3,8 +3,8 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.scored import card_of, mean_ledger, played
-from tests.sites import reference, small
+from tests.support.scored import card_of, mean_ledger, played
+from tests.support.sites import reference, small
 
 DAYS = 60
 SHORT_RUNS, SHORT_DAYS = 60, 14

@@ -5,8 +5,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bus_schemas.site.file import reference_site
-from tests.logs import events
-from tests.shadowing import Shadowing
+from tests.support.logs import events
+from tests.support.shadowing import Shadowing
 
 
 def main() -> None:

@@ -6,8 +6,8 @@ import time
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from tests.rig import command, environment
-from tests.sites import reference
+from tests.support.rig import command, environment
+from tests.support.sites import reference
 from twin.calendar import DAY
 from twin.sim.opening import opening_state, run_by_staff
 from wardtwin.studies import Scenario

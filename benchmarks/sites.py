@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from replay.runner import BEAT_SECONDS
-from tests.rig import Service, messages, mosquitto
+from tests.support.rig import Service, messages, mosquitto
 
 DAYS, SITES, HEADROOM = 14, 3, 0.5
 

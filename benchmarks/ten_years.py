@@ -14,10 +14,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bus_schemas.site.agents import ROLES
-from tests import rig
-from tests.sites import reference
+from tests.support import rig
+from tests.support.sites import reference
 from wardtwin.home import Home
-from wardtwin.runs import Run, simulate
+from wardtwin.services.runs import Run, simulate
 
 # Policies that need no model keep the processes small, which makes the ratio a harder test.
 LIGHT = {"admitter": "threshold", "delay": "class_average", "planner": "threshold"}

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from agents.admitter.model_file import Admitter, admitter_in
 from agents.models import ModelStore
 from bus_schemas.messages.clinic import ModelReviewed, Review
-from bus_schemas.messages.premises import ModelChanged
+from bus_schemas.messages.configuration import ModelChanged
 from bus_schemas.site.clinic import Clinic
+from replay.log.backup import intact_since
 from replay.sequencer import Sequencer
-from replay.upkeep import intact_since
 from twin.calendar import DAY, instant, local_day
-from twin.clinic_history import HISTORY_TYPES, ClinicHistory
 from twin.fit.demand import SeenDemand
+from twin.history.clinic import HISTORY_TYPES, ClinicHistory
 from twin.state import Draft
 
 WINDOW_DAYS = 28

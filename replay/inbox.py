@@ -6,21 +6,21 @@ from bus_schemas.errors import Refusal
 from bus_schemas.messages.envelope import IMPORT, TWIN, Message, data_of, decode
 from bus_schemas.messages.intake import Reported
 from bus_schemas.messages.requests import Request
-from replay.ports import Letter
+from replay.ports import RawMessage
 
 MAX_MESSAGE_BYTES = 1_000_000
 MAX_GATHERED = 500
 YEARS = range(1900, 2300)
 
 
-def open_letter(letter: Letter) -> Message:
+def open_letter(letter: RawMessage) -> Message:
     """Decode a letter. Raises `Refusal` if it is oversized, malformed or of an unknown type."""
     if len(letter.content) > MAX_MESSAGE_BYTES:
         raise Refusal("oversized", f"a message may have at most {MAX_MESSAGE_BYTES:,} bytes")
     return decode(letter.content)
 
 
-def check_sender(letter: Letter, message: Message) -> None:
+def check_sender(letter: RawMessage, message: Message) -> None:
     """Raise `Refusal` unless the owner of this inbox may send this message."""
     if message.source != letter.sender or message.source in (TWIN, IMPORT):
         raise Refusal("forbidden", "source must be the name of the sender's own inbox")

@@ -7,7 +7,7 @@ from bus_schemas.errors import WardtwinError
 from bus_schemas.messages.envelope import Message
 from bus_schemas.replies import Head, Refused, Reply
 from replay.log import Entry
-from replay.ports import Letter
+from replay.ports import RawMessage
 from replay.respond import players, respond
 from replay.sequencer import Sequencer
 
@@ -17,7 +17,7 @@ class LocalWire:
 
     def __init__(self, sequencer: Sequencer, models: ModelStore) -> None:
         self._models = models
-        self._letters: list[Letter] = []
+        self._letters: list[RawMessage] = []
         self._state = sequencer.log.state(sequencer.head.answered_through)
         self._follow(sequencer.log.events(self._state.seq))
         if sequencer.state.questions.recast_at > sequencer.head.answered_through:
@@ -33,7 +33,7 @@ class LocalWire:
         if isinstance(reply, Refused):
             raise WardtwinError(f"the {sender} agent's answer was refused: {reply.reason}")
 
-    def receive(self, timeout_seconds: float) -> Sequence[Letter]:
+    def receive(self, timeout_seconds: float) -> Sequence[RawMessage]:
         letters, self._letters = self._letters, []
         return letters
 
@@ -44,4 +44,4 @@ class LocalWire:
                 continue
             for player in players(self._state):
                 if action := respond(player, self._state, event, self._models):
-                    self._letters.append(Letter(player, action.encode().encode()))
+                    self._letters.append(RawMessage(player, action.encode().encode()))

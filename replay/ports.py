@@ -34,7 +34,7 @@ class Job(Protocol):
     def __call__(self, flush: Callable[[], None], /) -> None: ...
 
 
-class Letter(NamedTuple):
+class RawMessage(NamedTuple):
     """Unchecked bytes from the inbox of `sender`."""
 
     sender: str
@@ -50,7 +50,7 @@ class Wire(Protocol):
 
     def reply(self, sender: str, reply: Reply) -> None: ...
 
-    def receive(self, timeout_seconds: float) -> Sequence[Letter]:
+    def receive(self, timeout_seconds: float) -> Sequence[RawMessage]:
         """What has come, waiting that long for the first letter."""
 
 

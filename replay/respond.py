@@ -5,8 +5,8 @@ from agents.policy import Policy, answer
 from agents.roster import policy
 from bus_schemas.errors import Impossible
 from bus_schemas.messages.actions import Action, Challenged, Declined, Question
+from bus_schemas.messages.configuration import Setup
 from bus_schemas.messages.envelope import Message
-from bus_schemas.messages.premises import Setup
 from bus_schemas.site.agents import CHALLENGER, Player, Role
 from twin.calendar import local_time
 from twin.state import State

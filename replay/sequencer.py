@@ -7,8 +7,8 @@ from uuid import uuid4
 
 from bus_schemas.messages.envelope import Message
 from bus_schemas.replies import Head, Page, Snapshot
-from replay.database import Damaged
 from replay.log import Entry, EventLog
+from replay.log.database import Damaged
 from twin.state import Draft
 
 SNAPSHOT_EVERY = 10_000  # events

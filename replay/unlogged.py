@@ -9,7 +9,7 @@ from agents.roster import policy
 from bus_schemas.messages.actions import Question, Settled
 from bus_schemas.messages.envelope import Message, data_of
 from bus_schemas.site.agents import Role
-from twin.sim.hospital import Hospital
+from twin.sim.hospital import SimulatedHospital
 from twin.state import Draft, State
 from twin.verdict import check_action
 
@@ -34,7 +34,7 @@ def run_unlogged(
             answers.append((event, answer(role, event, action)))
         return event
 
-    hospital, live = Hospital(state, seed, record), state.mode == "live"
+    hospital, live = SimulatedHospital(state, seed, record), state.mode == "live"
     while hospital.next_at() <= until:
         hospital.step()
         while answers:

@@ -6,7 +6,7 @@ for threads in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
 import pytest  # noqa: E402
 from hypothesis import HealthCheck, settings  # noqa: E402
 
-from tests import rig  # noqa: E402
+from tests.support import rig  # noqa: E402
 
 settings.register_profile(
     "seeded",

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.commands import paths
 from bus_schemas.site.file import read_site
-from tests.rig import ROOT, wardtwin
+from tests.support.rig import ROOT, wardtwin
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 

@@ -5,11 +5,11 @@ from pathlib import Path
 from agents.models import Model, ModelStore
 from agents.policy import Policy
 from bus_schemas.site.agents import Role
-from replay.account import account
-from replay.differences import TOLERANCE
-from replay.export import opened_export
+from replay.log.export import opened_export
 from replay.rerun import Replay, rerun
-from replay.trial import Swap, Trial
+from replay.rerun.differences import TOLERANCE
+from replay.rerun.options import ReplayOptions, Swap
+from replay.rerun.report import account
 
 
 def assert_same_actions(
@@ -29,7 +29,7 @@ def assert_same_actions(
     read = {role: Model.read(Path(file)) for role, file in (models or {}).items()}
     swaps = {role: Swap(policies.get(role), read.get(role)) for role in {*policies, *read}}
     with opened_export(path, ModelStore(path.parent / "models")) as (log, store):
-        found = rerun(log, store, Trial(swaps, tolerance=tolerance))
+        found = rerun(log, store, ReplayOptions(swaps, tolerance=tolerance))
     if found.changes or not any(count.same for count in found.agents.values()):
         raise AssertionError(f"{path} does not replay:\n{account(found)}")
     return found

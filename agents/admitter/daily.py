@@ -21,7 +21,7 @@ _RATES = (
 )
 
 
-class Trial(NamedTuple):
+class NetworkTrial(NamedTuple):
     """The mean ledgers of two networks, over the same simulated sessions."""
 
     candidate: Hdqn
@@ -43,7 +43,7 @@ def revised(before: Demand, seen: SeenDemand) -> Demand:
     return before.model_copy(update={name: getattr(fitted, name) for name in names})
 
 
-def learn_from(demand: Demand, current: Hdqn, seed: int) -> Trial:
+def learn_from(demand: Demand, current: Hdqn, seed: int) -> NetworkTrial:
     """The candidate is better only if it leads by more than two standard errors."""
     rules = current.rules.with_demand(demand)
     start = Hdqn(rules, current.upper, current.lower)
@@ -51,4 +51,4 @@ def learn_from(demand: Demand, current: Hdqn, seed: int) -> Trial:
     new, old = (ledgers(rules, TRIAL_SESSIONS, each, seed) for each in (candidate, current))
     gains = new - old
     is_better = gains.mean() > 2 * gains.std() / sqrt(len(gains))
-    return Trial(candidate, float(new.mean()), float(old.mean()), bool(is_better))
+    return NetworkTrial(candidate, float(new.mean()), float(old.mean()), bool(is_better))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from agents.admitter.hdqn import price_unit
-from agents.admitter.paper import (
+from agents.admitter.paper.hdqn import (
     AT_ONCE,
     DISCOUNT,
     SESSIONS,

@@ -34,13 +34,13 @@ MAX_NEIGHBOUR_POINTS = 10_000
 MAX_FITTED = 200_000  # the latest bookings
 
 
-class Outcome(NamedTuple):
+class KnownCase(NamedTuple):
     case: Case
     absent: bool
 
 
 @dataclass(frozen=True)
-class Score:
+class NoShowScore:
     """`auc` is `None` where everybody came, or nobody."""
 
     bookings: int
@@ -49,7 +49,7 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Findings:
+class NoShowFindings:
     """`baseline` gives every booking of the test the earlier days' share of absences."""
 
     winner: Kind
@@ -57,18 +57,18 @@ class Findings:
     test_from: date
     trained_on: int
     traits: list[str]
-    validation: dict[Kind, Score]
-    test: Score
-    test_without_same_day: Score | None
-    baseline: Score
+    validation: dict[Kind, NoShowScore]
+    test: NoShowScore
+    test_without_same_day: NoShowScore | None
+    baseline: NoShowScore
 
 
 def train_no_show(
-    outcomes: Sequence[Outcome],
+    outcomes: Sequence[KnownCase],
     zone: ZoneInfo,
     test_from: date | None = None,
     progress: Progress = quietly,
-) -> tuple[NoShowModel, Findings]:
+) -> tuple[NoShowModel, NoShowFindings]:
     """By default the test takes the days of the last fifth of the bookings."""
     earlier, test, test_from = _split(
         sorted(outcomes, key=lambda o: o.case.starts), zone, test_from
@@ -87,7 +87,7 @@ def train_no_show(
     model = NoShowModel(recipe, _fit(winner, traits, *_table(earlier, traits, zone)).arrays)
     chances = model.scores([each.case for each in test], zone)
     ahead = [row for row, each in enumerate(test) if lead_days(each.case, zone)]
-    return model, Findings(
+    return model, NoShowFindings(
         winner=winner,
         validation_from=validation_from,
         test_from=test_from,
@@ -101,8 +101,8 @@ def train_no_show(
 
 
 def _split(
-    outcomes: Sequence[Outcome], zone: ZoneInfo, first_day: date | None
-) -> tuple[Sequence[Outcome], Sequence[Outcome], date]:
+    outcomes: Sequence[KnownCase], zone: ZoneInfo, first_day: date | None
+) -> tuple[Sequence[KnownCase], Sequence[KnownCase], date]:
     if not outcomes:
         raise BadInput(
             "the log has no appointment whose outcome is known: "
@@ -122,7 +122,7 @@ def _split(
     return outcomes[:cut], outcomes[cut:], first_day
 
 
-def _traits(outcomes: Sequence[Outcome]) -> tuple[Trait, ...]:
+def _traits(outcomes: Sequence[KnownCase]) -> tuple[Trait, ...]:
     known: dict[str, list[tuple[float | str, bool]]] = {}
     for case, absent in outcomes:
         for name, value in (case.booking.traits or {}).items():
@@ -144,12 +144,12 @@ def _traits(outcomes: Sequence[Outcome]) -> tuple[Trait, ...]:
     return tuple(traits)
 
 
-def _absent(outcomes: Sequence[Outcome]) -> NDArray[np.bool_]:
+def _absent(outcomes: Sequence[KnownCase]) -> NDArray[np.bool_]:
     return np.array([each.absent for each in outcomes])
 
 
 def _table(
-    outcomes: Sequence[Outcome], traits: Sequence[Trait], zone: ZoneInfo
+    outcomes: Sequence[KnownCase], traits: Sequence[Trait], zone: ZoneInfo
 ) -> tuple[Floats, NDArray[np.bool_]]:
     return inputs_of([each.case for each in outcomes], traits, zone), _absent(outcomes)
 
@@ -199,7 +199,7 @@ def _calibrated(
     return model.recipe.model_copy(update=calibration), line.predict_proba(log_odds)[:, 1]
 
 
-def _score(outcomes: Sequence[Outcome], chances: Floats) -> Score:
+def _score(outcomes: Sequence[KnownCase], chances: Floats) -> NoShowScore:
     absent = _absent(outcomes)
     auc = float(roc_auc_score(absent, chances)) if 0 < absent.sum() < len(absent) else None
-    return Score(len(absent), auc, float(brier_score_loss(absent, chances, pos_label=True)))
+    return NoShowScore(len(absent), auc, float(brier_score_loss(absent, chances, pos_label=True)))

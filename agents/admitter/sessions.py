@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from agents.admitter.rules import Rules
 from agents.network import Floats
 from bus_schemas.messages.clinic import Risk, Serve
-from twin.clinic_rules import expected_overtime
+from twin.model.clinic_rules import expected_overtime
 
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]

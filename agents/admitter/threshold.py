@@ -6,7 +6,7 @@ from agents.models import Model
 from agents.policy import Policy
 from bus_schemas.messages.clinic import SlotDecided, SlotOpened
 from bus_schemas.messages.envelope import Message, data_of
-from twin.clinic_rules import admit_below
+from twin.model.clinic_rules import admit_below
 from twin.state import State
 
 

@@ -5,6 +5,6 @@ BASELINES = ("class_average", "last_to_enter", "head_of_line", "queue_length")
 POLICIES = {
     "rollouts": "agents.delay.rollouts:POLICY",
     "learned": "agents.delay.learned:POLICY",
-    "paper": "agents.delay.paper:POLICY",
+    "paper": "agents.delay.paper.policy:POLICY",
     **{name: f"agents.delay.baselines:{name.upper()}" for name in BASELINES},
 }

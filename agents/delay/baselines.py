@@ -15,9 +15,9 @@ from bus_schemas.messages.envelope import Message
 from bus_schemas.messages.waitlist import LEVELS, DelayPredicted, Percentiles
 from bus_schemas.site.base import Duration
 from twin.calendar import DAY
-from twin.lengths import lengths
+from twin.model.lengths import lengths
+from twin.model.waitlist_rules import occupants_by_class
 from twin.state import State
-from twin.waitlist_rules import occupants_by_class
 
 _NO_HISTORY = Declined(reason="nobody of this class has been admitted yet")
 _GRID = (np.arange(100) + 0.5) / 100

@@ -16,9 +16,9 @@ from bus_schemas.site.waitlist import Waitlist
 from twin.calendar import DAY
 from twin.kernel.play import Played, play
 from twin.kernel.rollouts import horizon_days
-from twin.lengths import lengths
+from twin.model.lengths import lengths
+from twin.model.waitlist_rules import next_turn
 from twin.state import State
-from twin.waitlist_rules import next_turn
 
 Features = Callable[[Waitlist, Scenes], Floats]
 

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from bus_schemas.site.base import Duration
 from bus_schemas.site.waitlist import PatientClass, Waitlist
 from twin.calendar import DAY
-from twin.lengths import lengths
+from twin.model.lengths import lengths
+from twin.model.waitlist_rules import next_turn, occupants_by_class
 from twin.state import State
-from twin.waitlist_rules import next_turn, occupants_by_class
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]

@@ -18,7 +18,7 @@ class Bin(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scores:
+class DelayMeasures:
     """A figure is `None` where no patient bears on it.
 
     Wait errors are those of the median, over the admitted. `coverage` is the share of the waits
@@ -35,12 +35,12 @@ class Scores:
 
 def score(
     p_admit: ArrayLike, percentiles: ArrayLike, admitted: ArrayLike, waited_days: ArrayLike
-) -> Scores:
+) -> DelayMeasures:
     """Score ended listings. `percentiles` has a row of p10, p50 and p90 for each."""
     chance, got = np.asarray(p_admit, float), np.asarray(admitted, bool)
     p10, p50, p90 = np.asarray(percentiles, float).reshape(-1, 3)[got].T
     waits = np.asarray(waited_days, float)[got]
-    return Scores(
+    return DelayMeasures(
         patients=len(got),
         auc=auc(chance, got),
         brier=_mean((chance - got) ** 2),

@@ -6,10 +6,11 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.delay import BASELINES, learned, paper
+from agents.delay import BASELINES, learned
 from agents.delay.examples import MAX_RUN_DAYS, empty_ward
 from agents.delay.features import Floats, Ints, patience_days
-from agents.delay.scores import Scores, score
+from agents.delay.paper import policy as paper
+from agents.delay.scores import DelayMeasures, score
 from agents.models import Model
 from agents.policy import Progress, quietly
 from agents.roster import policy
@@ -85,7 +86,7 @@ def trial(
     days: int,
     every: int = 1,
     progress: Progress = quietly,
-) -> dict[str, Scores]:
+) -> dict[str, DelayMeasures]:
     """Score policies, each with its model, on the same patients."""
 
     def ask(state: State, event: Message) -> list[Answer]:
@@ -101,7 +102,7 @@ def trial(
 
 def train_and_try(
     ward: Waitlist, name: str, seed: int, progress: Progress = quietly
-) -> tuple[Model, dict[str, Scores]]:
+) -> tuple[Model, dict[str, DelayMeasures]]:
     """Train `learned` or `paper`, and score it on a separate run beside the other predictors."""
     model = (paper if name == "paper" else learned).train(ward, seed, progress=progress)
     models = {name: model} | dict.fromkeys(("rollouts", *BASELINES))

@@ -3,6 +3,6 @@
 DEFAULT = "bed_count"
 POLICIES = {
     "bed_count": "agents.planner.advice:POLICY",
-    "paper": "agents.planner.paper:POLICY",
+    "paper": "agents.planner.paper.policy:POLICY",
     "threshold": "agents.planner.threshold:POLICY",
 }

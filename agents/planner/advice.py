@@ -8,7 +8,7 @@ import numpy as np
 
 from agents.models import Model
 from agents.planner.bed_mdp import Solution, Week, p_above, solve
-from agents.planner.forecast import Prospect, Survey, survey
+from agents.planner.forecast import SiteForecast, UnitForecast, survey
 from agents.planner.history import NoForecast
 from agents.planner.series import WEEK, Floats, by_weekday, or_zero
 from agents.policy import Policy
@@ -38,7 +38,7 @@ class Scope:
     caps: list[Levers]
 
 
-def scope_of(prospect: Prospect, planning: Planning, ward: Ward | None = None) -> Scope:
+def scope_of(prospect: UnitForecast, planning: Planning, ward: Ward | None = None) -> Scope:
     """From the stays, or else the site file's rates, or else what the census alone proves."""
     ahead, electives = prospect.projection, None
     census = ahead.history["occupied"]
@@ -71,7 +71,7 @@ def scope_of(prospect: Prospect, planning: Planning, ward: Ward | None = None) -
     return Scope(electives, due, caps)
 
 
-def week_of(prospect: Prospect, scope: Scope, planning: Planning) -> Week:
+def week_of(prospect: UnitForecast, scope: Scope, planning: Planning) -> Week:
     ahead = prospect.projection
     ordinary = ahead.usual[~np.isnan(ahead.usual)][-ORDINARY_DAYS:]
     return Week(
@@ -86,7 +86,7 @@ def week_of(prospect: Prospect, scope: Scope, planning: Planning) -> Week:
     )
 
 
-def scopes(state: State, surveyed: Survey) -> dict[str, Scope]:
+def scopes(state: State, surveyed: SiteForecast) -> dict[str, Scope]:
     """The units that have levers: general wards whose census is in beds."""
     site = state.site
     return {
@@ -97,7 +97,7 @@ def scopes(state: State, surveyed: Survey) -> dict[str, Scope]:
     }
 
 
-def solutions(state: State, surveyed: Survey, reach: dict[str, Scope]) -> dict[str, Solution]:
+def solutions(state: State, surveyed: SiteForecast, reach: dict[str, Scope]) -> dict[str, Solution]:
     planning = state.site.planning
     return {
         unit: solve(week_of(surveyed.units[unit], scope, planning)) for unit, scope in reach.items()
@@ -105,7 +105,7 @@ def solutions(state: State, surveyed: Survey, reach: dict[str, Scope]) -> dict[s
 
 
 def planned(
-    surveyed: Survey, reach: dict[str, Scope], units: dict[str, Levers]
+    surveyed: SiteForecast, reach: dict[str, Scope], units: dict[str, Levers]
 ) -> OccupancyPlanned:
     """The message that gives those levers, with their grounds and the forecast."""
     return OccupancyPlanned(
@@ -144,7 +144,7 @@ def chance(probability: float) -> str:
     return "<1%" if probability < 0.5 else ">99%"
 
 
-def _grounds(prospect: Prospect, scope: Scope, levers: Levers) -> Grounds:
+def _grounds(prospect: UnitForecast, scope: Scope, levers: Levers) -> Grounds:
     ahead, safe, beds = prospect.projection, prospect.safe[0], prospect.capacity[0]
     means = np.array([ahead.mean[0], ahead.mean[0] - levers.total])
     without, acting = p_above(safe, means, ahead.sd[0]).round(3)
@@ -172,7 +172,7 @@ def _grounds(prospect: Prospect, scope: Scope, levers: Levers) -> Grounds:
     )
 
 
-Choose = Callable[[State, Survey, dict[str, Scope]], dict[str, Levers]]
+Choose = Callable[[State, SiteForecast, dict[str, Scope]], dict[str, Levers]]
 
 
 def policy_of(choose: Choose) -> Policy:
@@ -198,7 +198,7 @@ def policy_of(choose: Choose) -> Policy:
     return Policy(decide)
 
 
-def _first_days(state: State, surveyed: Survey, reach: dict[str, Scope]) -> dict[str, Levers]:
+def _first_days(state: State, surveyed: SiteForecast, reach: dict[str, Scope]) -> dict[str, Levers]:
     return {unit: each.choice(0) for unit, each in solutions(state, surveyed, reach).items()}
 
 

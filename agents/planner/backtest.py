@@ -8,7 +8,7 @@ import numpy as np
 from agents.planner.forecast import interval
 from agents.planner.history import (
     MIN_DAYS,
-    History,
+    CensusTable,
     NoForecast,
     last_complete_day,
     total_of,
@@ -43,7 +43,7 @@ class Trials:
 
 
 @dataclass(frozen=True)
-class Score:
+class BacktestScore:
     """Mean absolute errors, over the seven days ahead and for each, of forecasts from `origins`."""
 
     origins: int
@@ -60,8 +60,8 @@ class Backtest:
     """`overall` is of the total or, where percentages give none, of all units' forecasts pooled."""
 
     measure: str
-    overall: Score
-    units: dict[str, Score]
+    overall: BacktestScore
+    units: dict[str, BacktestScore]
     total: Trials | None
 
 
@@ -102,7 +102,7 @@ def backtest(state: State, progress: Progress = quietly) -> Backtest:
 
 
 def trials(
-    history: History, planning: Planning, progress: Progress = quietly, name: str = ""
+    history: CensusTable, planning: Planning, progress: Progress = quietly, name: str = ""
 ) -> Trials | None:
     """`None` unless every one of the seven days ahead can be scored at least once."""
     census = history["occupied"]
@@ -120,14 +120,14 @@ def trials(
     return Trials(days, actual[rows], np.stack(percentiles, 1), np.stack(simple, 1))
 
 
-def score(tried: list[Trials]) -> Score:
+def score(tried: list[Trials]) -> BacktestScore:
     actual = np.concatenate([each.actual for each in tried])
     low, middle, high = np.concatenate([each.percentiles for each in tried], axis=1)
     simple = np.concatenate([each.baselines for each in tried], axis=1)
     by_day = np.nanmean(np.abs([middle - actual, *(simple - actual)]), axis=1)
     mae, *others = by_day.mean(1).round(3).tolist()
     inside = ((low <= actual) & (actual <= high))[~np.isnan(actual)]
-    return Score(
+    return BacktestScore(
         origins=len(actual),
         first=min(each.days[0] for each in tried),
         last=max(each.days[-1] for each in tried),

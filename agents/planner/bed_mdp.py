@@ -44,7 +44,7 @@ class Week:
 
 
 @dataclass(frozen=True)
-class Step:
+class DayStep:
     """One day from each of `states`: `drift` is its night's mean if no lever is pulled."""
 
     states: Floats
@@ -92,7 +92,7 @@ class Solution:
     """
 
     week: Week
-    steps: list[Step]
+    steps: list[DayStep]
     levers: Ints
     prices: Floats
     afterwards: Floats
@@ -107,7 +107,7 @@ class Solution:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ExpectedWeek:
     """What to expect of each night. `cost` is of the week, and of what it leaves for later."""
 
     mean: Floats
@@ -126,7 +126,7 @@ def solve(week: Week) -> Solution:
     return Solution(week, steps, np.array(levers[::-1]), prices, afterwards)
 
 
-def play(solution: Solution, *, acting: bool) -> Outcome:
+def play(solution: Solution, *, acting: bool) -> ExpectedWeek:
     """Carry the chances of the states through the week, with the policy or with no lever."""
     chances, days = np.full(len(solution.states), 1 / len(solution.states)), []
     for step, levers in zip(solution.steps, solution.levers * acting, strict=True):
@@ -136,7 +136,7 @@ def play(solution: Solution, *, acting: bool) -> Outcome:
         days.append(chances @ np.column_stack([night, p_above(step.safe, night, step.sd), cost]))
         chances = chances @ step.moves(after)
     mean, p_crowded, cost = np.transpose(days)
-    return Outcome(mean, p_crowded, float(cost.sum() + chances @ solution.afterwards))
+    return ExpectedWeek(mean, p_crowded, float(cost.sum() + chances @ solution.afterwards))
 
 
 def p_above(level: Floats | float, mean: Floats | float, sd: Floats | float) -> Floats:
@@ -155,12 +155,12 @@ def _states(week: Week) -> Floats:
     return np.arange(lowest, highest + spacing, spacing, dtype=float)
 
 
-def _step(week: Week, states: Floats, day: int) -> Step:
+def _step(week: Week, states: Floats, day: int) -> DayStep:
     """A day adds as much spread as makes the days add up to the forecast's."""
     kept = week.retention if day else 0.0
     drift = week.mean[day] + kept * (states - week.mean[day - 1])
     sd = sqrt(max(week.sd[day] ** 2 - (kept * week.sd[day - 1]) ** 2, week.sd[0] ** 2 / 4))
-    return Step(states, drift, sd, week.safe[day], week.full[day], week.caps[day], week.planning)
+    return DayStep(states, drift, sd, week.safe[day], week.full[day], week.caps[day], week.planning)
 
 
 def _ordinary_days(week: Week, states: Floats) -> tuple[Floats, Floats]:
@@ -173,7 +173,7 @@ def _ordinary_days(week: Week, states: Floats) -> tuple[Floats, Floats]:
     sd = max(week.ordinary.std() * sqrt(1 - kept**2), week.sd[0])
     # The week's best limits, so that a day of closed beds does not pass for the rule.
     limits = week.safe.max(), week.full.max()
-    step = Step(states, level + kept * (states - level), sd, *limits, Levers(**caps), planning)
+    step = DayStep(states, level + kept * (states - level), sd, *limits, Levers(**caps), planning)
     night, moves = step.night_cost(states), step.moves(states)
 
     def one_more(costs: Floats) -> float:

@@ -9,14 +9,14 @@ from scipy.special import ndtri
 from agents.planner.bands import band_starts
 from agents.planner.bed_mdp import p_above
 from agents.planner.costs import safe_level
-from agents.planner.history import History, NoForecast, total_of, unit_histories
+from agents.planner.history import CensusTable, NoForecast, total_of, unit_histories
 from agents.planner.projection import Projection, Underway, project
 from agents.planner.rehearsal import rehearsed
 from agents.planner.series import WEEK, Floats
 from bus_schemas.messages.planning import Forecast, Night, Outlook
 from bus_schemas.site.wards import Planning
 from twin.calendar import local_day, local_time
-from twin.capacity import total_beds_on
+from twin.model.capacity import total_beds_on
 from twin.state import State
 from twin.state.census import UnitDay
 
@@ -25,7 +25,7 @@ Z_90 = float(ndtri(0.9))
 
 
 @dataclass(frozen=True)
-class Prospect:
+class UnitForecast:
     """A projection beside its limits. A night is crowded past `safe`, and overfull past `full`.
 
     On a night of unknown capacity they are the tops of the medium and the high band.
@@ -43,27 +43,29 @@ class Prospect:
 
 
 @dataclass(frozen=True)
-class Survey:
+class SiteForecast:
     """The forecast as it is published, and the units' prospects behind it."""
 
     forecast: Forecast
-    units: dict[str, Prospect]
+    units: dict[str, UnitForecast]
 
 
 def week_after(day: date) -> list[date]:
     return [day + timedelta(ahead + 1) for ahead in range(WEEK)]
 
 
-def prospect(projection: Projection, capacity: list[int | None], planning: Planning) -> Prospect:
+def prospect(
+    projection: Projection, capacity: list[int | None], planning: Planning
+) -> UnitForecast:
     starts = band_starts(projection.usual, capacity[0])
     limits = [
         starts[1:] - 1 if beds is None else (safe_level(beds, planning), beds) for beds in capacity
     ]
     safe, full = np.array(limits, float).T
-    return Prospect(projection, capacity, starts, safe, full)
+    return UnitForecast(projection, capacity, starts, safe, full)
 
 
-def survey(state: State, last: date, *, refreshed: bool) -> Survey:
+def survey(state: State, last: date, *, refreshed: bool) -> SiteForecast:
     """Forecast from a complete day's census. Raises `NoForecast` if no unit can be forecast.
 
     A `refreshed` forecast also takes in the huddle's count and the levers pulled since midnight.
@@ -93,7 +95,7 @@ def survey(state: State, last: date, *, refreshed: bool) -> Survey:
     elif together and not together.lack:
         total = _outlook(_prospect(state, together, list(histories), refreshed))
     warnings = _warnings(state, units, lacks)
-    return Survey(Forecast(after=last, total=total, units=outlooks, warnings=warnings), units)
+    return SiteForecast(Forecast(after=last, total=total, units=outlooks, warnings=warnings), units)
 
 
 def interval(projection: Projection) -> tuple[Floats, Floats, Floats]:
@@ -105,7 +107,9 @@ def interval(projection: Projection) -> tuple[Floats, Floats, Floats]:
     return low, middle, high
 
 
-def _prospect(state: State, history: History, units: list[str], refreshed: bool) -> Prospect:
+def _prospect(
+    state: State, history: CensusTable, units: list[str], refreshed: bool
+) -> UnitForecast:
     planning = state.site.planning
     capacity = [
         100 if history.measure == "percent" else total_beds_on(state, units, day)
@@ -132,7 +136,7 @@ def _underway(state: State, last: date, units: list[str], refreshed: bool) -> Un
     return Underway(tuple(returning), at_huddle)
 
 
-def _outlook(each: Prospect, *, overflows: bool = True) -> Outlook:
+def _outlook(each: UnitForecast, *, overflows: bool = True) -> Outlook:
     """A ward that admits from a list never `overflows`: it takes a patient only into a free bed."""
     ahead, flows = each.projection, each.projection.flows
     # `p_above` allows for whole patients, and a percentage is not one.
@@ -172,7 +176,7 @@ def _outlook(each: Prospect, *, overflows: bool = True) -> Outlook:
 
 
 def _warnings(
-    state: State, units: dict[str, Prospect], lacks: dict[str, str | None]
+    state: State, units: dict[str, UnitForecast], lacks: dict[str, str | None]
 ) -> tuple[str, ...]:
     warnings = []
     if state.feed.quiet_since is not None:

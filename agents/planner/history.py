@@ -9,7 +9,7 @@ import numpy as np
 
 from agents.planner.series import WEEK, Floats
 from bus_schemas.errors import BadInput
-from twin.capacity import bed_changes
+from twin.model.capacity import bed_changes
 from twin.state import State
 from twin.state.census import UnitDay
 from twin.state.wards import LONG_STAY_NIGHTS
@@ -32,7 +32,7 @@ class NoForecast(BadInput):
 
 
 @dataclass(frozen=True)
-class History:
+class CensusTable:
     """`table` ends on `last`. Its columns are `COLUMNS` of a `UnitDay`, then its `by_nights`."""
 
     last: date
@@ -57,7 +57,7 @@ class History:
             return f"there is no census of {self.last}"
         return _too_few(self.known_days) if self.known_days < MIN_DAYS else None
 
-    def through(self, day: date) -> "History":
+    def through(self, day: date) -> "CensusTable":
         """What was known on that day, as far back as a forecast looks, in whole weeks."""
         table = self.table[: len(self.table) - (self.last - day).days][-WINDOW_DAYS:]
         if odd := -len(table) % WEEK:
@@ -76,7 +76,9 @@ def last_complete_day(state: State) -> date:
     raise NoForecast(_too_few(0))
 
 
-def unit_histories(state: State, last: date, days: int | None = WINDOW_DAYS) -> dict[str, History]:
+def unit_histories(
+    state: State, last: date, days: int | None = WINDOW_DAYS
+) -> dict[str, CensusTable]:
     """The history of each unit that the census of `last` names, over at most that many days."""
     census = state.census.days[last]
     first = next(iter(state.census.days))
@@ -85,7 +87,7 @@ def unit_histories(state: State, last: date, days: int | None = WINDOW_DAYS) -> 
     return {unit: _read(state, unit, first, last) for unit in [*census.units, *census.missing]}
 
 
-def total_of(histories: list[History]) -> History | None:
+def total_of(histories: list[CensusTable]) -> CensusTable | None:
     """The units together. Percentages of unknown beds do not add up."""
     if len(histories) == 1:
         return histories[0]
@@ -101,7 +103,7 @@ def _too_few(days: int) -> str:
     )
 
 
-def _read(state: State, unit: str, first: date, last: date) -> History:
+def _read(state: State, unit: str, first: date, last: date) -> CensusTable:
     rows, figures, nights, reported, percent = [], [], {}, [], []
     for day, census in state.census.days.items():
         if not (census.complete and first <= day <= last):
@@ -129,7 +131,7 @@ def _read(state: State, unit: str, first: date, last: date) -> History:
         table[percent, 0] *= np.array(list(changes.values()))[in_force] / 100
     elif state.census.days[last].basis == "percent":
         table[np.setdiff1d(rows, percent).astype(int)] = np.nan
-        return History(last, table, "percent")
+        return CensusTable(last, table, "percent")
     else:
         table[percent] = np.nan
-    return History(last, table)
+    return CensusTable(last, table)

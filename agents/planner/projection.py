@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from agents.planner.bands import without_christmas
-from agents.planner.history import RECENT_DAYS, History
+from agents.planner.history import RECENT_DAYS, CensusTable
 from agents.planner.series import (
     WEEK,
     Floats,
@@ -58,7 +58,7 @@ class Projection:
     last year as it would have been without levers, and without Christmas.
     """
 
-    history: History
+    history: CensusTable
     mean: Floats
     sd: Floats
     retention: float
@@ -66,7 +66,9 @@ class Projection:
     flows: Flows | None
 
 
-def project(history: History, planning: Planning, underway: Underway | None = None) -> Projection:
+def project(
+    history: CensusTable, planning: Planning, underway: Underway | None = None
+) -> Projection:
     """Forecast the census that the hospital would have left alone, then allow for past levers."""
     history, underway = history.through(history.last), underway or Underway()
     retention = _retention(history)
@@ -90,16 +92,16 @@ def project(history: History, planning: Planning, underway: Underway | None = No
     return Projection(history, mean, _spread(errors), retention, usual, flows)
 
 
-def left_alone(history: History, planning: Planning) -> Floats:
+def left_alone(history: CensusTable, planning: Planning) -> Floats:
     """The census as it would have been had no lever been pulled."""
     return _added_back(history, _displaced(history, planning, _retention(history), Underway()))
 
 
-def _added_back(history: History, displaced: Floats) -> Floats:
+def _added_back(history: CensusTable, displaced: Floats) -> Floats:
     return history["occupied"] + or_zero(history["early"]) + displaced[:-WEEK]
 
 
-def _retention(history: History) -> float:
+def _retention(history: CensusTable) -> float:
     """By Little's law where discharges are known, or else by how long a swing of census lasts."""
     census = (history["occupied"] + or_zero(history["early"]))[-RECENT_DAYS:]
     leavers = (history["discharges"] - history["day_cases"] - history["sent_away"])[-RECENT_DAYS:]
@@ -111,7 +113,7 @@ def _retention(history: History) -> float:
     return float(np.clip(lasting, 0.5, 0.9))
 
 
-def _displaced(history: History, planning: Planning, retention: float, now: Underway) -> Floats:
+def _displaced(history: CensusTable, planning: Planning, retention: float, now: Underway) -> Floats:
     """By how many beds postponements and transfers have lowered each night, and the next seven.
 
     Those who come back, readmitted or on their new date, count against it.
@@ -128,7 +130,7 @@ def _displaced(history: History, planning: Planning, retention: float, now: Unde
     return np.convolve(removed, still_out)[:days].astype(float)
 
 
-def _after_huddle(history: History, errors: Floats, count: float) -> tuple[Floats, Floats]:
+def _after_huddle(history: CensusTable, errors: Floats, count: float) -> tuple[Floats, Floats]:
     """How far the morning's surprise moves the forecast, and the errors that it leaves."""
     counts = np.append(history["at_huddle"][1:], count)
     change = (counts - history["occupied"])[-RECENT_DAYS:]
@@ -149,7 +151,7 @@ def _spread(errors: Floats) -> Floats:
     return np.maximum(widened, MIN_SD)
 
 
-def _flows(history: History, natural: Floats, mean: Floats, now: Underway) -> Flows | None:
+def _flows(history: CensusTable, natural: Floats, mean: Floats, now: Underway) -> Flows | None:
     def usual(values: Floats) -> Floats:
         return or_zero(by_weekday(values[-RECENT_DAYS:], FLOW_MEMORY_WEEKS))
 

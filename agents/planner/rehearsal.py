@@ -10,19 +10,19 @@ from functools import lru_cache
 
 import numpy as np
 
-from agents.planner.history import COLUMNS, RECENT_DAYS, WIDTH, History, unknown_days
+from agents.planner.history import COLUMNS, RECENT_DAYS, WIDTH, CensusTable, unknown_days
 from agents.planner.series import WEEK, Floats, Ints
 from bus_schemas.site import Site
 from bus_schemas.site.wards import Route, Ward
 from twin.calendar import ONE_DAY
-from twin.lengths import MAX_ROOT_HAZARD, lengths
+from twin.model.lengths import MAX_ROOT_HAZARD, lengths
 from twin.state.wards import LONG_STAY_NIGHTS
 
 GAP_DAYS = 2 * WEEK  # between the two pasts, so that no step is read from one into the other
 MAX_WARM_UP_WEEKS = 300
 
 
-def rehearsed(history: History, site: Site, unit: str) -> History:
+def rehearsed(history: CensusTable, site: Site, unit: str) -> CensusTable:
     """The history, filled up to a year. A unit with no rates is taken to have stood still."""
     lacking = RECENT_DAYS - GAP_DAYS - len(history.table)
     if lacking <= 0:
@@ -37,7 +37,7 @@ def rehearsed(history: History, site: Site, unit: str) -> History:
 
 
 def tally(admitted: Floats, left: Floats, elective: Ints, days: int, huddle: time) -> Floats:
-    """The table of a `History` from stays. Times are in days since its first day began."""
+    """The table of a `CensusTable` from stays. Times are in days since its first day began."""
 
     def by_day(times: Floats) -> Floats:
         return np.histogram(times, days, (0, days))[0].astype(float)

@@ -8,7 +8,7 @@ from bus_schemas.messages.envelope import Message, data_of
 from bus_schemas.messages.planning import Levers, OccupancyPlanned
 from bus_schemas.messages.wards import CensusTaken
 from twin.calendar import ONE_DAY
-from twin.capacity import beds_on
+from twin.model.capacity import beds_on
 from twin.state import State
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from agents.planner.advice import Scope, planned, scopes, solutions
 from agents.planner.bed_mdp import Solution, play
-from agents.planner.forecast import Prospect, survey
+from agents.planner.forecast import UnitForecast, survey
 from agents.planner.history import last_complete_day
 from bus_schemas.messages.planning import Forecast, Levers
 from twin.state import State
@@ -90,7 +90,7 @@ def week_plan(state: State) -> WeekPlan:
     return WeekPlan(plan.date, plan.remove, units, costs, surveyed.forecast)
 
 
-def _days(solution: Solution, prospect: Prospect, scope: Scope) -> list[PlannedDay]:
+def _days(solution: Solution, prospect: UnitForecast, scope: Scope) -> list[PlannedDay]:
     without, acting = play(solution, acting=False), play(solution, acting=True)
     last_census = int(prospect.projection.history["occupied"][-1])
     return [

@@ -6,12 +6,12 @@ from datetime import date
 from agents.models import ModelStore
 from bus_schemas.errors import BadInput
 from bus_schemas.messages.actions import Action, Challenged, Settled
+from bus_schemas.messages.configuration import Mode, Origin
 from bus_schemas.messages.envelope import Message, data_of
 from bus_schemas.messages.planning import OccupancyPlanned
-from bus_schemas.messages.premises import Mode, Origin
 from bus_schemas.site.agents import CHALLENGER
 from replay.respond import parts
-from replay.scorecard.panel import Agent, Panel, Scores
+from replay.scorecard.panel import Agent, AgentScores, Panel
 from twin.calendar import instant, local_day
 from twin.history import History
 from twin.state import State
@@ -19,7 +19,7 @@ from twin.state import State
 REMEMBERED_QUESTIONS = 10_000  # a challenger may answer after the question has closed
 
 
-class Scorecard(Scores):
+class Scorecard(AgentScores):
     """The advice given from `since` through `through`."""
 
     site: str
@@ -28,7 +28,7 @@ class Scorecard(Scores):
     since: date | None
     through: date | None
     notes: list[str]
-    challengers: Scores
+    challengers: AgentScores
 
     def figures(self) -> dict[str, float | None]:
         """The main figures by name, for setting two scorecards side by side."""

@@ -13,8 +13,15 @@ from agents.policy import Policy, answer
 from bus_schemas.errors import Impossible
 from bus_schemas.messages.clinic import SlotDecided, Tally
 from bus_schemas.messages.envelope import Message
-from replay.scorecard.clinic_book import NO_CLINIC, NO_TIMES, ClinicBook, Played, Result, Side
-from replay.scorecard.findings import Answers, Basis, Row, Score, Verdict, part_of, verdict_on
+from replay.scorecard.clinic_book import (
+    NO_CLINIC,
+    NO_TIMES,
+    ClinicBook,
+    PlayedSession,
+    Result,
+    Side,
+)
+from replay.scorecard.findings import AgentScore, Answers, Basis, Row, Verdict, part_of, verdict_on
 from twin.estimates import Estimate, mean_in_blocks
 from twin.history import History
 from twin.state import State
@@ -61,7 +68,7 @@ class DayGain(BaseModel):
     gain: float
 
 
-class Replay(BaseModel):
+class ReplayedLedgers(BaseModel):
     """The same arrivals under both sides. `gain` is the agent's, a session."""
 
     agent: MeanSession
@@ -70,14 +77,14 @@ class Replay(BaseModel):
     days: list[DayGain]
 
 
-class AdmitterScore(Score):
+class AdmitterScore(AgentScore):
     """`missing` names what the data must have before there can be a figure."""
 
     sessions: int = 0
     against_staff_rule: bool = False  # in live mode, where staff decide nothing
     missing: list[str] = []
     agreement: Agreement | None = None
-    estimated: Replay | None = None
+    estimated: ReplayedLedgers | None = None
 
     def _rows(self) -> Iterator[Row]:
         replay, by_rule = self.estimated, self.against_staff_rule
@@ -117,7 +124,7 @@ def decision(
 def admitter_score(
     book: ClinicBook, state: State, history: History, answers: Answers, on_trial: bool
 ) -> AdmitterScore:
-    sessions: list[tuple[date, Played]] = []
+    sessions: list[tuple[date, PlayedSession]] = []
     left_out: Counter[str] = Counter()
     missing: dict[str, None] = {}
     results = list(book.results(state.clock))
@@ -159,7 +166,10 @@ def _lacking(result: Result, history: History, records_refusals: bool) -> list[s
 
 
 def _judge(
-    score: AdmitterScore, sessions: Sequence[tuple[date, Played]], state: State, on_trial: bool
+    score: AdmitterScore,
+    sessions: Sequence[tuple[date, PlayedSession]],
+    state: State,
+    on_trial: bool,
 ) -> None:
     counts = sum((played.counts for _, played in sessions), Counter[str]())
     foreign = sum(played.counts["foreign"] > 0 for _, played in sessions)
@@ -193,7 +203,9 @@ def _judge(
             )
 
 
-def _replay(sessions: Sequence[tuple[date, Played]], agent_seen: bool, staff_seen: bool) -> Replay:
+def _replay(
+    sessions: Sequence[tuple[date, PlayedSession]], agent_seen: bool, staff_seen: bool
+) -> ReplayedLedgers:
     gains = sorted((day, played.agent.ledger - played.staff.ledger) for day, played in sessions)
     # Most sessions gain much the same and a few lose a lot, so a short trial looks too certain.
     unseen = pstdev(played.staff.ledger for _, played in sessions) * any(gain for _, gain in gains)
@@ -202,7 +214,7 @@ def _replay(sessions: Sequence[tuple[date, Played]], agent_seen: bool, staff_see
         so_far = days.setdefault(day, DayGain(date=day, sessions=0, gain=0))
         so_far.sessions += 1
         so_far.gain += amount
-    return Replay(
+    return ReplayedLedgers(
         agent=_mean([played.agent for _, played in sessions], agent_seen),
         staff=_mean([played.staff for _, played in sessions], staff_seen),
         gain=mean_in_blocks(gains, MIN_DAYS, unseen),

@@ -12,13 +12,13 @@ from pydantic_core import from_json, to_json
 from bus_schemas.errors import Impossible
 from bus_schemas.messages import clinic as events
 from bus_schemas.messages.clinic import SlotDecided, SlotOpened, Tally
+from bus_schemas.messages.configuration import Configured, Opened
 from bus_schemas.messages.envelope import IMPORT, PAYLOADS, Message, Payload, data_of
 from bus_schemas.messages.intake import Corrected
-from bus_schemas.messages.premises import Configured, Opened
 from bus_schemas.site.clinic import Clinic
-from replay.scorecard.sessions import Choice, Decide, SessionPlay, SlotSeen
+from replay.scorecard.sessions import Decide, SessionPlay, SlotChoice, SlotSeen
 from twin.calendar import DAY
-from twin.clinic_rules import admit_below
+from twin.model.clinic_rules import admit_below
 from twin.state import Draft, State
 from twin.state.clinic import ledger, session_key
 
@@ -34,7 +34,7 @@ class Side(NamedTuple):
     tally: Tally
 
 
-class Played(NamedTuple):
+class PlayedSession(NamedTuple):
     """A session under the agent and under staff.
 
     `counts` has those of `Agreement` and of `SessionPlay`, and as `foreign` the logged advice that
@@ -52,7 +52,7 @@ class Result(NamedTuple):
     day: date
     imported: bool
     has_refusals: bool
-    played: Played | str
+    played: PlayedSession | str
 
 
 @dataclass(slots=True)
@@ -210,7 +210,7 @@ class ClinicBook:
         if kept.starts.timestamp() < self._since or not was_held:
             return None
         clinic = kept.premises.site.clinic
-        played: Played | str
+        played: PlayedSession | str
         if clinic is None:
             played = NO_CLINIC
         elif kept.starts.time() not in clinic.session_starts:
@@ -224,7 +224,7 @@ class ClinicBook:
                 played = CONTRADICTORY
         return Result(kept.starts.date(), kept.imported, events.TurnedAway in kinds, played)
 
-    def _play(self, kept: _Kept, clinic: Clinic) -> Played:
+    def _play(self, kept: _Kept, clinic: Clinic) -> PlayedSession:
         def side(tally: Tally) -> Side:
             return Side(ledger(tally, clinic.costs_of(kept.provider)), tally)
 
@@ -243,18 +243,18 @@ class ClinicBook:
                 )
         agent = observed if self._acted(kept) else play.under(kept.decide)
         staff = play.under(lambda *_: None) if live else observed
-        return Played(side(agent), side(staff), counts)
+        return PlayedSession(side(agent), side(staff), counts)
 
 
 def _is_over(kept: _Kept, now: int) -> bool:
     return kept.closed or kept.starts.timestamp() + DAY < now
 
 
-def _choice(decision: SlotDecided) -> Choice:
-    return Choice(decision.admit, decision.serve)
+def _choice(decision: SlotDecided) -> SlotChoice:
+    return SlotChoice(decision.admit, decision.serve)
 
 
-def _compared(slot: SlotSeen, agent: Choice, staff: Choice) -> Iterator[str]:
+def _compared(slot: SlotSeen, agent: SlotChoice, staff: SlotChoice) -> Iterator[str]:
     yield "slots"
     if agent == staff:
         yield "same_decision"

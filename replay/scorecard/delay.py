@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import BaseModel
 
-from agents.delay.scores import Scores, calibration_bins, score
+from agents.delay.scores import DelayMeasures, calibration_bins, score
 from bus_schemas.messages.envelope import Message, data_of, subject_of
 from bus_schemas.messages.waitlist import DelayPredicted, Joined, Percentiles
-from replay.scorecard.findings import Answers, Row, Score, Verdict, verdict_on
+from replay.scorecard.findings import AgentScore, Answers, Row, Verdict, verdict_on
 from twin.calendar import DAY
 from twin.estimates import Estimate, mean_in_blocks, share
 from twin.history import History, KnownListing
@@ -32,7 +32,7 @@ class Calibration(BaseModel):
     admitted: Estimate
 
 
-class DelayScore(Score):
+class DelayScore(AgentScore):
     """Everything here was observed. `brier_gain` is the baseline's Brier score less the agent's.
 
     The `baseline` gives everybody the average of their class. It has hindsight, because an average
@@ -41,8 +41,8 @@ class DelayScore(Score):
 
     too_young: int = 0
     unresolved: int = 0
-    predictor: Scores | None = None
-    baseline: Scores | None = None
+    predictor: DelayMeasures | None = None
+    baseline: DelayMeasures | None = None
     brier_gain: Estimate | None = None
     overall: Calibration | None = None
     recent: Calibration | None = None
@@ -200,7 +200,7 @@ def _average(cases: Sequence[_Case]) -> DelayPredicted:
     return DelayPredicted(p_admit=len(waits) / len(cases), wait_days=percentiles)
 
 
-def _scores(cases: Sequence[_Case], said: Sequence[DelayPredicted]) -> Scores:
+def _scores(cases: Sequence[_Case], said: Sequence[DelayPredicted]) -> DelayMeasures:
     return score(
         [each.p_admit for each in said],
         [(each.wait_days.p10, each.wait_days.p50, each.wait_days.p90) for each in said],

@@ -39,7 +39,7 @@ class Answers(BaseModel):
         self.declined[reason] = 1 + sum(self.declined.pop(each, 0) for each in alike)
 
 
-class Score(BaseModel):
+class AgentScore(BaseModel):
     """An agent against its yardstick: staff for the admitter, simple baselines for the others.
 
     The verdict is `better` or `worse` only if the 95% interval of the difference leaves out zero.

@@ -11,15 +11,15 @@ from agents.policy import Policy
 from agents.roster import policy
 from bus_schemas.messages.actions import Action, Declined, Question
 from bus_schemas.messages.clinic import SlotDecided, SlotOpened
+from bus_schemas.messages.configuration import Setup
 from bus_schemas.messages.envelope import Message, data_of
 from bus_schemas.messages.planning import OccupancyPlanned
-from bus_schemas.messages.premises import Setup
 from bus_schemas.messages.waitlist import DelayPredicted
 from bus_schemas.site.agents import ROLES, Role
 from replay.scorecard.admitter import AdmitterScore, admitter_score, decision
 from replay.scorecard.clinic_book import ClinicBook
 from replay.scorecard.delay import DelayScore, DelayScorer
-from replay.scorecard.findings import Answers, Score
+from replay.scorecard.findings import AgentScore, Answers
 from replay.scorecard.planner import PlannerScore, PlannerScorer
 from replay.scorecard.sessions import Decide
 from twin.history import History
@@ -28,7 +28,7 @@ from twin.state import State
 Agent = tuple[Policy, Model | None]
 
 
-class Scores(BaseModel):
+class AgentScores(BaseModel):
     """An agent that the site lacks is `None`. `policies` names those that each role has played."""
 
     policies: dict[Role, list[str]]
@@ -36,7 +36,7 @@ class Scores(BaseModel):
     delay: DelayScore | None
     planner: PlannerScore | None
 
-    def scores(self) -> dict[Role, Score]:
+    def scores(self) -> dict[Role, AgentScore]:
         return {role: score for role in ROLES if (score := getattr(self, role))}
 
 
@@ -88,7 +88,7 @@ class Panel:
         elif isinstance(action, OccupancyPlanned):
             self._planner.advised(history, action)
 
-    def scores(self, state: State, history: History, plans_carried_out: bool) -> Scores:
+    def scores(self, state: State, history: History, plans_carried_out: bool) -> AgentScores:
         answers = {role: each.model_copy(deep=True) for role, each in self._answers.items()}
         roles = {*self._policies, *self._setups(state)}
         no_clinic = not (self._challengers or state.site.clinic)  # its score says what is missing
@@ -104,7 +104,7 @@ class Panel:
         if "planner" in roles:
             planner = self._planner.score(history, answers["planner"], plans_carried_out)
         policies = {role: list(names) for role, names in self._policies.items()}
-        return Scores(policies=policies, admitter=admitter, delay=delay, planner=planner)
+        return AgentScores(policies=policies, admitter=admitter, delay=delay, planner=planner)
 
     def _admitter_at(self, state: State) -> Decide | None:
         if self._admitter:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from bus_schemas.messages.planning import OccupancyPlanned
-from replay.scorecard.findings import Answers, Row, Score, Verdict, part_of, verdict_on
+from replay.scorecard.findings import AgentScore, Answers, Row, Verdict, part_of, verdict_on
 from replay.scorecard.forecasts import (
     BASELINES,
     BLOCK_DAYS,
@@ -43,7 +43,7 @@ class NightSeen(BaseModel):
     crowded_above: float
 
 
-class Advice(BaseModel):
+class AdvisedDays(BaseModel):
     """Days on which a unit was told to remove patients, and whose night's census is known."""
 
     unit_days: int = 0
@@ -51,14 +51,14 @@ class Advice(BaseModel):
     crowded: int = 0
 
 
-class PlannerScore(Score):
+class PlannerScore(AgentScore):
     """`estimated_nights_averted` is the planner's own claim. All else was observed."""
 
     carried_out: bool = False
     total: Accuracy | None = None
     units: dict[str, Accuracy] = {}
     nights: list[NightSeen] = []
-    advice: Advice | None = None
+    advice: AdvisedDays | None = None
     estimated_nights_averted: float | None = None
 
     def _rows(self) -> Iterator[Row]:
@@ -157,8 +157,8 @@ class PlannerScorer:
             estimated_nights_averted=averted if advice.unit_days else None,
         )
 
-    def _advice(self, history: History) -> tuple[Advice, float]:
-        advice, averted = Advice(), 0.0
+    def _advice(self, history: History) -> tuple[AdvisedDays, float]:
+        advice, averted = AdvisedDays(), 0.0
         for removal in self._removals:
             if (level := history.level(removal.day, removal.unit)) is not None:
                 advice.unit_days += 1

@@ -8,7 +8,7 @@ from bus_schemas.messages import clinic as events
 from bus_schemas.messages.clinic import Serve, SlotDecided, SlotOpened, Tally
 from bus_schemas.messages.envelope import Message, data_of
 from bus_schemas.site.clinic import Clinic
-from twin.clinic_rules import admit_below, carried_out, overtime_visit, slot_question
+from twin.model.clinic_rules import admit_below, carried_out, overtime_visit, slot_question
 from twin.state import Draft, State
 from twin.state.clinic import Session, session_key
 
@@ -17,14 +17,14 @@ _DECISIONS = (events.WalkInAdmitted, events.TurnedAway, events.VisitStarted)
 _CAME = (events.Arrived, events.WalkIn)
 
 
-class Choice(NamedTuple):
+class SlotChoice(NamedTuple):
     admit: bool
     serve: Serve
 
 
 class SlotSeen(NamedTuple):
     question: SlotOpened
-    choice: Choice
+    choice: SlotChoice
     advice: SlotDecided | None
 
 
@@ -73,7 +73,7 @@ class SessionPlay:
             taken = [state.record(draft).data for draft in self._decisions.get(slot, ())]
             kinds = [data.kind for data in taken if isinstance(data, events.VisitStarted)]
             admit = any(isinstance(data, events.WalkInAdmitted) for data in taken)
-            choice = Choice(admit, kinds[0] if kinds else "nobody")
+            choice = SlotChoice(admit, kinds[0] if kinds else "nobody")
             slots.append(SlotSeen(data_of(question, SlotOpened), choice, advice))
         for draft in self._decisions.get(self._clinic.slots, ()):
             state.record(draft)

@@ -8,13 +8,13 @@ import pytest
 from agents.roster import policy, policy_at
 from bus_schemas.errors import BadInput
 from replay.rerun import rerun
-from replay.trial import Trial
-from tests.logs import events
-from tests.plugins import install
-from tests.rig import ROOT
-from tests.sites import small
+from replay.rerun.options import ReplayOptions
+from tests.support.logs import events
+from tests.support.plugins import install
+from tests.support.rig import ROOT
+from tests.support.sites import small
 from wardtwin.home import Home
-from wardtwin.runs import Run, simulate
+from wardtwin.services.runs import Run, simulate
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def test_the_example_is_found_acts_and_replays(installed, tmp_path):
     simulate(home, Run(small(agents={"admitter": "room_left"}), days=2))
     assert {event.data.admit for event in events(home, "action.slot_decided")} == {True, False}
     with home.log() as log:
-        found = rerun(log, home.models, Trial())
+        found = rerun(log, home.models, ReplayOptions())
     assert found.agents["admitter"].same == 32 and not found.changes
 
 

@@ -8,7 +8,7 @@ import pytest
 from agents.planner.history import COLUMNS, last_complete_day, unit_histories
 from benchmarks import planner_closed_loop as loop
 from benchmarks.fast_wards import FastWard, Patients
-from bus_schemas.messages.premises import AgentSetup, Configured
+from bus_schemas.messages.configuration import AgentSetup, Configured
 from bus_schemas.site.file import changed
 from replay.unlogged import run_unlogged
 from twin.calendar import DAY, instant

@@ -3,8 +3,8 @@ import json
 from jsonschema import Draft202012Validator
 
 from bus_schemas.documents import documents
-from tests.logs import bodies, recorded
-from tests.rig import ROOT
+from tests.support.logs import bodies, recorded
+from tests.support.rig import ROOT
 
 FOLDER = ROOT / "docs" / "schemas"
 

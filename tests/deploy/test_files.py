@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from bus_schemas.site.file import read_site, reference_site
-from tests.compose import services
-from tests.rig import ROOT, program
+from tests.support.compose import services
+from tests.support.rig import ROOT, program
 
 
 def run(name, *arguments):

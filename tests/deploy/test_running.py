@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 
 import httpx
 
-from tests import hl7_feed, pages
-from tests.compose import Deployment
-from tests.rig import ROOT, program, wait_for
+from tests.support import hl7_feed, pages
+from tests.support.compose import Deployment
+from tests.support.rig import ROOT, program, wait_for
 
 DEPLOY = ROOT / "deploy"
 

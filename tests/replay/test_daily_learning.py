@@ -8,10 +8,10 @@ from agents.admitter.daily import learn_from
 from agents.admitter.model_file import admitter_in, shipped
 from agents.admitter.rules import rules_of
 from replay.ports import Watcher
-from tests.clinics import clinic_site
-from tests.logs import bodies, events
+from tests.support.clinics import clinic_site
+from tests.support.logs import bodies, events
 from wardtwin.home import Home
-from wardtwin.runs import Run, simulate
+from wardtwin.services.runs import Run, simulate
 
 # The shipped network expects a walk-in at most slots. From the second start on, few come.
 BUSY = clinic_site(daily_learning=True)

@@ -7,15 +7,15 @@ from pathlib import Path
 import pytest
 
 from bus_schemas.errors import BadInput
-from replay.export import bundle, import_export
+from replay.log.backup import verify
+from replay.log.export import bundle, import_export
 from replay.rerun import rerun
-from replay.trial import Trial
-from replay.upkeep import verify
-from tests.logs import DAYS, bodies, recorded
-from tests.rig import wardtwin
+from replay.rerun.options import ReplayOptions
+from tests.support.logs import DAYS, bodies, recorded
+from tests.support.rig import wardtwin
 from wardtwin.cli.app import site_of
 from wardtwin.home import Home
-from wardtwin.runs import Run, simulate
+from wardtwin.services.runs import Run, simulate
 
 FORMAT_1 = Path(__file__).parent / "format-1"
 
@@ -37,7 +37,7 @@ def test_a_log_of_format_1_opens_verifies_replays_and_goes_on(kept):
     verdict = verify(kept.log_path, kept.models)
     assert verdict.models and verdict.redactions and not verdict.faults
     with kept.log() as log:
-        found, head = rerun(log, kept.models, Trial()), log.head
+        found, head = rerun(log, kept.models, ReplayOptions()), log.head
     assert found.agents["admitter"].same and not found.changes
     assert simulate(kept, Run(site_of(kept.path / "site.toml"), days=3)).seq > head
 

@@ -8,9 +8,9 @@ from bus_schemas.messages.facts import Movement
 from bus_schemas.messages.intake import Reported
 from bus_schemas.site import Site
 from replay.inbox import gathered
-from replay.ports import Letter
+from replay.ports import RawMessage
 from replay.runner import Pace, Runner
-from tests.logs import events
+from tests.support.logs import events
 from wardtwin.home import Home
 from wardtwin.intake.live import Live
 
@@ -35,7 +35,7 @@ class Batches:
     monotonic = time
 
     def receive(self, timeout_seconds):
-        return [Letter("feed", each.encode().encode()) for each in self.batches.pop(0)]
+        return [RawMessage("feed", each.encode().encode()) for each in self.batches.pop(0)]
 
     def reply(self, sender, reply):
         assert not self._log.db._connection.in_transaction  # only what is stored is confirmed

@@ -9,24 +9,24 @@ from agents.models import Model
 from agents.policy import Policy
 from agents.roster import policy
 from bus_schemas.errors import BadInput
-from bus_schemas.messages.premises import ModelChanged
+from bus_schemas.messages.configuration import ModelChanged
 from bus_schemas.messages.waitlist import DelayPredicted, Percentiles
-from replay.differences import TOLERANCE, differences
-from replay.export import bundle
+from replay.log.export import bundle
 from replay.rerun import Count, rerun
-from replay.trial import Swap, Trial
-from tests.logs import DAYS, events, recorded
-from tests.rig import wardtwin
-from tests.sites import small
+from replay.rerun.differences import TOLERANCE, differences
+from replay.rerun.options import ReplayOptions, Swap
+from tests.support.logs import DAYS, events, recorded
+from tests.support.rig import wardtwin
+from tests.support.sites import small
 from twin.state import Draft
 from wardtwin.home import Home
-from wardtwin.runs import Run, simulate
+from wardtwin.services.runs import Run, simulate
 from wardtwin.testing import assert_same_actions
 
 
 def replayed(home, **trial):
     with home.log() as log:
-        return rerun(log, home.models, Trial(**trial))
+        return rerun(log, home.models, ReplayOptions(**trial))
 
 
 @pytest.fixture(scope="module")

@@ -12,14 +12,14 @@ from bus_schemas.messages.envelope import decode
 from bus_schemas.replies import Confirmed
 from replay import respond
 from replay.local import LocalWire
-from replay.ports import Letter
+from replay.ports import RawMessage
 from replay.rerun import Count, rerun
+from replay.rerun.options import ReplayOptions
 from replay.runner import Pace, Runner
-from replay.trial import Trial
-from tests.logs import bodies, events
-from tests.sites import small
+from tests.support.logs import bodies, events
+from tests.support.sites import small
 from wardtwin.home import Home
-from wardtwin.runs import Run, simulate
+from wardtwin.services.runs import Run, simulate
 
 PACED = Pace(speed=3600, deadline_seconds=2)
 CHALLENGED = {"challengers": {"admitter": "admit_all"}}
@@ -75,7 +75,7 @@ def happened(home):
 
 def replayed(home):
     with home.log() as log:
-        return rerun(log, home.models, Trial())
+        return rerun(log, home.models, ReplayOptions())
 
 
 def test_a_dead_agent_costs_one_deadline_and_the_staff_rule_decides(tmp_path):
@@ -116,7 +116,7 @@ def test_nonsense_is_refused_and_cannot_move_the_clock(tmp_path):
         wrong = action.model_copy(
             update={"id": f"x{action.id}", "time": action.time + timedelta(999)}
         )
-        junk = [Letter(letter.sender, content) for content in (b"{", wrong.encode().encode())]
+        junk = [RawMessage(letter.sender, content) for content in (b"{", wrong.encode().encode())]
         return [(0, each) for each in (*junk, letter, letter)]
 
     home, _ = play(tmp_path / "a", delay)

@@ -13,8 +13,8 @@ from twin.calendar import DAY, ONE_DAY
 from twin.estimates import TAIL, Estimate
 from twin.fit.data import Data
 from twin.fit.demand import SeenDemand
-from twin.fit.period import Floats, Period
-from twin.fit.records import Records, Spell
+from twin.fit.period import FitPeriod, Floats
+from twin.fit.records import Spell, StayHistory
 from twin.fit.wards import nights_of, within
 from twin.sim.opening import opening_state, run_by_staff
 from twin.survival import survival
@@ -89,8 +89,8 @@ def check(data: Data, site: Site, since: date, cut: date, through: date, steps: 
     )
 
 
-def _simulated(site: Site, seed: int, until: int) -> Records:
-    records = Records()
+def _simulated(site: Site, seed: int, until: int) -> StayHistory:
+    records = StayHistory()
     for event in run_by_staff(opening_state(site, seed), seed, until):
         records.see(event)
     return records
@@ -100,7 +100,7 @@ class _Observed:
     """The same figures, on the same days, of the real hospital or of a simulated one."""
 
     def __init__(
-        self, records: Records, site: Site, stayed: Period | None, listed: Period | None
+        self, records: StayHistory, site: Site, stayed: FitPeriod | None, listed: FitPeriod | None
     ) -> None:
         self.figures: Figures = {}
         self.curves: dict[str, tuple[Sequence[date] | Sequence[int], Floats]] = {}
@@ -112,7 +112,7 @@ class _Observed:
         if listed and site.waitlist:
             self._listings(records, site.waitlist.classes, listed)
 
-    def _units(self, records: Records, units: Sequence[str], period: Period) -> None:
+    def _units(self, records: StayHistory, units: Sequence[str], period: FitPeriod) -> None:
         spells: dict[str, list[Spell]] = {unit: [] for unit in units}
         for spell in within(period, [spell for _, spell in records.spells()]):
             spells.get(spell.unit, []).append(spell)
@@ -134,7 +134,7 @@ class _Observed:
             self.curves["still_in_a_bed"] = range(1, SHOWN_NIGHTS + 1), lasting[:SHOWN_NIGHTS]
 
     def _beds(
-        self, part: str, spells: list[Spell], census: Floats, period: Period
+        self, part: str, spells: list[Spell], census: Floats, period: FitPeriod
     ) -> Floats | None:
         """Note a unit's figures, and return the share of its stays that last each night."""
         self.figures |= {
@@ -156,7 +156,7 @@ class _Observed:
         }
         return lasting
 
-    def _listings(self, records: Records, classes: Iterable[str], period: Period) -> None:
+    def _listings(self, records: StayHistory, classes: Iterable[str], period: FitPeriod) -> None:
         for name in classes:
             own = [each for each in records.listings.values() if each.patient_class == name]
             joined = period.covers([each.joined for each in own])

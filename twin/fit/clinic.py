@@ -3,9 +3,9 @@
 from collections.abc import Collection, Sequence
 
 from bus_schemas.site.clinic import Clinic, ClinicCosts, Demand
-from twin.clinic_history import Attendance, SessionName
 from twin.fit.demand import SeenDemand, settable
 from twin.fit.settings import Key, Settings
+from twin.history.clinic import Attendance, SessionName
 
 CLINIC = ("clinic",)
 _LAYOUT = ("providers", "open_days", "session_starts", "slots", "slot_minutes")

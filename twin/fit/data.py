@@ -7,9 +7,9 @@ from bus_schemas.messages.envelope import Message
 from bus_schemas.site import Site
 from bus_schemas.site.clinic import Clinic
 from twin.calendar import local_day
-from twin.clinic_history import ClinicHistory, SessionName
-from twin.fit.period import Period, period_of
-from twin.fit.records import Records
+from twin.fit.period import FitPeriod, period_of
+from twin.fit.records import StayHistory
+from twin.history.clinic import ClinicHistory, SessionName
 from twin.state import State
 
 MIN_DAYS = 14
@@ -19,7 +19,7 @@ class Data:
     """`state` is the fold of the events. `site` is what the fit starts from."""
 
     def __init__(self, events: Iterable[Message], state: State, site: Site) -> None:
-        self.state, self.site, self.records = state, site, Records()
+        self.state, self.site, self.records = state, site, StayHistory()
         self.attendances = ClinicHistory.of(self._recorded(events)).attendances()
         self._zone = state.site.zone
         days = self.records.days.values()
@@ -32,7 +32,7 @@ class Data:
             self.records.see(event)
             yield event
 
-    def period(self, days: set[date], since: date, through: date) -> Period | None:
+    def period(self, days: set[date], since: date, through: date) -> FitPeriod | None:
         """Those of the days in a range, if they are enough to tell the weekdays apart."""
         period = period_of(days, self._zone, since, through, MIN_DAYS)
         return period if period and len({day.weekday() for day in period.days}) == 7 else None

@@ -9,8 +9,8 @@ from scipy.optimize import brentq
 from scipy.special import pdtrc
 
 from bus_schemas.site.clinic import MAX_WALK_INS_PER_SLOT, Clinic, Demand
-from twin.clinic_history import Attendance, SessionName
 from twin.estimates import Estimate, rate, share
+from twin.history.clinic import Attendance, SessionName
 
 MAX_RATE = 100.0
 

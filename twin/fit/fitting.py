@@ -6,13 +6,13 @@ from datetime import date, timedelta
 from pydantic import BaseModel, Field
 
 from bus_schemas.errors import BadInput
+from bus_schemas.messages.configuration import Origin
 from bus_schemas.messages.envelope import Message
-from bus_schemas.messages.premises import Origin
 from bus_schemas.site import Site
 from bus_schemas.site.file import site_from
 from twin.fit.check import ALL_UNITS, Check, Steps, check
 from twin.fit.data import MIN_DAYS, Data
-from twin.fit.settings import Setting, Settings
+from twin.fit.settings import FittedSetting, Settings
 from twin.fit.site import fit_settings
 from twin.fit.site_file import dotted, site_text
 from twin.state import State
@@ -28,7 +28,7 @@ class Fit(BaseModel):
     through: date
     summary: str
     notes: list[str]
-    settings: list[Setting]
+    settings: list[FittedSetting]
     check: Check | None
     site: Site = Field(exclude=True)
     text: str = Field(exclude=True)

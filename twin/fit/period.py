@@ -15,7 +15,7 @@ Floats = NDArray[np.float64]
 DATES_ONLY_SHARE = 0.25
 
 
-class Period:
+class FitPeriod:
     """The days from the first of `days` to the last, numbered from 0. Only `days` are covered."""
 
     def __init__(self, days: Collection[date], zone: ZoneInfo) -> None:
@@ -54,10 +54,10 @@ class Period:
 
 def period_of(
     days: Iterable[date], zone: ZoneInfo, since: date, through: date, at_least: int = 1
-) -> Period | None:
+) -> FitPeriod | None:
     """Those of the days that lie in a range, if they are enough."""
     within = {day for day in days if since <= day <= through}
-    return Period(within, zone) if len(within) >= at_least else None
+    return FitPeriod(within, zone) if len(within) >= at_least else None
 
 
 def dispersion(counts: Floats, expected: Floats, parameters: int) -> float:

@@ -25,7 +25,7 @@ class Spell:
     doubted: bool = False
 
 
-class Records(History):
+class StayHistory(History):
     """Adds the spells. A stay that was open as a simulation began is not among them.
 
     `postponed` gives the instant at which a plan first put off an elective, on the day it was due.

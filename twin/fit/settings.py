@@ -7,12 +7,12 @@ from pydantic import BaseModel
 
 from bus_schemas.site.base import Duration
 from twin.estimates import Estimate
-from twin.fit.stays import FittedLength, Nights
+from twin.fit.stays import FittedLength, NightCounts
 
 Key = tuple[str, ...]
 
 
-class Setting(BaseModel):
+class FittedSetting(BaseModel):
     """One line of the site file. `intervals` has one for each number of a list, or for a mean.
 
     A setting is `assumed` if it was given or is a default, and `missing` if it is neither.
@@ -32,7 +32,7 @@ class Settings:
     """
 
     def __init__(self) -> None:
-        self.lines: dict[Key, Setting] = {}
+        self.lines: dict[Key, FittedSetting] = {}
         self.unusable: set[Key] = set()
         self.notes: list[str] = []
 
@@ -53,23 +53,25 @@ class Settings:
         self.lines = {key: line for key, line in self.lines.items() if not _under(key, keys)}
 
     def assumed(self, key: Key, value: Any, note: str = "") -> None:
-        self._put(Setting(key=key, value=value, basis="assumed", note=note))
+        self._put(FittedSetting(key=key, value=value, basis="assumed", note=note))
 
     def fitted(self, key: Key, value: Any, intervals: Sequence[Estimate], note: str) -> None:
         value = rounded(value)
-        self._put(Setting(key=key, value=value, basis="fitted", intervals=[*intervals], note=note))
+        self._put(
+            FittedSetting(key=key, value=value, basis="fitted", intervals=[*intervals], note=note)
+        )
 
     def figure(self, key: Key, estimate: Estimate, note: str) -> None:
         self.fitted(key, estimate.value, [estimate], note)
 
-    def length(self, key: Key, fitted: FittedLength, group: Nights, what: str) -> None:
+    def length(self, key: Key, fitted: FittedLength, group: NightCounts, what: str) -> None:
         note = f"{group.ended:,} {what} that ended, and {group.open:,} that had not"
         self.fitted(key, fitted.duration, [fitted.mean_days], note)
 
     def missing(self, key: Key, note: str, disables: Key | None = None) -> None:
         """Mark a setting as missing, unless it was given."""
         if key not in self.lines:
-            self._put(Setting(key=key, basis="missing", note=note))
+            self._put(FittedSetting(key=key, basis="missing", note=note))
             if disables:
                 self.unusable.add(disables)
 
@@ -88,10 +90,10 @@ class Settings:
             table[setting.key[-1]] = setting.value
         return site
 
-    def __iter__(self) -> Iterator[Setting]:
+    def __iter__(self) -> Iterator[FittedSetting]:
         return iter(self.lines.values())
 
-    def _put(self, setting: Setting) -> None:
+    def _put(self, setting: FittedSetting) -> None:
         for depth in range(len(setting.key)):
             self.lines.pop(setting.key[:depth], None)  # a table that was empty until now
         self.lines[setting.key] = setting

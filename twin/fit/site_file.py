@@ -6,7 +6,7 @@ from typing import Any
 
 import tomlkit
 
-from twin.fit.settings import Key, Setting, Settings
+from twin.fit.settings import FittedSetting, Key, Settings
 from twin.fit.site import MODEL_TABLES
 
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
@@ -19,7 +19,7 @@ _LEGEND = """\
 
 
 def site_text(settings: Settings, title: str) -> str:
-    tables: dict[Key, list[Setting]] = {}
+    tables: dict[Key, list[FittedSetting]] = {}
     for setting in sorted(settings, key=_order(settings)):
         tables.setdefault(setting.key[:-1], []).append(setting)
     lines = [f"# {title}", _LEGEND]
@@ -43,14 +43,14 @@ def written(value: Any) -> str:
     return str(tomlkit.item(value).as_string())
 
 
-def intervals_text(setting: Setting) -> str:
+def intervals_text(setting: FittedSetting) -> str:
     spans = [f"{each.low:.4g} to {each.high:.4g}" for each in setting.intervals]
     if isinstance(setting.value, list):
         return ", ".join(f"{day} {span}" for day, span in zip(WEEKDAYS, spans, strict=False))
     return "".join(f"mean {span}" if isinstance(setting.value, dict) else span for span in spans)
 
 
-def _order(settings: Settings) -> Callable[[Setting], list[int]]:
+def _order(settings: Settings) -> Callable[[FittedSetting], list[int]]:
     """Tables stay in the order of their first line, each followed by those within it."""
     places: dict[Key, int] = {}
     for setting in settings:
@@ -59,7 +59,7 @@ def _order(settings: Settings) -> Callable[[Setting], list[int]]:
     return lambda setting: [places[setting.key[:depth]] for depth in range(len(setting.key))]
 
 
-def _lines(setting: Setting, off: str) -> Iterator[str]:
+def _lines(setting: FittedSetting, off: str) -> Iterator[str]:
     value = "?" if setting.basis == "missing" else written(setting.value)
     line = f"{off}{dotted(setting.key[-1:])} = {value}"
     remark = "; ".join(filter(None, (intervals_text(setting), setting.note)))

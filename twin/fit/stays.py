@@ -18,7 +18,7 @@ from scipy.special import gammaincc, ndtr, stdtrit
 
 from bus_schemas.site.base import Duration
 from twin.estimates import TAIL, Estimate
-from twin.fit.period import Floats, Period
+from twin.fit.period import FitPeriod, Floats
 
 MIN_ENDED = 10  # stays, to fit their length
 MAX_NIGHTS = 3650
@@ -33,7 +33,7 @@ _MID_HOURS = (np.arange(24) + 0.5) / 24
 Shape = Literal["gamma", "lognormal"]
 
 
-class Nights:
+class NightCounts:
     """Stays counted by the weekday and hour of admission, their nights, and whether they ended.
 
     They began on covered days of the period, and are seen up to its end. One that is `cut_short`
@@ -41,7 +41,7 @@ class Nights:
     """
 
     def __init__(
-        self, period: Period, began: ArrayLike, ended: ArrayLike, cut_short: ArrayLike = False
+        self, period: FitPeriod, began: ArrayLike, ended: ArrayLike, cut_short: ArrayLike = False
     ) -> None:
         first, last = period.day_of(began), period.day_of(ended)
         inside = last < period.length
@@ -82,12 +82,12 @@ class FittedStays(NamedTuple):
     chances: list[Estimate]
 
 
-def fit_length(group: Nights) -> FittedLength:
+def fit_length(group: NightCounts) -> FittedLength:
     """For what ends at the moment drawn, on any weekday."""
     return _Likelihood([group], np.ones(24)).lengths()[0]
 
 
-def fit_stays(groups: Sequence[Nights], discharge_hours: Floats | None) -> FittedStays:
+def fit_stays(groups: Sequence[NightCounts], discharge_hours: Floats | None) -> FittedStays:
     """For the routes of one ward, which share its discharge chances and hours.
 
     Every weekday starts at a chance of 1, and one at a time is let go where the data demands it.
@@ -125,7 +125,7 @@ class _Delay(NamedTuple):
 class _Likelihood:
     """Its parameters are each group's log mean and log spread, then the free weekdays' chances."""
 
-    def __init__(self, groups: Sequence[Nights], in_time: Floats) -> None:
+    def __init__(self, groups: Sequence[NightCounts], in_time: Floats) -> None:
         self._groups, self._in_time = groups, in_time
         self._counts = np.concatenate([group.counts for group in groups])
         self._free: list[int] = []
@@ -165,7 +165,7 @@ class _Likelihood:
             for day, c, error in fitted
         }
 
-    def _better_shape(self, group: Nights, mean: float, spread: float) -> Duration:
+    def _better_shape(self, group: NightCounts, mean: float, spread: float) -> Duration:
         """A lognormal if that fits better, but always with the gamma's mean.
 
         The mean sets the census, and a gamma fit keeps the data's mean whatever their true shape.

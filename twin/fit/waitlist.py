@@ -9,10 +9,10 @@ import numpy as np
 from bus_schemas.site.waitlist import Waitlist
 from twin.calendar import DAY
 from twin.estimates import Estimate, rate
-from twin.fit.period import Period, dispersion
-from twin.fit.records import Records, Spell
+from twin.fit.period import FitPeriod, dispersion
+from twin.fit.records import Spell, StayHistory
 from twin.fit.settings import Key, Settings, rounded
-from twin.fit.stays import MIN_ENDED, Nights, fit_length
+from twin.fit.stays import MIN_ENDED, NightCounts, fit_length
 from twin.fit.wards import NEVER, nights_of, within
 from twin.history import KnownListing
 
@@ -21,7 +21,7 @@ MIN_AT_DEADLINE = 3
 POOL = "beds"
 
 
-def waitlist_unit(records: Records, given: Waitlist | None) -> str | None:
+def waitlist_unit(records: StayHistory, given: Waitlist | None) -> str | None:
     """The given unit, or else one in which nearly all stays are those of listed patients."""
     if given:
         return given.unit
@@ -32,9 +32,9 @@ def waitlist_unit(records: Records, given: Waitlist | None) -> str | None:
 
 def fit_waitlist(
     settings: Settings,
-    listed: Period,
-    stayed: Period,
-    records: Records,
+    listed: FitPeriod,
+    stayed: FitPeriod,
+    records: StayHistory,
     given: Waitlist | None,
     unit: str | None,
 ) -> None:
@@ -84,7 +84,7 @@ def _ward(settings: Settings, unit: str | None, spells: Sequence[Spell]) -> None
 
 
 def _deadline(
-    settings: Settings, key: Key, period: Period, listings: Sequence[KnownListing]
+    settings: Settings, key: Key, period: FitPeriod, listings: Sequence[KnownListing]
 ) -> None:
     """When patients leave without a bed. Those who got one first might have waited longer."""
     joined = np.array([listing.joined for listing in listings], int)
@@ -99,7 +99,7 @@ def _deadline(
             note = f"{on_time:,} of the {len(left):,} who left did so at this age"
             return settings.figure(key, Estimate(value=usual, low=low, high=high), note)
     if len(left) >= MIN_ENDED:
-        nights = Nights(period, joined, ended - DAY * admitted, admitted)
+        nights = NightCounts(period, joined, ended - DAY * admitted, admitted)
         return settings.length(key, fit_length(nights), nights, "waits without a bed")
     note = f"only {len(left)} left without a bed"
     return settings.assumed(

@@ -9,10 +9,10 @@ from scipy.special import chdtrc
 from bus_schemas.site.wards import Planning
 from twin.calendar import DAY
 from twin.estimates import rate
-from twin.fit.period import Floats, Period, dispersion
-from twin.fit.records import Records, Spell
+from twin.fit.period import FitPeriod, Floats, dispersion
+from twin.fit.records import Spell, StayHistory
 from twin.fit.settings import Key, Settings, rounded
-from twin.fit.stays import MIN_ENDED, FittedLength, Nights, fit_length, fit_stays, still_ahead
+from twin.fit.stays import MIN_ENDED, FittedLength, NightCounts, fit_length, fit_stays, still_ahead
 
 MIN_TIMED = 50  # admissions or discharges, to fit their hours
 UNEVEN_HOURS = 0.1  # the share of discharges that would have to move to make their hours even
@@ -24,7 +24,7 @@ def route_of(spell: Spell) -> str:
     return "elective" if spell.first and spell.route in ("elective", "waitlist") else "emergency"
 
 
-def nights_of(period: Period, spells: Sequence[Spell]) -> Nights | None:
+def nights_of(period: FitPeriod, spells: Sequence[Spell]) -> NightCounts | None:
     """The stays as they would have been without a plan, if enough of them have ended.
 
     A plan sends home only those due the next day, so their stay is known. It transfers out
@@ -36,11 +36,13 @@ def nights_of(period: Period, spells: Sequence[Spell]) -> Nights | None:
         for spell in known
     ]
     cut_short = [spell.lever == "transfer_out" for spell in known]
-    nights = Nights(period, [spell.began for spell in known], ends, cut_short) if known else None
+    nights = (
+        NightCounts(period, [spell.began for spell in known], ends, cut_short) if known else None
+    )
     return nights if nights and nights.ended >= MIN_ENDED else None
 
 
-def within(period: Period, spells: Sequence[Spell]) -> list[Spell]:
+def within(period: FitPeriod, spells: Sequence[Spell]) -> list[Spell]:
     """Those that began on a covered day. Those met in a bed at the start are the longer ones."""
     covered = period.covers([spell.began for spell in spells])
     return [spell for spell, is_covered in zip(spells, covered, strict=True) if is_covered]
@@ -52,8 +54,8 @@ class WardFitter:
     def __init__(
         self,
         settings: Settings,
-        period: Period,
-        records: Records,
+        period: FitPeriod,
+        records: StayHistory,
         units: Mapping[str, list[tuple[str, Spell]]],
         planning: Planning,
     ) -> None:
@@ -112,7 +114,7 @@ class WardFitter:
         else:
             self._hours((*key, "hours"), hours, "admissions")
 
-    def _stays(self, key: Key, groups: Mapping[str, Nights], spells: Sequence[Spell]) -> None:
+    def _stays(self, key: Key, groups: Mapping[str, NightCounts], spells: Sequence[Spell]) -> None:
         period, settings = self._period, self._settings
         ends = [s.ended for s in spells if s.ended and not (s.lever or s.doubted)]
         hours = _by_hour(period, [at for at in ends if at < period.ends_at])
@@ -136,13 +138,13 @@ class WardFitter:
         return fit_length(nights) if nights else None
 
 
-def _by_hour(period: Period, instants: Sequence[int]) -> Floats | None:
+def _by_hour(period: FitPeriod, instants: Sequence[int]) -> Floats | None:
     hours = period.hour_of(instants)
     counts = np.bincount(hours[hours >= 0], minlength=24).astype(float)
     return counts if counts.sum() >= MIN_TIMED else None
 
 
-def _shapes_discharges(hours: Floats, groups: Sequence[Nights]) -> bool:
+def _shapes_discharges(hours: Floats, groups: Sequence[NightCounts]) -> bool:
     """Whether discharges keep to certain hours, and those still allow the same-day stays seen.
 
     In a day unit the hour of discharge follows that of admission, and a fixed pattern of hours

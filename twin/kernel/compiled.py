@@ -14,7 +14,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from twin.calendar import DAY
-from twin.lengths import KNOTS, STEP
+from twin.model.lengths import KNOTS, STEP
 
 Ints = NDArray[np.int64]
 Keys = NDArray[np.uint64]
@@ -28,7 +28,7 @@ WAITING, LEFT, ADMITTED, ADMITTED_BY_TURN = range(4)
 _GONE = -NEVER  # as a head's deadline: the next of the class is to move up
 
 
-class Rules(NamedTuple):
+class PoolRules(NamedTuple):
     """A pool and its classes. Lengths of time are in seconds.
 
     A row of `stays` or `deadlines` is a table of `twin.lengths`, followed by its mean.
@@ -43,7 +43,7 @@ class Rules(NamedTuple):
     fixed_deadlines: Ints
 
 
-class Patients(NamedTuple):
+class PatientArrays(NamedTuple):
     """Listings or stays, by class and then in order: class c has `bounds[c]:bounds[c + 1]`."""
 
     bounds: Ints
@@ -178,9 +178,9 @@ def draw_arrivals(
 
 @_compiled
 def play_pool(
-    rules: Rules,
-    listings: Patients,
-    occupants: Patients,
+    rules: PoolRules,
+    listings: PatientArrays,
+    occupants: PatientArrays,
     runs: Runs,
     ended: Ints,
     outcomes: NDArray[np.int8],

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from twin.calendar import instant, local_day
 from twin.kernel import compiled
-from twin.kernel.compiled import ADMITTED, ADMITTED_BY_TURN, NEVER, Ints, Keys, Patients, Runs
+from twin.kernel.compiled import ADMITTED, ADMITTED_BY_TURN, NEVER, Ints, Keys, PatientArrays, Runs
 from twin.kernel.pools import bounds_of, patients_of, rules_of, run_pool
+from twin.model.waitlist_rules import next_turn, occupants_by_class
 from twin.sim.waitlist_draws import Arrival, WaitlistDraws
 from twin.state import State
-from twin.waitlist_rules import next_turn, occupants_by_class
 
 
 class Played(NamedTuple):
@@ -93,7 +93,7 @@ _NOBODY = Played(*(np.empty(0, kind) for kind in "i8 u8 ? i8 i8 ? ? i8".split())
 
 def _listings(
     state: State, names: list[str], arrivals: list[tuple[Ints, Keys]], until: int
-) -> Patients:
+) -> PatientArrays:
     """Each class's present list, followed by its arrivals in the order that the twin takes them."""
     since, numbers, counts = [], [], []
     for name, (joined, arriving) in zip(names, arrivals, strict=True):
@@ -105,7 +105,7 @@ def _listings(
         since += [waiting.since, joined[order]]
         numbers += [waiting.numbers, arriving[order]]
         counts.append(len(waiting.since) + len(order))
-    return Patients(bounds_of(counts), np.concatenate(since), np.concatenate(numbers))
+    return PatientArrays(bounds_of(counts), np.concatenate(since), np.concatenate(numbers))
 
 
 def _arrivals(

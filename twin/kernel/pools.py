@@ -12,8 +12,8 @@ from bus_schemas.site.waitlist import PatientClass, Pool, Waitlist
 from twin.calendar import DAY
 from twin.draws import number_of
 from twin.kernel import compiled
-from twin.kernel.compiled import NEVER, RANDOM, Ints, Patients, Rules, Runs
-from twin.lengths import KNOTS, lengths
+from twin.kernel.compiled import NEVER, RANDOM, Ints, PatientArrays, PoolRules, Runs
+from twin.model.lengths import KNOTS, lengths
 
 _RULES = {"turns": compiled.TURNS, "priority": compiled.PRIORITY, "first_come": compiled.FIRST_COME}
 _LONGER_THAN_ANY_RUN = NEVER // 2
@@ -27,14 +27,14 @@ class Endings(NamedTuple):
     discharged: Ints
 
 
-def rules_of(ward: Waitlist, pool: str) -> Rules:
+def rules_of(ward: Waitlist, pool: str) -> PoolRules:
     return _rules(ward.pools[pool], tuple(ward.classes[name] for name in ward.classes_in(pool)))
 
 
-def patients_of(classes: Sequence[Collection[tuple[str, int]]]) -> Patients:
+def patients_of(classes: Sequence[Collection[tuple[str, int]]]) -> PatientArrays:
     """Arrays from each class's subjects, and since when they have waited or stayed."""
     everyone = [patient for patients in classes for patient in patients]
-    return Patients(
+    return PatientArrays(
         bounds_of(map(len, classes)),
         np.array([since for _, since in everyone], np.int64),
         np.array([number_of(subject) for subject, _ in everyone], np.uint64),
@@ -45,7 +45,9 @@ def bounds_of(counts: Iterable[int]) -> Ints:
     return np.cumsum([0, *counts], dtype=np.int64)
 
 
-def run_pool(rules: Rules, listings: Patients, occupants: Patients, runs: Runs) -> Endings:
+def run_pool(
+    rules: PoolRules, listings: PatientArrays, occupants: PatientArrays, runs: Runs
+) -> Endings:
     shape, in_beds = (len(runs.turns), runs.last - runs.first), len(occupants.since)
     endings = Endings(
         np.empty(shape, np.int64), np.empty(shape, np.int8), np.full(in_beds + shape[1], NEVER)
@@ -58,9 +60,9 @@ def run_pool(rules: Rules, listings: Patients, occupants: Patients, runs: Runs) 
 
 
 @lru_cache(maxsize=64)
-def _rules(pool: Pool, classes: tuple[PatientClass, ...]) -> Rules:
+def _rules(pool: Pool, classes: tuple[PatientClass, ...]) -> PoolRules:
     relaxed = pool.first_come_above_empty
-    return Rules(
+    return PoolRules(
         pool.beds,
         _RULES[pool.rule],
         pool.hold,

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from bus_schemas.site.waitlist import Waitlist
 from twin.calendar import DAY
-from twin.kernel.compiled import ADMITTED, Floats, Ints, Patients, Runs
+from twin.kernel.compiled import ADMITTED, Floats, Ints, PatientArrays, Runs
 from twin.kernel.pools import patients_of, rules_of, run_pool
+from twin.model.waitlist_rules import next_turn, occupants_by_class
 from twin.state import State
-from twin.waitlist_rules import next_turn, occupants_by_class
 
 HORIZON_DAYS = 1825  # for a listing without a fixed deadline
 _NEWCOMER = "f" * 16
@@ -73,7 +73,7 @@ def _futures(
     return Futures(outcomes >= ADMITTED, (ended - (now + 1)) / DAY)
 
 
-def _possible_turns(state: State, pool: str, listings: Patients, occupied: int) -> Ints:
+def _possible_turns(state: State, pool: str, listings: PatientArrays, occupied: int) -> Ints:
     """Whose turn it may be. Real data seldom says, but a bed is only held for an absent class."""
     ward = state.site.waitlist
     assert ward

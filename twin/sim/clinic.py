@@ -6,9 +6,9 @@ from typing import Any
 from bus_schemas.messages import clinic as events
 from bus_schemas.site.clinic import Clinic
 from twin.calendar import instant, local_day, local_time
-from twin.clinic_rules import admit_below, carried_out, overtime_visit, slot_question
+from twin.model.clinic_rules import admit_below, carried_out, overtime_visit, slot_question
 from twin.sim.agenda import Agenda, Order, Process
-from twin.sim.clinic_draws import Appointment, ClinicDraws, session_starts
+from twin.sim.clinic_draws import ClinicDraws, DrawnBooking, session_starts
 from twin.state.clinic import Session, ledger, session_key
 
 
@@ -54,7 +54,7 @@ class SimulatedClinic:
                     if appointment.made_at > agenda.resumed_at:
                         agenda.start(self._book(provider, starts, appointment))
 
-    def _book(self, provider: str, starts: int, appointment: Appointment) -> Process:
+    def _book(self, provider: str, starts: int, appointment: DrawnBooking) -> Process:
         subject, slot, made_at = appointment
         yield self._agenda.at(made_at, Order.ARRIVAL, subject)
         traits, where = self._draws[provider].traits(subject), self._where(provider, starts)

@@ -13,7 +13,7 @@ from twin.sim.clinic_traits import absence_chance, traits_at
 Fate = Literal["cancels", "absent", "early", "late", "on_time"]
 
 
-class Appointment(NamedTuple):
+class DrawnBooking(NamedTuple):
     subject: str
     slot: int
     made_at: int
@@ -31,14 +31,14 @@ class ClinicDraws:
         self._booked_names = Subjects("appointment", provider)
         self._walk_in_names = Subjects("walk-in", provider)
 
-    def appointments(self, starts: int) -> Iterator[Appointment]:
+    def appointments(self, starts: int) -> Iterator[DrawnBooking]:
         """The bookings of a session, each made from one day to the booking horizon ahead."""
         for slot in range(self.clinic.slots):
             if self._bookings.uniform(starts, 2 * slot) < self.demand.booked_share:
                 spread = self._bookings.uniform(starts, 2 * slot + 1)
                 lead_days = 1 + spread * (self.clinic.booking_horizon_days - 1)
                 subject = self._booked_names.name(starts, slot)
-                yield Appointment(subject, slot, starts - int(lead_days * DAY))
+                yield DrawnBooking(subject, slot, starts - int(lead_days * DAY))
 
     def traits(self, subject: str) -> dict[str, float | str] | None:
         """What the clinic knows of a booked patient, if it bears on attendance at this site."""

@@ -27,7 +27,7 @@ def require_simulable(site: Site) -> None:
             raise BadInput(f"wards.{name}: add its emergency or elective admissions to simulate it")
 
 
-class Hospital:
+class SimulatedHospital:
     """Plays a hospital forward from any state.
 
     `record` must apply each draft to `state` before it returns. A question stays open until

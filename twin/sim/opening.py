@@ -4,17 +4,23 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from bus_schemas.messages.clinic import Booked
+from bus_schemas.messages.configuration import (
+    Configured,
+    OpenBooking,
+    Opened,
+    OpenListing,
+    OpenStay,
+)
 from bus_schemas.messages.envelope import Message
-from bus_schemas.messages.premises import Configured, OpenBooking, Opened, OpenListing, OpenStay
 from bus_schemas.messages.waitlist import Joined
 from bus_schemas.messages.wards import Admitted
 from bus_schemas.site import Site
 from bus_schemas.site.base import Duration
 from twin.calendar import instant, local_time
-from twin.lengths import lengths
+from twin.model.lengths import lengths
 from twin.sim.agenda import Agenda
 from twin.sim.clinic_draws import ClinicDraws, session_starts
-from twin.sim.hospital import Hospital, require_simulable
+from twin.sim.hospital import SimulatedHospital, require_simulable
 from twin.sim.waitlist import SimulatedWaitlist
 from twin.sim.wards import SimulatedWard
 from twin.state import Draft, State
@@ -69,7 +75,7 @@ def run_by_staff(state: State, seed: int, until: int) -> Iterator[Message]:
         events.append(state.record(draft))
         return events[-1]
 
-    hospital = Hospital(state, seed, record)
+    hospital = SimulatedHospital(state, seed, record)
     while hospital.next_at() <= until:
         hospital.step()
         yield from events

@@ -8,9 +8,9 @@ from bus_schemas.messages.wards import Admitted, Discharged
 from bus_schemas.site.waitlist import Waitlist
 from twin.calendar import ONE_DAY, instant, local_day
 from twin.draws import number_of
+from twin.model.waitlist_rules import next_class, occupants_by_class
 from twin.sim.agenda import Agenda, Order, Process
 from twin.sim.waitlist_draws import Arrival, WaitlistDraws
-from twin.waitlist_rules import next_class, occupants_by_class
 
 
 class SimulatedWaitlist:

@@ -10,7 +10,7 @@ from bus_schemas.site.clinic import Clinic
 from bus_schemas.site.waitlist import Waitlist
 from twin.calendar import DAY, ONE_DAY, instant
 from twin.draws import Stream, Subjects, number_of
-from twin.lengths import lengths
+from twin.model.lengths import lengths
 from twin.sim.clinic_draws import ClinicDraws, session_starts
 
 

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from bus_schemas.site import Site
 from twin.calendar import DAY, ONE_DAY, instant, local_day
 from twin.draws import Stream, Subjects, number_of
-from twin.lengths import lengths
+from twin.model.lengths import lengths
 
 ROUTES: tuple[Literal["emergency", "elective"], ...] = ("emergency", "elective")
 PLAIN_ATTEMPTS = 40

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from pydantic import TypeAdapter
 
 from bus_schemas.messages.actions import Question
+from bus_schemas.messages.configuration import AgentSetup, Configured, Mode, Origin
 from bus_schemas.messages.envelope import IMPORT, PAYLOADS, TWIN, Message, P, Payload
-from bus_schemas.messages.premises import AgentSetup, Configured, Mode, Origin
 from bus_schemas.site import Site
 from bus_schemas.site.agents import Role
 from twin.calendar import local_time
@@ -126,7 +126,7 @@ def folds(payload: type[P]) -> Callable[[Fold[P]], Fold[P]]:
 
 @cache
 def _folds_of(event_type: str) -> list[Fold[Any]]:
-    package = import_module("twin.fold")
+    package = import_module("twin.state.fold")
     for module in iter_modules(package.__path__):
-        import_module(f"twin.fold.{module.name}")
+        import_module(f"twin.state.fold.{module.name}")
     return [fold for base in PAYLOADS[event_type].__mro__ for fold in _FOLDS.get(base, ())]

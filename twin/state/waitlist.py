@@ -10,13 +10,13 @@ REMEMBERED_OUTCOMES = 200  # of each class
 
 
 @dataclass(slots=True)
-class Listing:
+class OpenListing:
     joined: int
     prediction: DelayPredicted | None = None
 
 
 @dataclass(slots=True)
-class Outcome:
+class ListingEnd:
     """How a listing ended."""
 
     waited_seconds: int
@@ -27,9 +27,9 @@ class Outcome:
 class WaitlistState:
     """Each class's queue in order of joining, and the class that last used each pool's turn."""
 
-    queues: dict[str, dict[str, Listing]] = field(default_factory=dict)
+    queues: dict[str, dict[str, OpenListing]] = field(default_factory=dict)
     turns: dict[str, str] = field(default_factory=dict)
-    outcomes: dict[str, list[Outcome]] = field(default_factory=dict)
+    outcomes: dict[str, list[ListingEnd]] = field(default_factory=dict)
 
     def class_of(self, subject: str) -> str | None:
         """The class under which a patient is listed, if any."""
@@ -48,7 +48,7 @@ class WaitlistState:
             raise Impossible("this patient is on the waitlist already")
         queue = self.queues.setdefault(patient_class, {})
         later = list(takewhile(lambda other: queue[other].joined > at, reversed(queue)))
-        queue[subject] = Listing(at)
+        queue[subject] = OpenListing(at)
         for other in reversed(later):  # a real listing may be reported late
             queue[other] = queue.pop(other)
 
@@ -58,7 +58,7 @@ class WaitlistState:
             raise Impossible("this patient is not on the waitlist")
         listing = self.queues[patient_class].pop(subject)
         outcomes = self.outcomes.setdefault(patient_class, [])
-        outcomes.append(Outcome(max(0, at - listing.joined), admitted))
+        outcomes.append(ListingEnd(max(0, at - listing.joined), admitted))
         del outcomes[:-REMEMBERED_OUTCOMES]
 
     def predicted(self, subject: str, prediction: DelayPredicted) -> None:

@@ -12,7 +12,7 @@ LONG_STAY_NIGHTS = 15
 
 
 @dataclass(slots=True)
-class Stay:
+class OpenStay:
     unit: str
     admitted: int
     route: Route
@@ -31,7 +31,7 @@ class Away:
 class WardsState:
     """`beds` maps each unit's occupants to their beds, where the unit names its beds."""
 
-    stays: dict[str, Stay] = field(default_factory=dict)
+    stays: dict[str, OpenStay] = field(default_factory=dict)
     beds: dict[str, dict[str, str | None]] = field(default_factory=dict)
     postponed: dict[str, Away] = field(default_factory=dict)
     sent_home_early: dict[str, Away] = field(default_factory=dict)
@@ -55,7 +55,7 @@ class WardsState:
     def admit(self, subject: str, data: Admitted, at: int) -> None:
         if subject in self.stays:
             raise Impossible("this patient is in a bed already")
-        self.stays[subject] = Stay(data.unit, at, data.route, data.patient_class)
+        self.stays[subject] = OpenStay(data.unit, at, data.route, data.patient_class)
         self.beds.setdefault(data.unit, {})[subject] = data.bed
         self.postponed.pop(subject, None)
 
@@ -65,7 +65,7 @@ class WardsState:
         self.beds.setdefault(data.unit, {})[subject] = data.bed
         stay.unit = data.unit
 
-    def discharge(self, subject: str, data: Discharged, at: int) -> Stay:
+    def discharge(self, subject: str, data: Discharged, at: int) -> OpenStay:
         stay = self._stay(subject)
         del self.stays[subject], self.beds[stay.unit][subject]
         if data.lever == "early_discharge":
@@ -82,7 +82,7 @@ class WardsState:
             if away.at + READMISSION_WINDOW > at
         }
 
-    def _stay(self, subject: str) -> Stay:
+    def _stay(self, subject: str) -> OpenStay:
         if subject not in self.stays:
             raise Impossible("this patient is not in a bed")
         return self.stays[subject]

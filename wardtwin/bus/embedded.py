@@ -12,7 +12,7 @@ from argon2 import PasswordHasher
 
 from wardtwin.bus.address import ACCOUNTS, EMBEDDED_URL_FILE, password_of
 from wardtwin.home import Home
-from wardtwin.listening import LOOPBACK, listen
+from wardtwin.network.ports import LOOPBACK, listen
 
 # The passwords are 256 random bits, so a costly hash would add nothing but a slow start.
 _HASHER = PasswordHasher(time_cost=1, memory_cost=64, parallelism=1)

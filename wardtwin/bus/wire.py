@@ -12,7 +12,7 @@ from bus_schemas.messages.envelope import Message
 from bus_schemas.replies import Confirmed, Head, Refused, Reply
 from bus_schemas.topics import Topics
 from replay.log import Entry
-from replay.ports import Letter
+from replay.ports import RawMessage
 from replay.runner import BEAT_SECONDS
 from wardtwin.bus.address import Login
 from wardtwin.bus.link import Delivery, Link
@@ -53,9 +53,9 @@ class MqttWire:
                 self._topics.replies(sender), reply.model_dump_json(exclude_none=True)
             )
 
-    def receive(self, timeout_seconds: float) -> Sequence[Letter]:
+    def receive(self, timeout_seconds: float) -> Sequence[RawMessage]:
         return [
-            Letter(topic.rpartition("/")[2], content)
+            RawMessage(topic.rpartition("/")[2], content)
             for topic, content in self._link.receive(timeout_seconds)
         ]
 

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from wardtwin.cli.app import DEFAULT_DATA, Data, Json, app
-from wardtwin.cli.terminal import print_json, print_table
+from wardtwin.reports.terminal import print_json, print_table
 
 if TYPE_CHECKING:
     from bus_schemas.messages.wards import Census
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 @app.command()
 def census(data: Data = DEFAULT_DATA, json: Json = False) -> None:
     """List the midnight census of every day. Days covered only in part are marked."""
-    from replay.census import daily_census
+    from replay.log.census import daily_census
     from wardtwin.home import Home
 
     with Home(data).log() as log:

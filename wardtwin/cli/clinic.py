@@ -9,7 +9,7 @@ import typer
 
 from bus_schemas.errors import BadInput, WardtwinError
 from wardtwin.cli.app import DEFAULT_DATA, Data, Json, SiteFile, reproduce, site_of, train
-from wardtwin.cli.terminal import print_json, print_table, progress, say
+from wardtwin.reports.terminal import print_json, print_table, progress, say
 
 Seed = Annotated[int, typer.Option(min=0, help="The seed of the training.")]
 
@@ -35,9 +35,9 @@ def admitter(
 ) -> None:
     """Train the admitter's HDQN from scratch, and score it against the exact optimum."""
     from agents.admitter.appraisal import appraise
-    from wardtwin.clinic_training import require_clinic, trained_admitter, write_model
+    from wardtwin.api.clinic_training import require_clinic, trained_admitter, write_model
+    from wardtwin.api.training import adopt, site_to_train_for
     from wardtwin.home import Home
-    from wardtwin.training import adopt, site_to_train_for
 
     home = Home(data)
     clinic = require_clinic(site_to_train_for(home, site_of(site)).clinic)
@@ -75,7 +75,7 @@ def no_show(
     json: Json = False,
 ) -> None:
     """Learn from the log's appointments who stays away, for the admitter's risk level."""
-    from wardtwin.clinic_training import adopt_no_show
+    from wardtwin.api.clinic_training import adopt_no_show
     from wardtwin.home import Home
 
     found, outcome = adopt_no_show(Home(data), test_from.date() if test_from else None, progress)
@@ -121,10 +121,10 @@ def clinic(
     json: Json = False,
 ) -> None:
     """Train the clinic paper's learners from scratch, and score them against the exact optimum."""
-    from agents.admitter import reproduction
-    from agents.admitter.claims import claims
-    from wardtwin.clinic_report import clinic_report, ledger_table, verdict_table
+    from agents.admitter.paper import reproduction
+    from agents.admitter.paper.claims import claims
     from wardtwin.home import Home
+    from wardtwin.reports.clinic_paper import clinic_report, ledger_table, verdict_table
 
     out = out or (None if json else Home(data).folder("reports") / "clinic.html")
     found = reproduction.reproduce(seed, reward, effort, progress)

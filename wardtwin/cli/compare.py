@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from wardtwin.cli.app import DEFAULT_DATA, Data, Json, SiteFile, app
-from wardtwin.cli.terminal import print_json, print_table, progress, say
+from wardtwin.reports.terminal import print_json, print_table, progress, say
 
 
 @app.command()
@@ -52,7 +52,7 @@ def compare(
     json: Json = False,
 ) -> None:
     """Ask what if: compare scenarios with the site, on the same simulated patients."""
-    from wardtwin.spreadsheet import write_csv
+    from wardtwin.reports.spreadsheet import write_csv
     from wardtwin.studies import Scenario, output
     from wardtwin.studies.study import COLUMNS, run_study
 

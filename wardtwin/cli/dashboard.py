@@ -6,7 +6,7 @@ import typer
 
 from wardtwin.cli.app import DEFAULT_DATA, Data, Host, serve
 from wardtwin.cli.run import Port
-from wardtwin.cli.terminal import say, stop_on_signal
+from wardtwin.reports.terminal import say, stop_on_signal
 
 
 @serve.command()
@@ -25,9 +25,9 @@ def dashboard(
 ) -> None:
     """Serve the huddle's page from the log, whether or not a twin is writing it."""
     stop = stop_on_signal()
-    from wardtwin.access import Access
-    from wardtwin.dashboard.service import serve_dashboard
     from wardtwin.home import Home
+    from wardtwin.network.access import Access
+    from wardtwin.services.dashboard import serve_dashboard
 
     home = Home(data)
     access = Access.on(host, home)

@@ -8,11 +8,11 @@ import typer
 
 from bus_schemas.errors import BadInput
 from wardtwin.cli.app import DEFAULT_DATA, Data, Json, SiteFile, app, reproduce, site_of, train
-from wardtwin.cli.terminal import print_json, print_table, progress, say
+from wardtwin.reports.terminal import print_json, print_table, progress, say
 
 if TYPE_CHECKING:
     from agents.delay.chances import Chance
-    from agents.delay.reproduce import Accuracy
+    from agents.delay.paper.reproduction import PaperAccuracy
     from twin.state import State
     from wardtwin.home import Home
 
@@ -134,8 +134,8 @@ def train_delay(
     """
     from agents.delay.obstacles import waitlist_of
     from agents.delay.trial import train_and_try
+    from wardtwin.api.training import adopt, site_to_train_for
     from wardtwin.home import Home
-    from wardtwin.training import adopt, site_to_train_for
 
     home = Home(data)
     ward = waitlist_of(site_to_train_for(home, site_of(site)))
@@ -158,7 +158,7 @@ def reproduce_ward(
     json: Json = False,
 ) -> None:
     """Tables 2 to 4 of Baldwa et al. (2020) beside ours. It takes a minute or two."""
-    from agents.delay.reproduce import REPLICATIONS, TOP_LEVELS, reproduce
+    from agents.delay.paper.reproduction import REPLICATIONS, TOP_LEVELS, reproduce
 
     result = reproduce(days, seed, progress)
     if json:
@@ -192,7 +192,7 @@ def reproduce_ward(
     )
 
 
-def _print_accuracies(rows: "list[Accuracy]", title: str) -> None:
+def _print_accuracies(rows: "list[PaperAccuracy]", title: str) -> None:
     def cell(figures: Mapping[str, float | None]) -> str:
         return " ".join(_figure(value, 2) for value in figures.values())
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from wardtwin.cli.app import DEFAULT_DATA, Data, app
-from wardtwin.cli.terminal import say
+from wardtwin.reports.terminal import say
 
 
 @app.command()
@@ -16,7 +16,7 @@ def provision(
 ) -> None:
     """Write Mosquitto's password file, and the secrets of each other service."""
     from wardtwin.home import Home
-    from wardtwin.provision import provision
+    from wardtwin.services.provision import provision
 
     for path in provision(Home(data), out):
         say(f"Wrote {path}")
@@ -29,7 +29,7 @@ def ready(
 ) -> None:
     """Exit 0 if the service on this machine's port is ready, and 1 if not."""
     from wardtwin.home import Home
-    from wardtwin.web import require_ready
+    from wardtwin.network.web import require_ready
 
     require_ready(Home(data), port)
     say("ready")

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from wardtwin.cli.app import DEFAULT_DATA, Data, Json, SiteFile, app, site_of
-from wardtwin.cli.terminal import print_json, print_table, progress, say
+from wardtwin.reports.terminal import print_json, print_table, progress, say
 
 
 @app.command()
@@ -33,8 +33,8 @@ def fit(
 ) -> None:
     """Fit a site file to the log, and check it against days that the fit has not seen."""
     from twin.fit import fitting
-    from wardtwin.fitting import COMPARISON_HEADERS, comparison_rows, fit_report, write_site
     from wardtwin.home import Home
+    from wardtwin.reports.fit import COMPARISON_HEADERS, comparison_rows, fit_report, write_site
 
     with Home(data).log() as log:
         state = log.state()

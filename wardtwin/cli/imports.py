@@ -8,7 +8,7 @@ import typer
 
 from bus_schemas.errors import BadInput
 from wardtwin.cli.app import DEFAULT_DATA, Data, Json, SiteFile, Timezone, app, importing, site_of
-from wardtwin.cli.terminal import print_json, print_table, progress, say
+from wardtwin.reports.terminal import print_json, print_table, progress, say
 
 if TYPE_CHECKING:
     from bus_schemas.messages.intake import ImportKind
@@ -159,9 +159,9 @@ _add_table_command(
 def undo(data: Data = DEFAULT_DATA) -> None:
     """Take back the last import or reconciliation. Repeat it to take back the one before."""
     from wardtwin.home import Home
-    from wardtwin.intake.orders import submit
     from wardtwin.intake.summary import outcome_lines
     from wardtwin.intake.work import Undo
+    from wardtwin.intake.write_queue import submit
 
     outcome = submit(Home(data), Undo(), progress)
     say("\n".join([f"Import {outcome.number} is undone.", *outcome_lines(outcome)]))
@@ -175,9 +175,9 @@ def remap(
     """Take up an edited site file, and apply its mappings to all that was imported."""
     from bus_schemas.site.file import read_site
     from wardtwin.home import Home
-    from wardtwin.intake.orders import submit
     from wardtwin.intake.summary import outcome_lines
     from wardtwin.intake.work import Remap
+    from wardtwin.intake.write_queue import submit
 
     outcome = submit(Home(data), Remap(site=read_site(site)), progress)
     say("\n".join([f"The log now follows {site}.", *outcome_lines(outcome)]))
@@ -186,7 +186,7 @@ def remap(
 @importing.command("list")
 def list_imports(data: Data = DEFAULT_DATA, json: Json = False) -> None:
     """List the imports that stand, and the period that each covers."""
-    from replay.imports import standing_imports
+    from replay.log.imports import standing_imports
     from wardtwin.home import Home
 
     with Home(data).log() as log:

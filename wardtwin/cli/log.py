@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from wardtwin.cli.app import DEFAULT_DATA, Data, Json, log
-from wardtwin.cli.terminal import print_json, say
+from wardtwin.reports.terminal import print_json, say
 
 if TYPE_CHECKING:
     from bus_schemas.messages.redaction import Redacted
@@ -23,7 +23,7 @@ def export(
 ) -> None:
     """Print the messages as JSON Lines, in seq order."""
     from bus_schemas.errors import WardtwinError
-    from replay.export import bundle
+    from replay.log.export import bundle
     from wardtwin.home import Home
 
     home = Home(data)
@@ -44,7 +44,7 @@ def import_log(
     data: Data = DEFAULT_DATA,
 ) -> None:
     """Fill a new data directory from an export."""
-    from replay.export import import_export
+    from replay.log.export import import_export
     from wardtwin.home import Home
 
     home = Home(data)
@@ -56,11 +56,11 @@ def import_log(
 @log.command()
 def verify(data: Data = DEFAULT_DATA, json: Json = False) -> None:
     """Look for altered or missing rows and models, and exit 1 if there are any."""
-    from replay import upkeep
+    from replay.log.backup import verify as verify_log
     from wardtwin.home import Home
 
     home = Home(data)
-    verdict = upkeep.verify(home.log_path, home.models)
+    verdict = verify_log(home.log_path, home.models)
     if json:
         print_json(verdict)
     elif verdict.faults:
@@ -78,7 +78,7 @@ def backup(
     data: Data = DEFAULT_DATA,
 ) -> None:
     """Copy the log and its models, even while the twin runs. Secrets stay behind."""
-    from replay.upkeep import back_up
+    from replay.log.backup import back_up
     from wardtwin.home import Home
 
     home = Home(data)
@@ -97,8 +97,8 @@ def prune(
     json: Json = False,
 ) -> None:
     """Remove, for good, the patients whose episodes ended before a day. Daily totals stay."""
-    from wardtwin import retention
     from wardtwin.home import Home
+    from wardtwin.intake import retention
 
     _report(retention.prune(Home(data), before.date()), json)
 
@@ -114,8 +114,8 @@ def erase(
     json: Json = False,
 ) -> None:
     """Remove one patient, for good. Daily totals stay."""
-    from wardtwin import retention
     from wardtwin.home import Home
+    from wardtwin.intake import retention
 
     _report(retention.erase(Home(data), number, kind), json)
 

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from wardtwin.cli.app import DEFAULT_DATA, Data, Json, app, reproduce, site_of
-from wardtwin.cli.terminal import print_json, print_table, progress
+from wardtwin.reports.terminal import print_json, print_table, progress
 
 ReportFile = Annotated[
     Path | None,
@@ -31,10 +31,10 @@ def plan(
 ) -> None:
     """Say what each ward should do on the coming day, and the policy for the week."""
     from agents.planner.week_plan import week_plan
+    from wardtwin.api.planning import dated, lately, latest_state
     from wardtwin.home import Home
-    from wardtwin.planning.logged import dated, lately, latest_state
-    from wardtwin.planning.pages import publish
-    from wardtwin.planning.plan import tell_plan
+    from wardtwin.reports.output import publish
+    from wardtwin.reports.plan import tell_plan
 
     home = Home(data)
     state = latest_state(home, site_of(site))
@@ -58,11 +58,11 @@ def forecast(
     from agents.planner.backtest import backtest as try_on_the_past
     from agents.planner.forecast import survey
     from agents.planner.history import last_complete_day
+    from wardtwin.api.planning import dated, lately, latest_state, whole_state
     from wardtwin.home import Home
-    from wardtwin.planning.backtest import document, tell_backtest
-    from wardtwin.planning.forecast import tell_forecast
-    from wardtwin.planning.logged import dated, lately, latest_state, whole_state
-    from wardtwin.planning.pages import publish
+    from wardtwin.reports.backtest import document, tell_backtest
+    from wardtwin.reports.forecast import tell_forecast
+    from wardtwin.reports.output import publish
 
     home = Home(data)
     if backtest:
@@ -95,8 +95,8 @@ def capacity(
 ) -> None:
     """List the units' beds, or change one unit's from a date. A twin may be running."""
     from bus_schemas.errors import BadInput
+    from wardtwin.api.capacity import capacities, set_capacity
     from wardtwin.home import Home
-    from wardtwin.planning.capacity import capacities, set_capacity
 
     home = Home(data)
     if unit is not None and beds is not None:
@@ -121,12 +121,12 @@ def occupancy(
     json: Json = False,
 ) -> None:
     """Clissold's Markov decision process of occupancy: matrices, policy and steady states."""
-    from agents.planner import reproduction
+    from agents.planner.paper import reproduction
     from bus_schemas.site.file import reference_site
+    from wardtwin.api.planning import whole_census
     from wardtwin.home import Home
-    from wardtwin.planning.logged import whole_census
-    from wardtwin.planning.pages import publish
-    from wardtwin.planning.reproduction import tell_reproduction
+    from wardtwin.reports.occupancy_paper import tell_reproduction
+    from wardtwin.reports.output import publish
 
     home = Home(data)
     if own:

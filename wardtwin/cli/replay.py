@@ -10,12 +10,12 @@ import typer
 from bus_schemas.errors import BadInput
 from wardtwin.cli.app import DEFAULT_DATA, Data, Json, app
 from wardtwin.cli.run import Broker, speed_of
-from wardtwin.cli.terminal import print_json, progress, say, stop_on_signal
+from wardtwin.reports.terminal import print_json, progress, say, stop_on_signal
 
 if TYPE_CHECKING:
     from agents.models import ModelStore
     from bus_schemas.site.agents import Role
-    from replay.trial import Swap
+    from replay.rerun.options import Swap
 
 
 def _day(*names: str, meaning: str) -> Any:
@@ -56,11 +56,11 @@ def replay(
     json: Json = False,
 ) -> None:
     """Run the agents over a log, and exit 1 if any action differs."""
-    from replay.account import account
-    from replay.differences import TOLERANCE
-    from replay.export import opened_export
+    from replay.log.export import opened_export
     from replay.rerun import rerun, span
-    from replay.trial import Trial
+    from replay.rerun.differences import TOLERANCE
+    from replay.rerun.options import ReplayOptions
+    from replay.rerun.report import account
     from wardtwin.home import Home
 
     home, days = Home(data), (since.date() if since else None, until.date() if until else None)
@@ -71,7 +71,7 @@ def replay(
             log, models = stack.enter_context(home.log()), home.models
         if publish_as is not None:
             from wardtwin.bus.address import login
-            from wardtwin.republish import republish
+            from wardtwin.services.republish import republish
 
             if policy or model or challengers:
                 raise BadInput("--publish-as plays the log as it is, and tries no other agent")
@@ -80,7 +80,9 @@ def replay(
             told = f"Published {count:,} events on wardtwin/{publish_as}/events/#."
             return print_json({"published": count}) if json else say(told)
         swaps = _swaps(policy or [], model or [], home.models)
-        trial = Trial(swaps, challengers, *days, TOLERANCE if tolerance is None else tolerance)
+        trial = ReplayOptions(
+            swaps, challengers, *days, TOLERANCE if tolerance is None else tolerance
+        )
         found = rerun(log, models, trial, progress)
     if json:
         print_json(found)
@@ -92,7 +94,7 @@ def replay(
 def _swaps(policies: list[str], models: list[str], store: "ModelStore") -> "dict[Role, Swap]":
     from agents.models import Model
     from agents.roster import policy, policy_at, policy_name
-    from replay.trial import Swap
+    from replay.rerun.options import Swap
 
     swaps = {
         role: Swap(policy_at(name) if ":" in name else policy(role, policy_name(role, name)))

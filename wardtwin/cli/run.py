@@ -9,7 +9,7 @@ from bus_schemas.errors import BadInput
 from wardtwin.cli.app import DEFAULT_DATA, Data, Host, Json, SiteFile, Timezone, app, serve, site_of
 from wardtwin.cli.hl7 import Hl7Allow, Hl7Cert, Hl7ClientCa, Hl7Host, Hl7Key
 from wardtwin.cli.imports import Columns, DateOrder, Where, table_format
-from wardtwin.cli.terminal import print_json, say, stop_on_signal, stoppable_progress
+from wardtwin.reports.terminal import print_json, say, stop_on_signal, stoppable_progress
 
 if TYPE_CHECKING:
     from bus_schemas.site.agents import Player
@@ -79,25 +79,25 @@ def _run_twin(
 ) -> None:
     stop = stop_on_signal()
     from replay.runner import Pace
-    from wardtwin import services
+    from wardtwin.cli.run_output import announce, watchers_for, wrap_up
     from wardtwin.home import Home
-    from wardtwin.runs import Run
-    from wardtwin.telling import announce, watchers_for, wrap_up
+    from wardtwin.services import processes
+    from wardtwin.services.runs import Run
 
     pace = Pace(speed_of(speed), deadline, silence)
     hl7 = None
     if hl7_port is not None:
-        from wardtwin.readers.hl7.mllp import MllpOptions
+        from wardtwin.services.hl7.mllp import MllpOptions
 
         hl7 = MllpOptions(
             hl7_port, hl7_host, tuple(hl7_allow or ()), hl7_cert, hl7_key, hl7_client_ca
         )
     layout = table_format(columns, where, date_order)
     run = Run(site_of(site), mode, seed, days, feed, layout, live_feed or bool(hl7), timezone)
-    start = services.up if context.info_name == "up" else services.serve_twin
+    start = processes.up if context.info_name == "up" else processes.serve_twin
     with watchers_for(run, pace) as watchers:
-        controls = services.Controls(stop, announce, watchers, stoppable_progress(stop))
-        network = services.Network(broker, broker_port, port, host, hl7)
+        controls = processes.Controls(stop, announce, watchers, stoppable_progress(stop))
+        network = processes.Network(broker, broker_port, port, host, hl7)
         state = start(Home(data), run, pace, network, controls)
     wrap_up(state, data, stopped=stop.is_set())
 
@@ -129,9 +129,9 @@ def simulate(
     """Run the twin and the agents in one process, without a broker."""
     stop = stop_on_signal()
     from replay.runner import Pace
-    from wardtwin import runs
+    from wardtwin.cli.run_output import summary, watchers_for, wrap_up
     from wardtwin.home import Home
-    from wardtwin.telling import summary, watchers_for, wrap_up
+    from wardtwin.services import runs
 
     run = runs.Run(site_of(site), mode, seed, days)
     with watchers_for(run, Pace()) as watchers:
@@ -152,13 +152,13 @@ def _add_agent_command(role: "Player", summary: str) -> None:
         port: Port = 0,
     ) -> None:
         stop = stop_on_signal()
-        from wardtwin import services
+        from wardtwin.cli.run_output import announce
         from wardtwin.home import Home
-        from wardtwin.telling import announce
+        from wardtwin.services import processes
 
-        network = services.Network(broker, port=port, host=host)
-        controls = services.Controls(stop, announce)
-        services.serve_agent(Home(data), role, site_of(site), network, controls)
+        network = processes.Network(broker, port=port, host=host)
+        controls = processes.Controls(stop, announce)
+        processes.serve_agent(Home(data), role, site_of(site), network, controls)
 
 
 _add_agent_command("admitter", "Run the walk-in admitter.")

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from wardtwin.cli.app import DEFAULT_DATA, Data, Json, app
-from wardtwin.cli.terminal import print_json, print_table, say
+from wardtwin.reports.terminal import print_json, print_table, say
 
 
 @app.command()
@@ -23,10 +23,10 @@ def scorecard(
     json: Json = False,
 ) -> None:
     """Set the agents' advice against what happened, and say whether it is worth taking."""
+    from replay.log.backup import intact_since
     from replay.scorecard import scorecard as score
-    from replay.upkeep import intact_since
     from wardtwin.home import Home
-    from wardtwin.scorecard_report import remarks, scope, scorecard_report, tables, titled
+    from wardtwin.reports.scorecard import remarks, scope, scorecard_report, tables, titled
 
     home = Home(data)
     with home.log() as log:

@@ -7,7 +7,7 @@ import typer
 from wardtwin.cli.app import DEFAULT_DATA, Data, Host, SiteFile, serve, site_of
 from wardtwin.cli.hl7 import Hl7Allow, Hl7Cert, Hl7ClientCa, Hl7Host, Hl7Key
 from wardtwin.cli.run import Broker, Port
-from wardtwin.cli.terminal import say, stop_on_signal
+from wardtwin.reports.terminal import say, stop_on_signal
 
 
 @serve.command()
@@ -29,9 +29,9 @@ def hl7(
     """Take an HL7 feed over MLLP, for a twin that runs on the same --data."""
     stop = stop_on_signal()
     from wardtwin.home import Home
-    from wardtwin.readers.hl7.mllp import MllpOptions
-    from wardtwin.readers.hl7.service import serve_hl7
-    from wardtwin.services import Network
+    from wardtwin.services.hl7.mllp import MllpOptions
+    from wardtwin.services.hl7.service import serve_hl7
+    from wardtwin.services.processes import Network
 
     allowed = tuple(hl7_allow or ())
     options = MllpOptions(hl7_port, hl7_host, allowed, hl7_cert, hl7_key, hl7_client_ca)

@@ -11,9 +11,9 @@ from pydantic import BaseModel
 
 from bus_schemas.messages.planning import Forecast, Outlook
 from twin.calendar import DAY, local_day, local_time
-from twin.capacity import total_beds_on
+from twin.model.capacity import total_beds_on
 from twin.state import State
-from wardtwin.standing import in_beds, is_complete, reported_census
+from wardtwin.dashboard.occupancy import in_beds, is_complete, reported_census
 
 Level = Literal[
     "room", "above_safe", "full", "over", "low", "usual", "high", "very_high", "unknown", "partial"

@@ -14,7 +14,7 @@ from wardtwin.dashboard.recent import Decided, Recent
 Slot = Literal["saw_booked", "saw_walk_in", "idle", "booked", "free"]
 
 
-class Provider(BaseModel):
+class ProviderView(BaseModel):
     """The session that is under way, or else the next. Slots past the clinic's are overtime."""
 
     provider: str
@@ -40,15 +40,15 @@ class Decision(BaseModel):
     margin: float | None = None
 
 
-class Clinic(BaseModel):
+class ClinicView(BaseModel):
     slots: int
-    providers: list[Provider]
+    providers: list[ProviderView]
     decisions: list[Decision]
     closed_sessions: int
     ledger: float
 
 
-def clinic(state: State, recent: Recent) -> Clinic | None:
+def clinic(state: State, recent: Recent) -> ClinicView | None:
     settings = state.site.clinic
     if settings is None:
         return None
@@ -56,7 +56,7 @@ def clinic(state: State, recent: Recent) -> Clinic | None:
     for session in sorted(state.clinic.sessions.values(), key=lambda session: session.starts):
         if session.slot >= 0 or session.starts >= state.clock:
             current.setdefault(session.provider, session)
-    return Clinic(
+    return ClinicView(
         slots=settings.slots,
         providers=[
             _provider(state, recent, session, settings.slots)
@@ -68,7 +68,7 @@ def clinic(state: State, recent: Recent) -> Clinic | None:
     )
 
 
-def _provider(state: State, recent: Recent, session: Session, slots: int) -> Provider:
+def _provider(state: State, recent: Recent, session: Session, slots: int) -> ProviderView:
     visits = recent.visits.get(session_key(session.provider, session.starts), {})
     booked = {booking.slot for booking in session.expected.values()}
     booked.update(session.booked_queue.values())
@@ -78,7 +78,7 @@ def _provider(state: State, recent: Recent, session: Session, slots: int) -> Pro
             return "saw_booked" if visits[slot] == "booked" else "saw_walk_in"
         return "idle" if slot <= session.slot else "booked" if slot in booked else "free"
 
-    return Provider(
+    return ProviderView(
         provider=session.provider,
         session=local_time(session.starts, state.site.zone),
         under_way=session.slot >= 0,

@@ -7,8 +7,8 @@ from pydantic import BaseModel
 
 from twin.calendar import local_time
 from twin.state import State
-from wardtwin.dashboard.recent import Recent, Record
-from wardtwin.standing import is_complete
+from wardtwin.dashboard.occupancy import is_complete
+from wardtwin.dashboard.recent import AgentActivity, Recent
 
 Standing = Literal["answering", "declining", "silent", "not_asked"]
 
@@ -68,7 +68,7 @@ def agents(state: State, recent: Recent) -> list[Agent]:
     ]
 
 
-def _standing(record: Record) -> Standing:
+def _standing(record: AgentActivity) -> Standing:
     if not record.in_time:
         return "not_asked"
     if not record.in_time[-1]:

@@ -7,13 +7,13 @@ from typing import NamedTuple, TypeVar
 
 from bus_schemas.errors import WardtwinError
 from replay.log import EventLog
-from replay.upkeep import intact_since
+from replay.log.backup import intact_since
 from twin.calendar import local_day
 from twin.state import State
 from wardtwin.dashboard import recent
+from wardtwin.dashboard.plan_preview import PlanPreview
 from wardtwin.dashboard.recent import Recent
 from wardtwin.dashboard.shared import Shared
-from wardtwin.dashboard.unasked import Unasked
 from wardtwin.dashboard.view import View, view
 from wardtwin.dashboard.waits import Waits, waits
 from wardtwin.home import Home
@@ -40,7 +40,7 @@ class Moment:
         self._home, self._at, self._running = home, at, running
         self._turn, self._log_id = Lock(), ""
         self._state, self._recent = State(), Recent()
-        self._unasked = Unasked(home.models)
+        self._unasked = PlanPreview(home.models)
         self.view = Shared(self._view, VIEW_SECONDS)
         self.waits = Shared(self._waits, WAITS_SECONDS)
 

@@ -16,8 +16,8 @@ from bus_schemas.messages.planning import (
 )
 from twin.calendar import local_day
 from twin.state import State
-from wardtwin.dashboard.recent import Record
-from wardtwin.standing import latest_forecast
+from wardtwin.dashboard.occupancy import latest_forecast
+from wardtwin.dashboard.recent import AgentActivity
 
 HISTORY_DAYS = 10
 
@@ -41,7 +41,7 @@ class UnitAdvice(Levers):
     grounds: Grounds | None
 
 
-class Advice(BaseModel):
+class AdviceView(BaseModel):
     """The plan for `date`. If there is none, `missing` says why.
 
     A plan on imported history is worked out for the page, and is not `logged`.
@@ -57,14 +57,14 @@ class Advice(BaseModel):
 class Planner(BaseModel):
     fans: list[Fan]
     warnings: list[str]
-    advice: Advice
+    advice: AdviceView
 
 
 def forecast_of(state: State, unasked: Action | None) -> Forecast | None:
     return unasked.forecast if isinstance(unasked, OccupancyPlanned) else latest_forecast(state)
 
 
-def planner(state: State, record: Record, unasked: Action | None) -> Planner | None:
+def planner(state: State, record: AgentActivity, unasked: Action | None) -> Planner | None:
     if "planner" not in state.agents:
         return None
     today = local_day(state.clock, state.site.zone)
@@ -91,7 +91,7 @@ def _fan(state: State, unit: str | None, outlook: Outlook, today: date) -> Fan:
     return Fan(unit=unit, measure=outlook.measure, history=history, nights=nights)
 
 
-def _advice(state: State, record: Record, unasked: Action | None, today: date) -> Advice:
+def _advice(state: State, record: AgentActivity, unasked: Action | None, today: date) -> AdviceView:
     plan = unasked if isinstance(unasked, OccupancyPlanned) else state.wards.plan
     if plan and plan.date == today:
         units = [
@@ -99,13 +99,13 @@ def _advice(state: State, record: Record, unasked: Action | None, today: date) -
             for unit in plan.units | plan.grounds
         ]
         units.sort(key=lambda unit: -unit.total)
-        return Advice(
+        return AdviceView(
             date=today, logged=not unasked, carried_out=state.wards.plan_applied, units=units
         )
     if isinstance(unasked, Declined):
-        return Advice(date=today, missing=unasked.reason)
+        return AdviceView(date=today, missing=unasked.reason)
     if record.in_time and not record.in_time[-1]:
-        return Advice(date=today, missing="the planner did not answer in time")
-    return Advice(
+        return AdviceView(date=today, missing="the planner did not answer in time")
+    return AdviceView(
         date=today, missing=record.declined or "the first plan comes with the next midnight"
     )

@@ -9,8 +9,8 @@ from prometheus_client import CollectorRegistry, Gauge
 from pydantic_core import to_json
 
 from bus_schemas.errors import WardtwinError
-from wardtwin.dashboard.api import application
 from wardtwin.dashboard.moment import Moment
+from wardtwin.dashboard.routes import application
 from wardtwin.dashboard.scoring import Scoring
 from wardtwin.home import Home
 

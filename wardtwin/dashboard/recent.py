@@ -26,7 +26,7 @@ class Decided(NamedTuple):
 
 
 @dataclass
-class Record:
+class AgentActivity:
     """An agent's latest questions. `declined` is the reason that its last answer gave none."""
 
     in_time: deque[bool] = field(default_factory=lambda: deque(maxlen=OUTCOMES))
@@ -40,7 +40,7 @@ class Recent:
 
     def __init__(self) -> None:
         self.decisions: deque[Decided] = deque(maxlen=DECISIONS)
-        self.agents: defaultdict[str, Record] = defaultdict(Record)
+        self.agents: defaultdict[str, AgentActivity] = defaultdict(AgentActivity)
         self.visits: dict[str, dict[int, str]] = {}  # by session and slot: who was seen
         self.fed_at: datetime | None = None
         self._slots: dict[str, Decided] = {}

@@ -16,8 +16,8 @@ from prometheus_client.registry import Collector
 from pydantic import BaseModel
 
 from bus_schemas.errors import WardtwinError
+from wardtwin.dashboard.gauges import gauge, single
 from wardtwin.dashboard.shared import Shared
-from wardtwin.gauges import gauge, single
 from wardtwin.home import Home
 
 PAGE_SECONDS = 30.0
@@ -41,22 +41,22 @@ class Figure(BaseModel):
     basis: str
 
 
-class Score(BaseModel):
+class ScoreView(BaseModel):
     verdict: str
     summary: str
     notes: list[str]
     rows: list[Figure]
 
 
-class Scorecard(BaseModel):
+class ScorecardView(BaseModel):
     """The words of `wardtwin scorecard`, for the whole log."""
 
     since: date | None
     through: date | None
     notes: list[str]
-    admitter: Score | None
-    delay: Score | None
-    planner: Score | None
+    admitter: ScoreView | None
+    delay: ScoreView | None
+    planner: ScoreView | None
 
 
 class Scoring(Collector):
@@ -89,13 +89,13 @@ class Scoring(Collector):
     def _figure(self, path: str) -> Any:
         return reduce(lambda part, key: part and part[key], path.split("."), self._document or None)
 
-    def _card(self) -> Scorecard:
+    def _card(self) -> ScorecardView:
         with self._home.log() as log:
             version = log.id, log.head
         if version != self._version:
             self._document, self._version = json.loads(self._score()), version
         self._scored_at = time.monotonic()
-        return Scorecard.model_validate(self._document)
+        return ScorecardView.model_validate(self._document)
 
     def _score(self) -> str:
         command = ["-P", "-m", "wardtwin", "scorecard", "--json", f"--data={self._home.path}"]

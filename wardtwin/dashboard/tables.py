@@ -7,9 +7,9 @@ from pydantic import BaseModel
 
 from bus_schemas.messages.planning import Night
 from bus_schemas.site.agents import ROLES
-from wardtwin.dashboard.scoring import Figure, Scorecard
+from wardtwin.dashboard.scoring import Figure, ScorecardView
 from wardtwin.dashboard.view import View
-from wardtwin.spreadsheet import csv_bytes
+from wardtwin.reports.spreadsheet import csv_bytes
 
 Table = Literal["units", "forecast", "providers", "decisions", "agents"]
 _LEADING = ("pseudonym", "agent", "unit", "patient_class", "place", "waiting")
@@ -39,7 +39,7 @@ def rows_of(view: View, table: Table) -> Sequence[BaseModel]:
     return []
 
 
-def figures(card: Scorecard) -> list[AgentFigure]:
+def figures(card: ScorecardView) -> list[AgentFigure]:
     scores = {role: score for role in ROLES if (score := getattr(card, role))}
     return [AgentFigure(agent=role, **dict(row)) for role in scores for row in scores[role].rows]
 

@@ -5,16 +5,16 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
-from bus_schemas.messages.premises import Mode, Origin
+from bus_schemas.messages.configuration import Mode, Origin
 from replay.log import EventLog
 from twin.calendar import local_time
 from twin.state import State
 from wardtwin.dashboard.beds import Beds, beds
-from wardtwin.dashboard.clinic import Clinic, clinic
+from wardtwin.dashboard.clinic import ClinicView, clinic
 from wardtwin.dashboard.health import Agent, Feed, agents, feed
 from wardtwin.dashboard.outlook import Planner, forecast_of, planner
+from wardtwin.dashboard.plan_preview import PlanPreview
 from wardtwin.dashboard.recent import Recent
-from wardtwin.dashboard.unasked import Unasked
 
 
 class Queue(BaseModel):
@@ -41,11 +41,11 @@ class View(BaseModel):
     agents: list[Agent]
     beds: Beds | None
     planner: Planner | None
-    clinic: Clinic | None
+    clinic: ClinicView | None
     waitlist: Queue | None
 
 
-def view(state: State, recent: Recent, log: EventLog, unasked: Unasked) -> View:
+def view(state: State, recent: Recent, log: EventLog, unasked: PlanPreview) -> View:
     record = recent.agents["planner"]
     answer = unasked.answer(state, record)
     site, source = state.site, feed(state, recent)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from agents.delay.chances import Chance
 
 
-class Estimate(BaseModel):
+class WaitEstimate(BaseModel):
     """The chance of a bed in time. Given one, it comes from `earliest` to `latest` 8 times in 10.
 
     Where no prediction can be made, `reason` says why.
@@ -25,7 +25,7 @@ class Estimate(BaseModel):
     reason: str | None = None
 
 
-class ClassRow(Estimate):
+class ClassRow(WaitEstimate):
     """A class. The estimate is for a patient who would join it now."""
 
     patient_class: str
@@ -34,14 +34,14 @@ class ClassRow(Estimate):
     expected_admissions: float | None
 
 
-class ListingRow(Estimate):
+class ListingRow(WaitEstimate):
     pseudonym: str
     patient_class: str
     place: int
     waited_days: int
 
 
-class Waitlist(BaseModel):
+class WaitlistView(BaseModel):
     time: datetime
     classes: list[ClassRow]
 
@@ -49,7 +49,7 @@ class Waitlist(BaseModel):
 class Waits(NamedTuple):
     """The totals of each class, the rows about single patients, and the state behind both."""
 
-    totals: Waitlist
+    totals: WaitlistView
     listings: list[ListingRow]
     state: State
 
@@ -81,17 +81,17 @@ def waits(state: State) -> Waits:
             )
         )
     time = local_time(state.clock, state.site.zone)
-    return Waits(Waitlist(time=time, classes=classes), listings, state)
+    return Waits(WaitlistView(time=time, classes=classes), listings, state)
 
 
-def on_joining(state: State, patient_class: str, within_days: float | None = None) -> Estimate:
+def on_joining(state: State, patient_class: str, within_days: float | None = None) -> WaitEstimate:
     from agents.delay.chances import chance_on_joining
 
     return _dated(state, chance_on_joining(state, patient_class, within_days))
 
 
-def _dated(state: State, chance: "Chance") -> Estimate:
-    estimate = Estimate(p_admit=chance.p_admit, reason=chance.reason)
+def _dated(state: State, chance: "Chance") -> WaitEstimate:
+    estimate = WaitEstimate(p_admit=chance.p_admit, reason=chance.reason)
     if wait := chance.wait_days:
         estimate.earliest, estimate.expected, estimate.latest = (
             local_day(state.clock + int(days * DAY), state.site.zone)

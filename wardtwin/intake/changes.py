@@ -12,15 +12,15 @@ from bus_schemas.messages.clinic import Booked
 from bus_schemas.messages.envelope import Payload
 from bus_schemas.messages.facts import Personal
 from twin.calendar import local_day
-from wardtwin.intake.appointments import appointment_steps, settled
-from wardtwin.intake.attendance import TRAITS, Attendance
-from wardtwin.intake.listings import listed_stay_steps, listing_steps
-from wardtwin.intake.nights import Recount
-from wardtwin.intake.notes import Position
-from wardtwin.intake.sessions import Timetable
-from wardtwin.intake.stays import stay_steps, why_no_stay
-from wardtwin.intake.store import Record, Records, Said, Step
-from wardtwin.intake.vocabulary import Vocabulary
+from wardtwin.intake.census.nights import Recount
+from wardtwin.intake.store.notes import Position
+from wardtwin.intake.store.records import Record, Records, Step, StoredFact
+from wardtwin.intake.timelines.appointments import appointment_steps, settled
+from wardtwin.intake.timelines.attendance import TRAITS, PastAttendance
+from wardtwin.intake.timelines.listings import listed_stay_steps, listing_steps
+from wardtwin.intake.timelines.sessions import Timetable
+from wardtwin.intake.timelines.stays import stay_steps, why_no_stay
+from wardtwin.intake.timelines.vocabulary import Vocabulary
 
 PAGE_RECORDS = 500
 MAX_FACTS_OF_A_SUBJECT = 5000
@@ -37,7 +37,7 @@ class Changes:
     def __init__(self, records: Records, words: Vocabulary, position: Position) -> None:
         self._records, self._words, self._timetable = records, words, Timetable(words.site)
         self._cursor, self._playing = position.cursor, position.playing
-        self._attendance = Attendance(records, ())
+        self._attendance = PastAttendance(records, ())
         today = None if position.cursor is None else local_day(position.cursor, words.site.zone)
         self.recount = Recount(words.site.zone, today)
         self.due: list[Due] = []
@@ -54,7 +54,7 @@ class Changes:
         bar: Progress = quietly,
     ) -> None:
         """Add facts that came with an import, and were written down at `known_at`."""
-        self._attendance = Attendance(self._records, facts)
+        self._attendance = PastAttendance(self._records, facts)
         subject = itemgetter(0)
         groups = ((key, list(said)) for key, said in groupby(sorted(facts, key=subject), subject))
         for _ in bar(range(0, len(facts), PAGE_RECORDS), "Working out timelines"):
@@ -173,7 +173,7 @@ def _add(record: Record, facts: list[Personal], number: int, known_at: int) -> b
         types = {kinds.Absence, *map(type, facts)}
         repeats = [each for each in held if type(each) in types][-len(facts) :] == facts
         new = [] if repeats and not isinstance(facts[0], kinds.Sighting) else facts
-    record.said += [Said(number, getattr(f, "recorded", None) or known_at, f) for f in new]
+    record.said += [StoredFact(number, getattr(f, "recorded", None) or known_at, f) for f in new]
     if len(record.said) > 1:
         record.said = _without_old_updates(record.said)
     if len(record.said) > MAX_FACTS_OF_A_SUBJECT:
@@ -185,9 +185,9 @@ def _add(record: Record, facts: list[Personal], number: int, known_at: int) -> b
     return bool(new) and [each.fact for each in record.said] != held
 
 
-def _without_old_updates(said: list[Said]) -> list[Said]:
+def _without_old_updates(said: list[StoredFact]) -> list[StoredFact]:
     """A long stay gets thousands of updates that differ only in their own time."""
-    kept: dict[object, Said] = {}
+    kept: dict[object, StoredFact] = {}
     for index, each in enumerate(said):
         key: object = index
         if isinstance(fact := each.fact, kinds.Movement) and fact.kind == "update":

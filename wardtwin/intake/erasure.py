@@ -3,9 +3,9 @@
 from bus_schemas.errors import BadInput
 from replay.log import EventLog
 from wardtwin.home import Home
-from wardtwin.intake.notes import Sources
 from wardtwin.intake.pseudonyms import Scope, pseudonyms_of
-from wardtwin.intake.store import Records, has_tables
+from wardtwin.intake.store.notes import Sources
+from wardtwin.intake.store.records import Records, has_tables
 
 
 def subjects_of(home: Home, log: EventLog, identifier: str, scope: Scope = "patient") -> set[str]:

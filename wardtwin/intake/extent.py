@@ -11,8 +11,8 @@ from bus_schemas.errors import BadInput
 from bus_schemas.messages import facts as kinds
 from bus_schemas.messages.intake import ImportKind, Lack
 from twin.calendar import DAY, ONE_DAY, instant, local_day
-from wardtwin.intake.coverage import UNSEEN_SHARE, with_message_at
-from wardtwin.intake.notes import Span
+from wardtwin.intake.census.coverage import UNSEEN_SHARE, with_message_at
+from wardtwin.intake.store.notes import Span
 
 Period = tuple[int, int | None]  # of a stay
 LEAST_CENSUS_TO_TELL = 10  # below it, empty beds at an extract's end may be chance

@@ -15,22 +15,22 @@ from bus_schemas.messages.intake import ImportKind
 from bus_schemas.site import Site
 from bus_schemas.site.file import changed
 from bus_schemas.site.reading import TableFormat
-from replay.premises import require_origin
+from replay.configuration import require_origin
 from replay.sequencer import Sequencer
 from twin.calendar import ONE_DAY, instant, local_day
 from twin.state import State
 from wardtwin.home import Home
-from wardtwin.intake.batch import Batch
 from wardtwin.intake.extent import extent_of
-from wardtwin.intake.loading import Loading, Outcome
-from wardtwin.intake.orders import rehearse, submit
+from wardtwin.intake.loading import ImportResult, Loading
+from wardtwin.intake.playback import Playback
 from wardtwin.intake.pseudonyms import pseudonyms_of
+from wardtwin.intake.readers.batch import Batch
+from wardtwin.intake.readers.kinds import READERS
+from wardtwin.intake.readers.source import Source
 from wardtwin.intake.starter import starter_text
-from wardtwin.intake.vocabulary import words_in
+from wardtwin.intake.timelines.vocabulary import words_in
 from wardtwin.intake.work import Load, Reconcile, Work
-from wardtwin.intake.worlds import Playback
-from wardtwin.readers.kinds import READERS
-from wardtwin.readers.source import Source
+from wardtwin.intake.write_queue import rehearse, submit
 
 STARTER_FILE = "site.toml"
 DOUBTFUL_FILE = "doubtful-dates.csv"
@@ -53,7 +53,7 @@ class Files:
     as_of: date | datetime | None = None
 
 
-class Summary(Outcome):
+class Summary(ImportResult):
     """What was read, and what became of it. `unread` counts rows or messages, by cause."""
 
     kind: ImportKind

@@ -13,22 +13,22 @@ from bus_schemas.site import Site
 from replay.sequencer import Sequencer
 from twin.calendar import DAY, instant, local_time
 from twin.state import Draft
+from wardtwin.intake.census.coverage import with_message_at
 from wardtwin.intake.changes import Changes
-from wardtwin.intake.chronicle import Chronicle
 from wardtwin.intake.clinic_clock import ClinicClock
-from wardtwin.intake.coverage import with_message_at
-from wardtwin.intake.desk import Desk
+from wardtwin.intake.event_writer import EventWriter
 from wardtwin.intake.loading import Loading
-from wardtwin.intake.notes import Sources
-from wardtwin.intake.sessions import Timetable
-from wardtwin.intake.vocabulary import words_in
-from wardtwin.intake.worlds import Still
+from wardtwin.intake.playback import StoppedWorld
+from wardtwin.intake.store.notes import Sources
+from wardtwin.intake.timelines.sessions import Timetable
+from wardtwin.intake.timelines.vocabulary import words_in
+from wardtwin.intake.transaction import Transaction
 
 HOUR = 3600
 MAX_LEAP = 7 * DAY  # what lies further back is history, and what lies further ahead a mistake
 
 
-class Live(Still):
+class Live(StoppedWorld):
     """Time starts with the first message, and then runs with the wall clock.
 
     A message from later than the twin's clock moves that on, so a recording can be sent at any
@@ -44,57 +44,67 @@ class Live(Still):
     ) -> None:
         self._sequencer, self._state, self._now = sequencer, sequencer.state, now
         loading = Loading(sequencer, models, site)
-        loading.play(loading.desk.changes())
+        loading.play(loading.transaction.changes())
         self._wake_at: int | None = None
-        self._desk, self._sources = loading.desk, ""
-        self._plan(self._desk)
+        self._transaction, self._sources = loading.transaction, ""
+        self._plan(self._transaction)
 
     def next_at(self) -> int:
         return self._wake_at or int(self._now()) + HOUR
 
     def step(self) -> None:
-        desk = self._open_desk()
-        now, quiet_at = int(self._now() + desk.position.offset), self._quiet_at(desk)
+        transaction = self._open_desk()
+        now, quiet_at = int(self._now() + transaction.position.offset), self._quiet_at(transaction)
         if quiet_at is not None and quiet_at <= now:
-            self._advance(desk, quiet_at)
-            since = local_time(desk.position.heard_at or quiet_at, desk.site.zone)
+            self._advance(transaction, quiet_at)
+            since = local_time(transaction.position.heard_at or quiet_at, transaction.site.zone)
             self._sequencer.record(Draft(FeedQuiet(since=since), quiet_at))
-        self._advance(desk, now)
-        self._plan(desk)
+        self._advance(transaction, now)
+        self._plan(transaction)
 
     def take(self, message: Message) -> None:
         if not isinstance(report := message.data, Reported):
             raise Refusal("forbidden", f"a feed reports what it hears as {Reported.TYPE}")
-        desk, wall = self._open_desk(), self._now()
+        transaction, wall = self._open_desk(), self._now()
         movements = [_not_ahead(each, int(wall)) for each in report.movements]
         facts: list[Personal] = [*movements, *report.appointments, *report.merges]
         times = [m.at for m in movements] + [a.recorded for a in report.appointments if a.recorded]
-        desk.require_key(report.key_id)
-        strangers = desk.meet(words_in(facts))
-        restate = self._hear(desk, max(times), wall) if times else False
+        transaction.require_key(report.key_id)
+        strangers = transaction.meet(words_in(facts))
+        restate = self._hear(transaction, max(times), wall) if times else False
         for each in movements:
-            is_new_day = with_message_at(desk.position.heard, each.at, desk.site.zone)
-            restate |= is_new_day and desk.day(each.at) < desk.day(desk.position.ticked)
+            is_new_day = with_message_at(transaction.position.heard, each.at, transaction.site.zone)
+            restate |= is_new_day and transaction.day(each.at) < transaction.day(
+                transaction.position.ticked
+            )
         try:
-            changes = desk.changes()
+            changes = transaction.changes()
             changes.learn(facts, 0, int(wall))
-            self._tell(desk, changes, desk.position.ticked if times else None, restate=restate)
+            self._tell(
+                transaction,
+                changes,
+                transaction.position.ticked if times else None,
+                restate=restate,
+            )
             for kind, word in strangers:
                 self._sequencer.record(Draft(WordMet(kind=kind, word=word), self._state.clock))
         finally:
-            self._plan(desk)
+            self._plan(transaction)
 
-    def _open_desk(self) -> Desk:
+    def _open_desk(self) -> Transaction:
         """The last one will do, unless an import has come between."""
-        desk = self._desk
-        if desk.site is not self._state.site or Sources.stored(desk.db) != self._sources:
-            self._desk = Desk(self._sequencer, self._state.site)
-        desk.db.begin()
-        return self._desk
+        transaction = self._transaction
+        if (
+            transaction.site is not self._state.site
+            or Sources.stored(transaction.db) != self._sources
+        ):
+            self._transaction = Transaction(self._sequencer, self._state.site)
+        transaction.db.begin()
+        return self._transaction
 
-    def _hear(self, desk: Desk, at: int, wall: float) -> bool:
+    def _hear(self, transaction: Transaction, at: int, wall: float) -> bool:
         """Move the clock on to a message's time. True if the feed was not known to be alive."""
-        position = desk.position
+        position = transaction.position
         if position.heard_at is None:
             position.offset, position.ticked = at - wall, at
         elif at > max(wall, wall + position.offset) + MAX_LEAP:
@@ -104,42 +114,51 @@ class Live(Still):
             position.offset = min(position.offset, 0)
         position.heard_at = now = max(at, int(wall + position.offset))
         wakes = not self._state.feed.live or self._state.feed.quiet_since is not None
-        self._advance(desk, now)
+        self._advance(transaction, now)
         if wakes:
             self._sequencer.record(Draft(FeedHeard(), now, source=FEED))
         return wakes
 
-    def _advance(self, desk: Desk, to: int) -> None:
-        position, clinic = desk.position, ClinicClock(desk)
+    def _advance(self, transaction: Transaction, to: int) -> None:
+        position, clinic = transaction.position, ClinicClock(transaction)
         position.ticked = max(position.ticked, to - MAX_LEAP)
-        while (bell := _next_bell(desk, position.ticked)) <= to:
+        while (bell := _next_bell(transaction, position.ticked)) <= to:
             position.ticked = bell
-            self._tell(desk, desk.changes(), bell, restate=False)
+            self._tell(transaction, transaction.changes(), bell, restate=False)
             clinic.close_sessions(bell, TWIN)
             clinic.open_slots(bell)
         position.ticked = max(position.ticked, to)
 
-    def _tell(self, desk: Desk, changes: Changes, until: int | None, *, restate: bool) -> None:
-        recent = desk.position.ticked - MAX_LEAP
-        chronicle = Chronicle(desk, changes, until, lambda at, *_: at > recent, timed=True)
-        chronicle.play(restate=restate)
+    def _tell(
+        self, transaction: Transaction, changes: Changes, until: int | None, *, restate: bool
+    ) -> None:
+        recent = transaction.position.ticked - MAX_LEAP
+        event_writer = EventWriter(
+            transaction, changes, until, lambda at, *_: at > recent, timed=True
+        )
+        event_writer.play(restate=restate)
 
-    def _quiet_at(self, desk: Desk) -> int | None:
-        heard_at, minutes = desk.position.heard_at, desk.site.intake.stale_after_minutes
+    def _quiet_at(self, transaction: Transaction) -> int | None:
+        heard_at, minutes = (
+            transaction.position.heard_at,
+            transaction.site.intake.stale_after_minutes,
+        )
         if heard_at is None or self._state.feed.quiet_since is not None:
             return None
         return heard_at + math.ceil(60 * minutes)
 
-    def _plan(self, desk: Desk) -> None:
+    def _plan(self, transaction: Transaction) -> None:
         """Save the notes, and set the next time to wake."""
-        position, sources = desk.position, desk.sources.model_dump_json()
-        position.save(desk.db)
+        position, sources = transaction.position, transaction.sources.model_dump_json()
+        position.save(transaction.db)
         if sources != self._sources:
-            desk.sources.save(desk.db)
+            transaction.sources.save(transaction.db)
             self._sources = sources
         if position.heard_at is not None:
-            bell = _next_bell(desk, position.ticked)
-            self._wake_at = math.ceil(min(bell, self._quiet_at(desk) or bell) - position.offset)
+            bell = _next_bell(transaction, position.ticked)
+            self._wake_at = math.ceil(
+                min(bell, self._quiet_at(transaction) or bell) - position.offset
+            )
 
 
 def _not_ahead(movement: Movement, wall: int) -> Movement:
@@ -147,9 +166,9 @@ def _not_ahead(movement: Movement, wall: int) -> Movement:
     return movement._replace(at=min(movement.at, max(movement.recorded, wall)))
 
 
-def _next_bell(desk: Desk, after: int) -> int:
+def _next_bell(transaction: Transaction, after: int) -> int:
     """The next midnight, huddle, start of a slot or end of a session."""
-    timetable, day = Timetable(desk.site), desk.day(after)
-    huddle = instant(day, desk.site.zone, desk.site.planning.huddle_time)
+    timetable, day = Timetable(transaction.site), transaction.day(after)
+    huddle = instant(day, transaction.site.zone, transaction.site.planning.huddle_time)
     bells = (huddle, timetable.day_ends(after), *timetable.bells(day))
     return min(bell for bell in bells if bell > after)

@@ -16,23 +16,23 @@ from bus_schemas.messages.intake import Imported, ImportKind, Undone, WordKind, 
 from bus_schemas.messages.waitlist import Joined
 from bus_schemas.messages.wards import CensusTaken
 from bus_schemas.site import Site
-from replay.premises import configure, require_origin
+from replay.configuration import configure, require_origin
 from replay.sequencer import Sequencer
 from twin.calendar import instant
 from twin.state import Draft
 from wardtwin.intake.bulk import BULK_FACTS
+from wardtwin.intake.census.figures import capacity_changes
 from wardtwin.intake.changes import Changes
-from wardtwin.intake.chronicle import Chronicle, IsNews
 from wardtwin.intake.clinic_clock import ClinicClock
-from wardtwin.intake.desk import Desk
+from wardtwin.intake.event_writer import EventWriter, IsNews
 from wardtwin.intake.extent import Extent
-from wardtwin.intake.figures import capacity_changes
-from wardtwin.intake.notes import Import
-from wardtwin.intake.vocabulary import words_in
+from wardtwin.intake.store.notes import Import
+from wardtwin.intake.timelines.vocabulary import words_in
+from wardtwin.intake.transaction import Transaction
 from wardtwin.intake.waitlists import waitlist_facts
 
 
-class Outcome(BaseModel):
+class ImportResult(BaseModel):
     """What an import did. It counts stays, listings, appointments or figures, not rows.
 
     It has no `number` if it brought nothing new.
@@ -68,39 +68,43 @@ class Loading:
         self._sequencer, self._models, self._state = sequencer, models, sequencer.state
         self._bar = bar
         require_origin(self._state, "real")
-        self.desk = Desk(sequencer, site or self._state.site)
+        self.transaction = Transaction(sequencer, site or self._state.site)
         if key_id:
-            self.desk.require_key(key_id)
-        self.outcome = Outcome()
+            self.transaction.require_key(key_id)
+        self.outcome = ImportResult()
         self._entry: Import | None = None
         self._extent: Extent | None = None
         if self._state.seq:
             self._configure(self._state.clock)
-        self._is_first = not (self.desk.sources.imports or self.desk.position.heard)
+        self._is_first = not (self.transaction.sources.imports or self.transaction.position.heard)
         self._remap()
 
     def learn(self, kind: ImportKind, facts: Sequence[Fact], extent: Extent) -> Changes:
-        desk, outcome, self._extent = self.desk, self.outcome, extent
-        strangers = desk.meet(words_in(facts))
+        transaction, outcome, self._extent = self.transaction, self.outcome, extent
+        strangers = transaction.meet(words_in(facts))
         outcome.new_words = [] if self._is_first else strangers
-        number, changes = len(desk.sources.imports) + 1, desk.changes()
+        number, changes = len(transaction.sources.imports) + 1, transaction.changes()
         if kind in ("census", "capacity"):
-            outcome.new, outcome.changed, outcome.known = desk.figures.add(number, facts)
+            outcome.new, outcome.changed, outcome.known = transaction.figures.add(number, facts)
             changes.stored = outcome.new + outcome.changed
         else:
             personal = [f for f in facts if not isinstance(f, kinds.Headcount | kinds.Capacity)]
             if kind == "waitlist":
-                personal = waitlist_facts(desk, personal, extent.known_at, outcome.remarks)
-            with desk.undone_if_refused():
+                personal = waitlist_facts(transaction, personal, extent.known_at, outcome.remarks)
+            with transaction.undone_if_refused():
                 changes.learn(personal, number, extent.known_at, self._bar)
             self._count(changes)
         if kind == "waitlist":  # those who joined on one day stand in the order of their rows
             rank = {fact[0]: row for row, fact in enumerate(facts)}
             changes.due.sort(key=lambda due: rank.get(due[1], 0))
         is_later = self._ends_at() > self._state.clock
-        if changes.stored or is_later or any(span not in desk.spans for span in extent.spans):
+        if (
+            changes.stored
+            or is_later
+            or any(span not in transaction.spans for span in extent.spans)
+        ):
             self._entry = Import(number=number, kind=kind, facts=len(facts), spans=extent.spans)
-            desk.sources.imports.append(self._entry)
+            transaction.sources.imports.append(self._entry)
             outcome.number = number
         outcome.since, outcome.through = extent.since, extent.through
         if len(extent.spans) > 1:
@@ -108,42 +112,46 @@ class Loading:
         outcome.bed_list = extent.is_bed_list
         return changes
 
-    def chronicle(self, changes: Changes, is_news: IsNews) -> Chronicle:
+    def event_writer(self, changes: Changes, is_news: IsNews) -> EventWriter:
         """Begin the log if it is new, and return all that is to be logged."""
-        desk, extent, cursor = self.desk, self._extent, self.desk.position.cursor
-        if desk.position.playing:
+        transaction, extent, cursor = (
+            self.transaction,
+            self._extent,
+            self.transaction.position.cursor,
+        )
+        if transaction.position.playing:
             changes.resume()
-        until = max((span.until for span in desk.spans), default=None)
+        until = max((span.until for span in transaction.spans), default=None)
         timed = extent is not None and "times" not in extent.lacks
-        chronicle = Chronicle(desk, changes, until, is_news, timed=timed)
-        if self._entry and (self._entry.spans or chronicle.until != cursor):
-            self._entry.until = chronicle.until
+        event_writer = EventWriter(transaction, changes, until, is_news, timed=timed)
+        if self._entry and (self._entry.spans or event_writer.until != cursor):
+            self._entry.until = event_writer.until
         if self._state.seq == 0:
-            firsts = [desk.day(chronicle.earliest)] if chronicle.earliest else []
+            firsts = [transaction.day(event_writer.earliest)] if event_writer.earliest else []
             firsts += [extent.since] if extent and extent.since else []
-            self._configure(instant(min(firsts), desk.site.zone) if firsts else 0)
-        return chronicle
+            self._configure(instant(min(firsts), transaction.site.zone) if firsts else 0)
+        return event_writer
 
-    def play(self, changes: Changes) -> Outcome:
+    def play(self, changes: Changes) -> ImportResult:
         """Log the changes at once, with the rest of any interrupted file."""
-        chronicle = self.chronicle(changes, self._news(changes))
+        event_writer = self.event_writer(changes, self._news(changes))
         entry = self._entry
         bulk = entry is not None and entry.kind != "bed list" and entry.facts > BULK_FACTS
-        chronicle.play(restate=True, bar=self._bar, bulk=bulk)
-        self.desk.position.playing = False
-        self.outcome.restated_days += chronicle.restated_days
+        event_writer.play(restate=True, bar=self._bar, bulk=bulk)
+        self.transaction.position.playing = False
+        self.outcome.restated_days += event_writer.restated_days
         if self._extent and self._extent.clinic_until:
-            ClinicClock(self.desk).close_sessions(self._extent.clinic_until, IMPORT)
+            ClinicClock(self.transaction).close_sessions(self._extent.clinic_until, IMPORT)
         self.announce()
         return self.outcome
 
     def announce(self) -> None:
         """Log what is no part of a timeline, and save the notes."""
-        desk, outcome = self.desk, self.outcome
-        capacity = desk.figures.capacity(desk.words)
-        for change in capacity_changes(desk.sources.capacity, capacity):
+        transaction, outcome = self.transaction, self.outcome
+        capacity = transaction.figures.capacity(transaction.words)
+        for change in capacity_changes(transaction.sources.capacity, capacity):
             self._log(change)
-        desk.sources.capacity = capacity
+        transaction.sources.capacity = capacity
         for kind, word in outcome.new_words:
             self._log(WordMet(kind=kind, word=word))
         if self._entry and self._extent:
@@ -152,28 +160,28 @@ class Loading:
             imported = Imported.model_validate(about | period | {"lacks": self._extent.lacks})
             self._sequencer.record(Draft(imported, self._ends_at(), source=IMPORT))
         outcome.too_long = len(self._state.feed.too_long)
-        desk.sources.save(desk.db)
-        desk.position.save(desk.db)
+        transaction.sources.save(transaction.db)
+        transaction.position.save(transaction.db)
 
-    def undo(self) -> Outcome:
+    def undo(self) -> ImportResult:
         """Take out the last import that still stands. A later one may lean on an earlier one."""
-        desk, position = self.desk, self.desk.position
-        standing = [each for each in desk.sources.imports if not each.undone]
+        transaction, position = self.transaction, self.transaction.position
+        standing = [each for each in transaction.sources.imports if not each.undone]
         if not standing:
             raise BadInput("this log has no import to undo")
         if position.playing:
-            self.play(desk.changes())
+            self.play(transaction.changes())
         last = standing.pop()
         last.undone, self.outcome.number = True, last.number
-        desk.figures.remove(last.number)
-        changes = desk.changes()
+        transaction.figures.remove(last.number)
+        changes = transaction.changes()
         if position.heard_at is None:
             untils = [each.until for each in standing if each.until is not None]
             position.cursor = max(untils, default=None)
-            changes.recount.today = desk.day(max(untils)) if untils else None
+            changes.recount.today = transaction.day(max(untils)) if untils else None
         changes.rework(without=last.number)
         if last.kind == "waitlist":
-            desk.sources.has_listings = any(each.kind == "waitlist" for each in standing)
+            transaction.sources.has_listings = any(each.kind == "waitlist" for each in standing)
         self._count(changes)
         self.play(changes)
         self._log(Undone(number=last.number))
@@ -185,27 +193,29 @@ class Loading:
         return max(self._state.clock, as_of or self._state.clock)
 
     def _remap(self) -> None:
-        if not self.desk.take_up_settings():
+        if not self.transaction.take_up_settings():
             return
-        changes = self.desk.changes()
+        changes = self.transaction.changes()
         changes.rework()
-        if self.desk.position.playing:
+        if self.transaction.position.playing:
             changes.pause()
-        Chronicle(self.desk, changes, None, lambda *_: False, timed=False).play(restate=True)
+        EventWriter(self.transaction, changes, None, lambda *_: False, timed=False).play(
+            restate=True
+        )
         self.announce()
         if remapped := changes.tally["new"] + changes.tally["changed"]:
             self.outcome.remarks.append(f"The site file changed {remapped:,} earlier records.")
 
     def _news(self, changes: Changes) -> IsNews:
         """A first extract of its kind is history. What a later one adds at the end is news."""
-        desk, clock = self.desk, self._state.clock
+        transaction, clock = self.transaction, self._state.clock
         had_days = bool(self._state.census.days)
-        had_listings = desk.sources.has_listings
+        had_listings = transaction.sources.has_listings
         joined = {subject for _, subject, data in changes.due if type(data) is Joined}
         later = changes.due if joined else ()
         ended = {subject for _, subject, data in later if type(data) is not Joined}
-        desk.sources.has_listings = had_listings or bool(joined)
-        asks_late = had_listings or desk.position.heard_at is not None
+        transaction.sources.has_listings = had_listings or bool(joined)
+        asks_late = had_listings or transaction.position.heard_at is not None
 
         def is_news(at: int, subject: str | None, data: Payload) -> bool:
             if type(data) is CensusTaken:
@@ -223,7 +233,13 @@ class Loading:
 
     def _configure(self, begins_at: int) -> None:
         configure(
-            self._sequencer, self._models, self.desk.site, "real", "shadow", begins_at, self._bar
+            self._sequencer,
+            self._models,
+            self.transaction.site,
+            "real",
+            "shadow",
+            begins_at,
+            self._bar,
         )
 
     def _log(self, data: Payload) -> None:

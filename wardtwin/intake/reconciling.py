@@ -8,11 +8,11 @@ from bus_schemas.messages.facts import Absence, Fact, Sighting
 from bus_schemas.messages.wards import Admitted, Discharged, Transferred
 from twin.calendar import DAY
 from wardtwin.intake.changes import PAGE_RECORDS
-from wardtwin.intake.desk import Desk
 from wardtwin.intake.extent import Extent
-from wardtwin.intake.lengths import Lengths
-from wardtwin.intake.notes import Span
-from wardtwin.intake.store import Step
+from wardtwin.intake.store.notes import Span
+from wardtwin.intake.store.records import Step
+from wardtwin.intake.timelines.lengths import PastStays
+from wardtwin.intake.transaction import Transaction
 
 
 class Reconciliation:
@@ -22,9 +22,11 @@ class Reconciliation:
     came or left after it is touched.
     """
 
-    def __init__(self, desk: Desk, listed: Sequence[Sighting], as_of: int | None) -> None:
-        self._desk, self._stays = desk, desk.sequencer.state.wards.stays
-        listed = [each for each in listed if desk.words.unit(each.location)]
+    def __init__(
+        self, transaction: Transaction, listed: Sequence[Sighting], as_of: int | None
+    ) -> None:
+        self._transaction, self._stays = transaction, transaction.sequencer.state.wards.stays
+        listed = [each for each in listed if transaction.words.unit(each.location)]
         self._timelines = self._load([*(each.visit for each in listed), *self._stays])
         known = [each for each in listed if self._timelines[each.visit]]
         if not listed or (self._stays and 2 * len(known) < min(len(listed), len(self._stays))):
@@ -39,15 +41,15 @@ class Reconciliation:
         self.at = as_of - 1 if as_of else max(admissions)
         self.found: Counter[str] = Counter()
         self.facts: list[Fact] = [each for each in listed if self._differs(each)]
-        units = {desk.words.unit(each.location) for each in listed if each.location}
+        units = {transaction.words.unit(each.location) for each in listed if each.location}
         others = {stay.unit for stay in self._stays.values()} - units
-        self.units_left = sorted(others - {desk.site.intake.default_unit}) if units else []
+        self.units_left = sorted(others - {transaction.site.intake.default_unit}) if units else []
         self.facts += self._absences({each.visit for each in listed})
 
     @property
     def extent(self) -> Extent:
         """A list of all units makes the census complete from its day on."""
-        day = self._desk.day(self.at)
+        day = self._transaction.day(self.at)
         span = Span(first=day, until=self.at, since=day, through=day, whole=True)
         return Extent(known_at=self.at, spans=[] if self.units_left else [span])
 
@@ -55,7 +57,7 @@ class Reconciliation:
         timelines: dict[str, list[Step]] = {}
         for start in range(0, len(subjects), PAGE_RECORDS):
             page = subjects[start : start + PAGE_RECORDS]
-            for subject, record in zip(page, self._desk.records.load(page), strict=True):
+            for subject, record in zip(page, self._transaction.records.load(page), strict=True):
                 timelines[subject] = record.timeline if record else []
         return timelines
 
@@ -70,7 +72,7 @@ class Reconciliation:
             raise BadInput("somebody on this list was admitted after --as-of: give the list's time")
         if unit is None:
             difference = "still in a bed" if timeline else "missed admissions"
-        elif sighting.location and unit != self._desk.words.unit(sighting.location):
+        elif sighting.location and unit != self._transaction.words.unit(sighting.location):
             difference = "missed transfers"
         else:
             difference = "agreed"
@@ -79,7 +81,7 @@ class Reconciliation:
 
     def _absences(self, listed: set[str]) -> list[Absence]:
         """Each gets the median length of the stays that would fit between its last move and now."""
-        lengths, absences = Lengths(self._desk.db), []
+        lengths, absences = PastStays(self._transaction.db), []
         for subject, stay in self._stays.items():
             timeline = self._timelines[subject]
             if subject in listed or stay.unit in self.units_left or timeline[-1][0] > self.at:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from wardtwin.intake.importing import Summary
-from wardtwin.intake.loading import Outcome
+from wardtwin.intake.loading import ImportResult
 
 _NOUNS = {
     "stays": ("row", "stay"),
@@ -49,7 +49,7 @@ def summary_lines(summary: Summary) -> Iterator[str]:
         yield "It brought nothing new."
 
 
-def outcome_lines(outcome: Outcome) -> Iterator[str]:
+def outcome_lines(outcome: ImportResult) -> Iterator[str]:
     yield from outcome.remarks
     if outcome.restated_days:
         yield f"The census of {_count(outcome.restated_days, 'past day')} was restated."

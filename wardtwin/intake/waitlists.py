@@ -2,14 +2,14 @@
 
 from bus_schemas.errors import BadInput
 from bus_schemas.messages.facts import Absence, Listing, Personal, Stay
-from wardtwin.intake.desk import Desk
+from wardtwin.intake.transaction import Transaction
 
 
 def waitlist_facts(
-    desk: Desk, facts: list[Personal], known_at: int, remarks: list[str]
+    transaction: Transaction, facts: list[Personal], known_at: int, remarks: list[str]
 ) -> list[Personal]:
     """The facts to learn. Raises `BadInput` for a class that the site does not have."""
-    words, ward = desk.words, desk.site.waitlist
+    words, ward = transaction.words, transaction.site.waitlist
     listings = [each for each in facts if isinstance(each, Listing)]
     classes = {words.listing_class(name) for name in {each.patient_class for each in listings}}
     if ward and (unknown := sorted(classes - ward.classes.keys())):
@@ -18,8 +18,8 @@ def waitlist_facts(
             f"{', '.join(ward.classes)}; add it under waitlist.classes, or correct the extract"
         )
     if any(isinstance(each, Stay) for each in facts):
-        units = map(words.unit, desk.sources.words.get("locations", {}))
-        if ward and desk.spans and ward.unit in units:
+        units = map(words.unit, transaction.sources.words.get("locations", {}))
+        if ward and transaction.spans and ward.unit in units:
             remarks.append(f"Its stays are left out, since {ward.unit}'s come from other data.")
             return [*listings]
         remarks.append(
@@ -28,7 +28,10 @@ def waitlist_facts(
         )
     if any(each.admitted or each.left for each in listings):
         return facts
-    listed, queues = {each.listing for each in listings}, desk.sequencer.state.waitlist.queues
+    listed, queues = (
+        {each.listing for each in listings},
+        transaction.sequencer.state.waitlist.queues,
+    )
     gone = [
         Absence(subject, known_at)
         for name in sorted(classes)

@@ -14,9 +14,9 @@ from bus_schemas.site import Site
 from replay.sequencer import Sequencer
 from twin.calendar import local_time
 from twin.state import Draft
-from wardtwin.intake.batch import uncollected
 from wardtwin.intake.extent import Extent
-from wardtwin.intake.loading import Loading, Outcome
+from wardtwin.intake.loading import ImportResult, Loading
+from wardtwin.intake.readers.batch import uncollected
 from wardtwin.intake.reconciling import Reconciliation
 
 _FACT_LISTS = {kind.__name__: TypeAdapter(list[kind]) for kind in get_args(Fact)}  # type: ignore[valid-type]
@@ -47,7 +47,7 @@ class Load(BaseModel):
     site: Site | None = None
 
     @uncollected()
-    def run(self, sequencer: Sequencer, models: ModelStore, bar: Progress) -> Outcome:
+    def run(self, sequencer: Sequencer, models: ModelStore, bar: Progress) -> ImportResult:
         loading = Loading(sequencer, models, self.site, self.key_id, bar)
         return loading.play(loading.learn(self.kind, self.facts, self.extent))
 
@@ -61,12 +61,15 @@ class Reconcile(BaseModel):
     key_id: str
     site: Site | None = None
 
-    def run(self, sequencer: Sequencer, models: ModelStore, bar: Progress) -> Outcome:
+    def run(self, sequencer: Sequencer, models: ModelStore, bar: Progress) -> ImportResult:
         _require_history(sequencer)
         loading = Loading(sequencer, models, self.site, self.key_id, bar)
-        check = Reconciliation(loading.desk, self.listed, self.as_of)
+        check = Reconciliation(loading.transaction, self.listed, self.as_of)
         outcome = loading.play(loading.learn("bed list", check.facts, check.extent))
-        outcome.found, outcome.as_of = check.found, local_time(check.at, loading.desk.site.zone)
+        outcome.found, outcome.as_of = (
+            check.found,
+            local_time(check.at, loading.transaction.site.zone),
+        )
         if check.units_left:
             left = ", ".join(check.units_left)
             outcome.remarks.append(f"The list has nobody in {left}, so these were left alone.")
@@ -78,7 +81,7 @@ class Undo(BaseModel):
 
     work: Literal["undo"] = "undo"
 
-    def run(self, sequencer: Sequencer, models: ModelStore, bar: Progress) -> Outcome:
+    def run(self, sequencer: Sequencer, models: ModelStore, bar: Progress) -> ImportResult:
         return Loading(sequencer, models, None, bar=bar).undo()
 
 
@@ -88,7 +91,7 @@ class Remap(BaseModel):
     work: Literal["remap"] = "remap"
     site: Site
 
-    def run(self, sequencer: Sequencer, models: ModelStore, bar: Progress) -> Outcome:
+    def run(self, sequencer: Sequencer, models: ModelStore, bar: Progress) -> ImportResult:
         _require_history(sequencer)
         loading = Loading(sequencer, models, self.site, bar=bar)
         loading.announce()
@@ -101,11 +104,11 @@ class Announce(BaseModel):
     work: Literal["announce"] = "announce"
     capacity: tuple[CapacityChanged, ...]
 
-    def run(self, sequencer: Sequencer, models: ModelStore, bar: Progress) -> Outcome:
+    def run(self, sequencer: Sequencer, models: ModelStore, bar: Progress) -> ImportResult:
         _require_history(sequencer)
         for change in self.capacity:
             sequencer.record(Draft(change, sequencer.state.clock))
-        return Outcome(new=len(self.capacity))
+        return ImportResult(new=len(self.capacity))
 
 
 def _require_history(sequencer: Sequencer) -> None:

@@ -26,7 +26,7 @@ class Pair(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Setting:
+class StudySetup:
     """What all trials of a study share. `known` is the log's state, whose models may serve."""
 
     site: Site
@@ -39,7 +39,7 @@ class Setting:
     progress: Progress
 
 
-def pairs(scenarios: Sequence[Scenario], setting: Setting) -> list[Pair]:
+def pairs(scenarios: Sequence[Scenario], setting: StudySetup) -> list[Pair]:
     """A pair for each part that a scenario concerns. Equal trials are one object, and run once."""
     sites = [scenario.applied_to(setting.site) for scenario in scenarios]  # all errors come first
     trials: dict[tuple[Part, str], Trial] = {}
@@ -86,7 +86,7 @@ def _parts_of(key: Key, name: str) -> Iterator[Part]:
             yield from PARTS
 
 
-def _policies(scenario: Scenario, part: Part, setting: Setting, site: Site) -> tuple[str, str]:
+def _policies(scenario: Scenario, part: Part, setting: StudySetup, site: Site) -> tuple[str, str]:
     """Who acts in the baseline and in the scenario: staff, unless it would then show nothing."""
     role = ACTOR.get(part)
     if role is None:
@@ -119,7 +119,7 @@ def _alone(site: Site, part: Part, scenario: Scenario, policy: str) -> Site:
     )
 
 
-def _trial(part: Part, site: Site, setting: Setting) -> Trial:
+def _trial(part: Part, site: Site, setting: StudySetup) -> Trial:
     require_simulable(site)
     store = setting.store
     agents = setups(site, "simulated", store, setting.known.agents, setting.progress)

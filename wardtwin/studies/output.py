@@ -48,7 +48,7 @@ def summary(study: Study, name: str) -> Iterator[str]:
 
 
 def write_report(study: Study, path: Path) -> None:
-    from wardtwin.report import Report
+    from wardtwin.reports.document import Report
 
     report = Report("What-if study")
     report.text(study.premise)
@@ -72,7 +72,7 @@ def _chart(findings: list[Finding]) -> Any:
     """Each difference with its interval, beside the line of no difference."""
     import plotly.graph_objects as go
 
-    from wardtwin.report import chart_text
+    from wardtwin.reports.document import chart_text
 
     metric = METRICS[findings[0].metric]
     scale, figure = 100 if metric.is_share else 1, go.Figure()

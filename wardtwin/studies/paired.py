@@ -10,7 +10,7 @@ from scipy.special import stdtrit
 CONFIDENCE = 0.95
 
 
-class Difference(NamedTuple):
+class PairedDifference(NamedTuple):
     """`low` and `high` bound `value - baseline`."""
 
     baseline: float
@@ -23,7 +23,7 @@ class Difference(NamedTuple):
         return (self.high - self.low) / 2
 
 
-def paired(baseline: NDArray[np.float64], scenario: NDArray[np.float64]) -> Difference | None:
+def paired(baseline: NDArray[np.float64], scenario: NDArray[np.float64]) -> PairedDifference | None:
     """Compare two arrays with a row of (total, count) for each replication.
 
     Each side is the ratio of its sums, which has no bias from small replications, and the
@@ -41,4 +41,4 @@ def paired(baseline: NDArray[np.float64], scenario: NDArray[np.float64]) -> Diff
         error = float(np.std(terms[1] - terms[0], ddof=1)) / sqrt(runs)
         half_width = float(stdtrit(runs - 1, (1 + CONFIDENCE) / 2)) * error
     difference = ratios[1] - ratios[0]
-    return Difference(ratios[0], ratios[1], difference - half_width, difference + half_width)
+    return PairedDifference(ratios[0], ratios[1], difference - half_width, difference + half_width)

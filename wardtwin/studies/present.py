@@ -4,7 +4,7 @@ from bus_schemas.errors import BadInput
 from bus_schemas.site import Site
 from replay.log import EventLog
 from twin.calendar import ONE_DAY, instant, local_day
-from twin.capacity import bed_changes, beds_on
+from twin.model.capacity import bed_changes, beds_on
 from twin.state import State
 from twin.state.clinic import ClinicState
 from twin.state.questions import QuestionsState

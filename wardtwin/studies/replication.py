@@ -13,7 +13,7 @@ from agents.policy import Progress
 from twin.draws import key_of
 from wardtwin.studies.design import Pair
 from wardtwin.studies.metrics import METRICS, Measurements
-from wardtwin.studies.paired import Difference, paired
+from wardtwin.studies.paired import PairedDifference, paired
 from wardtwin.studies.trial import Trial
 from wardtwin.studies.workers import RunAll
 
@@ -32,7 +32,7 @@ class Finding(NamedTuple):
     scenario: str
     metric: str
     group: str
-    difference: Difference
+    difference: PairedDifference
     replications: int
     excess: float  # the half-width, as a multiple of the one asked for
 

@@ -15,7 +15,7 @@ from bus_schemas.site.file import read_site, reference_site
 from twin.calendar import local_time
 from twin.state import State
 from wardtwin.home import Home
-from wardtwin.studies.design import Setting, pairs
+from wardtwin.studies.design import StudySetup, pairs
 from wardtwin.studies.metrics import METRICS
 from wardtwin.studies.present import present, with_todays_beds
 from wardtwin.studies.replication import Finding, Precision, findings
@@ -108,7 +108,7 @@ def run_study(
         if home and home.models.folder.exists():  # a study leaves the data directory as it was
             copytree(home.models.folder, folder, dirs_exist_ok=True)
         start = known.dump() if from_now else None
-        setting = Setting(
+        setting = StudySetup(
             site, days, known, start, agents, engine, ModelStore(Path(folder)), progress
         )
         designed = pairs(swept, setting)

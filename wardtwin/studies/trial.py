@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from agents.models import Model
+from bus_schemas.messages.configuration import AgentSetup, Configured
 from bus_schemas.messages.envelope import Message
-from bus_schemas.messages.premises import AgentSetup, Configured
 from bus_schemas.site import Site
 from bus_schemas.site.agents import Role
 from replay.unlogged import run_unlogged

@@ -13,16 +13,16 @@ from bus_schemas.site.waitlist import Waitlist
 from twin.calendar import DAY, instant
 from twin.kernel.compiled import NEVER
 from twin.kernel.play import play
+from twin.model.waitlist_rules import occupants_by_class
 from twin.sim.opening import empty_before
 from twin.state import State
-from twin.waitlist_rules import occupants_by_class
 from wardtwin.studies.metrics import Measurements
 from wardtwin.studies.trial import Trial
 
 OPEN_ENDED_FOLLOW_UP_DAYS = 365
 
 
-class Patients(NamedTuple):
+class ListedPatients(NamedTuple):
     """Instants, which are `NEVER` if they had not come by the end."""
 
     patient_class: NDArray[np.int64]
@@ -48,7 +48,7 @@ def measure(trial: Trial, seed: int) -> Measurements:
         seen = _from_events(trial, state, seed, until)
     else:
         played = play(state, seed, until)
-        seen = Patients(*(getattr(played, name) for name in Patients._fields))
+        seen = ListedPatients(*(getattr(played, name) for name in ListedPatients._fields))
 
     followed = (seen.joined <= ends) & ((seen.ended if trial.present else seen.joined) > begins)
     admitted = followed & seen.admitted
@@ -75,7 +75,7 @@ def _follow_up_days(ward: Waitlist) -> int:
     return ceil(max(days, default=0))
 
 
-def _from_events(trial: Trial, state: State, seed: int, until: int) -> Patients:
+def _from_events(trial: Trial, state: State, seed: int, until: int) -> ListedPatients:
     """What the kernel gives, from the SimPy twin."""
     ward = trial.site.waitlist
     assert ward
@@ -94,5 +94,5 @@ def _from_events(trial: Trial, state: State, seed: int, until: int) -> Patients:
                 rows[subject_of(event)][2:4] = event.at, isinstance(event.data, Admitted)
             case Discharged():
                 rows[subject_of(event)][4] = event.at
-    columns = np.array(list(rows.values()), np.int64).reshape(-1, len(Patients._fields)).T
-    return Patients(columns[0], columns[1], columns[2], columns[3] > 0, columns[4])
+    columns = np.array(list(rows.values()), np.int64).reshape(-1, len(ListedPatients._fields)).T
+    return ListedPatients(columns[0], columns[1], columns[2], columns[3] > 0, columns[4])

@@ -14,11 +14,11 @@ from agents.policy import quietly
 from bus_schemas.errors import BadInput
 from bus_schemas.messages import clinic as events
 from bus_schemas.messages.actions import Declined
-from bus_schemas.messages.premises import Configured
-from tests import rig
-from tests.clinics import clinic_site, run_simpy
+from bus_schemas.messages.configuration import Configured
+from tests.support import rig
+from tests.support.clinics import clinic_site, run_simpy
 from twin.calendar import local_time
-from twin.clinic_rules import slot_question
+from twin.model.clinic_rules import slot_question
 from twin.state import Draft, State
 from twin.verdict import check_action
 

@@ -6,7 +6,7 @@ from gymnasium.utils.env_checker import check_env
 from agents.admitter.environment import ClinicEnv
 from agents.admitter.flat import admitting_below
 from agents.admitter.sessions import ACTIONS, played
-from tests.clinics import LONG, clinic_site
+from tests.support.clinics import LONG, clinic_site
 
 
 @pytest.mark.filterwarnings("error")

@@ -9,7 +9,7 @@ from agents.admitter.hdqn_training import last, learning, untrained
 from agents.admitter.model_file import Admitter, shipped
 from agents.admitter.rules import plain_site, rules_of
 from agents.admitter.sessions import played
-from tests.clinics import LONG, clinic_site
+from tests.support.clinics import LONG, clinic_site
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 from agents.admitter import no_show_training
 from agents.admitter.model_file import Admitter, admitter_in
 from agents.admitter.no_show import Case, Kind, lead_days
-from agents.admitter.no_show_training import Outcome, train_no_show
+from agents.admitter.no_show_training import KnownCase, train_no_show
 from agents.models import Model
 from bus_schemas.errors import BadInput
 from twin.calendar import DAY, instant
@@ -30,7 +30,7 @@ def population(count=3000):
             traits["age"] = "unknown"
         starts = FIRST + number * 100 // count * DAY
         booking = Booking(0, starts - int(rng.integers(0, 5)) * DAY, traits)
-        outcomes.append(Outcome(Case(booking, starts), bool(rng.random() < chances[-1])))
+        outcomes.append(KnownCase(Case(booking, starts), bool(rng.random() < chances[-1])))
     return outcomes, np.array(chances)
 
 
@@ -56,7 +56,7 @@ def test_five_classifiers_compete_and_the_winner_is_calibrated(trained):
 
 def test_the_test_days_teach_nothing(trained):
     outcomes, _ = population()
-    flipped = outcomes[:2400] + [Outcome(case, not absent) for case, absent in outcomes[2400:]]
+    flipped = outcomes[:2400] + [KnownCase(case, not absent) for case, absent in outcomes[2400:]]
     model, found = train_no_show(flipped, UTC)
     files = [Admitter(no_show=each).to_model().to_bytes() for each in (model, trained[0])]
     assert files[0] == files[1]

@@ -10,7 +10,7 @@ from agents.admitter.sessions import ACTIONS, News, Sessions
 from agents.policy import quietly
 from bus_schemas.errors import Impossible
 from bus_schemas.messages.clinic import SlotDecided
-from tests.clinics import LONG, clinic_site, ledgers_on, run_simpy
+from tests.support.clinics import LONG, clinic_site, ledgers_on, run_simpy
 from twin.sim.clinic_draws import ClinicDraws
 from twin.sim.clinic_traits import absence_chance
 from twin.verdict import check_action

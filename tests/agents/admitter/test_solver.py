@@ -11,7 +11,7 @@ from agents.admitter.rules import WALK_INS_PER_SLOT, plain_site, rules_of
 from agents.admitter.sessions import Sessions, played
 from bus_schemas.errors import BadInput
 from bus_schemas.site.file import changed
-from tests.clinics import LONG, clinic_site, ledgers_on
+from tests.support.clinics import LONG, clinic_site, ledgers_on
 
 
 @pytest.mark.parametrize(

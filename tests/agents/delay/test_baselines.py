@@ -3,15 +3,15 @@ import pytest
 
 from agents.roster import policy
 from tests.agents.delay.wards import join, ward_state
-from tests.sites import queue
+from tests.support.sites import queue
 from twin.calendar import DAY
-from twin.state.waitlist import Outcome
+from twin.state.waitlist import ListingEnd
 
 
 def answer(name, deadline_days="none", outcomes=((1, True), (9, False), (5, True), (3, True))):
     """For the third in the queue of a full ward that frees a bed every other day."""
     state = ward_state(queue(2, 1, 4, deadline_days), {"all": [1, 2]}, {"all": [7, 2]})
-    state.waitlist.outcomes["all"] = [Outcome(days * DAY, got) for days, got in outcomes]
+    state.waitlist.outcomes["all"] = [ListingEnd(days * DAY, got) for days, got in outcomes]
     return policy("delay", name).decide(state, join(state, "all"), None)
 
 

@@ -3,15 +3,16 @@
 import numpy as np
 import pytest
 
-from agents.delay import learned, paper
+from agents.delay import learned
 from agents.delay.examples import empty_ward, examples, paper_examples
 from agents.delay.features import improved_features, paper_feature_kinds, paper_features, scene_of
+from agents.delay.paper import policy as paper
 from agents.delay.trial import observe, trial
 from agents.models import Model
 from agents.policy import quietly
 from bus_schemas.errors import BadInput
 from bus_schemas.site.file import changed
-from tests.sites import queue, reference
+from tests.support.sites import queue, reference
 
 SITE = queue(beds=3, arrivals_per_day=1, mean_days=4, deadline_days=6)
 

@@ -12,7 +12,7 @@ from bus_schemas.messages.actions import Declined
 from bus_schemas.messages.waitlist import LEVELS
 from bus_schemas.site import Site
 from tests.agents.delay.wards import fixed, join, ward_state
-from tests.sites import queue
+from tests.support.sites import queue
 from twin.state import State
 
 MANY = 20_000

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from agents.delay.scores import Scores, auc, score
+from agents.delay.scores import DelayMeasures, auc, score
 
 
 def test_auc_is_scikit_learns_even_with_ties():
@@ -14,8 +14,10 @@ def test_auc_is_scikit_learns_even_with_ties():
 
 def test_scores_worked_by_hand():
     scores = score([0.25, 0.25, 1, 1], [[1, 2, 3]] * 4, [False, True, True, True], [9, 2.5, 6, 0])
-    assert scores == Scores(4, pytest.approx(5 / 6), 0.15625, 0.125, pytest.approx(6.5 / 3), 0.5)
+    assert scores == DelayMeasures(
+        4, pytest.approx(5 / 6), 0.15625, 0.125, pytest.approx(6.5 / 3), 0.5
+    )
 
 
 def test_no_patients_give_no_figures():
-    assert score([], [], [], []) == Scores(0, None, None, None, None, None)
+    assert score([], [], [], []) == DelayMeasures(0, None, None, None, None, None)

@@ -1,6 +1,6 @@
 """States of a waitlist ward, made by hand."""
 
-from bus_schemas.messages.premises import Configured
+from bus_schemas.messages.configuration import Configured
 from bus_schemas.messages.waitlist import Joined
 from bus_schemas.messages.wards import Admitted
 from twin.calendar import DAY

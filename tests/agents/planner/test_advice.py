@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 from agents.planner.advice import in_words
 from agents.planner.week_plan import week_plan
 from bus_schemas.messages.actions import Declined
+from bus_schemas.messages.configuration import AgentSetup, Configured
 from bus_schemas.messages.planning import Levers, OccupancyForecast, OccupancyPlanned
-from bus_schemas.messages.premises import AgentSetup, Configured
 from bus_schemas.messages.wards import CapacityChanged, CensusTaken
 from bus_schemas.site import Site
 from replay.unlogged import run_unlogged
-from tests import sites
-from tests.censuses import MONDAY, asked, reported, swinging
+from tests.support import sites
+from tests.support.censuses import MONDAY, asked, reported, swinging
 from twin.calendar import DAY
 from twin.sim.opening import opening_state
 from twin.state import Draft

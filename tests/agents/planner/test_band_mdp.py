@@ -5,16 +5,17 @@ from itertools import product
 import numpy as np
 import pytest
 
-from agents.planner import band_mdp, flinders
+from agents.planner import band_mdp
 from agents.planner.bands import band_of, band_starts, without_christmas
 from agents.planner.history import NoForecast
-from agents.planner.paper import share_out
-from agents.planner.reproduction import staff_census
+from agents.planner.paper import flinders
+from agents.planner.paper.policy import share_out
+from agents.planner.paper.reproduction import staff_census
 from bus_schemas.messages.planning import Levers
 from bus_schemas.site.file import reference_site
 from bus_schemas.site.wards import Planning
-from tests import rig
-from tests.censuses import MONDAY, swinging
+from tests.support import rig
+from tests.support.censuses import MONDAY, swinging
 
 
 def test_the_appendices_are_copied_faithfully():

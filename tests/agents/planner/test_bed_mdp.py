@@ -7,7 +7,7 @@ import pytest
 from agents.planner.bed_mdp import Week, play, solve
 from bus_schemas.messages.planning import Levers
 from bus_schemas.site.wards import Planning
-from tests.censuses import swinging
+from tests.support.censuses import swinging
 
 CAPS = Levers(early_discharges=3, postponements=3, transfers=2)
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from agents.planner.backtest import backtest, baselines, score, trials
-from agents.planner.history import COLUMNS, History, NoForecast, unknown_days
+from agents.planner.history import COLUMNS, CensusTable, NoForecast, unknown_days
 from agents.planner.projection import Underway, left_alone, project
 from agents.planner.rehearsal import rehearsed
 from agents.planner.survival import from_occupants
@@ -13,7 +13,7 @@ from benchmarks.fast_wards import FastWard, Patients
 from bus_schemas.messages.planning import Levers
 from bus_schemas.site.file import reference_site
 from bus_schemas.site.wards import Planning
-from tests.censuses import MONDAY, reported, swinging
+from tests.support.censuses import MONDAY, reported, swinging
 
 WEEKLY = (6, 4, 0, -3, -12, -3, 8)
 UNIT, WARM_UP = "general_surgery", 56
@@ -22,7 +22,7 @@ UNIT, WARM_UP = "general_surgery", 56
 def history(census):
     table = unknown_days(len(census))
     table[:, 0] = census
-    return History(MONDAY + timedelta(len(census) - 1), table)
+    return CensusTable(MONDAY + timedelta(len(census) - 1), table)
 
 
 @pytest.fixture(scope="module")

@@ -7,11 +7,11 @@ from agents.roster import policy
 from bus_schemas.errors import BadInput
 from bus_schemas.messages.clinic import SlotDecided, SlotOpened
 from replay.scorecard import Scorer, scorecard
-from tests.logs import events
-from tests.scored import card_of, mean_ledger, played
-from tests.sites import reference, small
+from tests.support.logs import events
+from tests.support.scored import card_of, mean_ledger, played
+from tests.support.sites import reference, small
 from wardtwin.home import Home
-from wardtwin.retention import erase, prune
+from wardtwin.intake.retention import erase, prune
 
 
 def clinic(admitter, **agents):

@@ -5,9 +5,9 @@ from bus_schemas.messages.intake import Corrected, Placed, Step
 from bus_schemas.messages.waitlist import DelayPredicted, Joined, Left, Percentiles
 from bus_schemas.messages.wards import Admitted
 from bus_schemas.site.file import changed
-from tests.logs import events
-from tests.scored import Script, card_of, played
-from tests.sites import queue
+from tests.support.logs import events
+from tests.support.scored import Script, card_of, played
+from tests.support.sites import queue
 from twin.calendar import DAY
 
 JOINED, PLACED, LEFT = (kind(patient_class="all") for kind in (Joined, Placed, Left))

@@ -13,7 +13,7 @@ from bus_schemas.messages.planning import (
 )
 from bus_schemas.messages.wards import CensusRestated, CensusTaken
 from bus_schemas.site import Site
-from tests.scored import FIRST_DAY, Script
+from tests.support.scored import FIRST_DAY, Script
 
 CROWDED_ABOVE = 150
 

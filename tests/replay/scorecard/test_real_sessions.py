@@ -4,11 +4,11 @@ from datetime import date, datetime, timedelta
 
 import pytest
 
-from tests import rig
-from tests.extracts import imported, rows_of
-from tests.logs import events
-from tests.scored import card_of, played
-from tests.sites import small
+from tests.support import rig
+from tests.support.extracts import imported, rows_of
+from tests.support.logs import events
+from tests.support.scored import card_of, played
+from tests.support.sites import small
 
 SITE = small(wards=False, waitlist=False, start=date(2025, 1, 6), intake={"late_after_minutes": 0})
 

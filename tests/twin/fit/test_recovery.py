@@ -3,10 +3,10 @@
 import pytest
 
 from bus_schemas.site import Site
-from tests.fits import fitted_settings, recovered, settings_of, staff_run
-from tests.logs import events
-from tests.scored import played
-from tests.sites import queue, small
+from tests.support.fits import fitted_settings, recovered, settings_of, staff_run
+from tests.support.logs import events
+from tests.support.scored import played
+from tests.support.sites import queue, small
 
 
 def ward(stay, per_day=8, **more):

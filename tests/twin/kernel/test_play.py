@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bus_schemas.messages.premises import Configured
+from bus_schemas.messages.configuration import Configured
 from bus_schemas.messages.waitlist import Joined, Left
 from bus_schemas.messages.wards import Admitted, Discharged
 from bus_schemas.site import Site

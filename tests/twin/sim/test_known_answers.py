@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from bus_schemas.site import Site
-from tests.sites import erlang_b, erlang_c, queue, reference
+from tests.support.sites import erlang_b, erlang_c, queue, reference
 from twin.calendar import DAY
 from twin.sim.opening import opening_state, run_by_staff
 

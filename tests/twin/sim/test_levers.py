@@ -7,9 +7,9 @@ import pytest
 from bus_schemas.messages.actions import Settled
 from bus_schemas.messages.planning import Levers, OccupancyPlanned
 from bus_schemas.messages.wards import Admitted, CensusTaken, Discharged, Postponed
-from tests import sites
+from tests.support import sites
 from twin.calendar import DAY, ONE_DAY, local_day
-from twin.sim.hospital import Hospital
+from twin.sim.hospital import SimulatedHospital
 from twin.sim.opening import opening_state
 from twin.sim.ward_draws import WardDraws
 from twin.state import Draft
@@ -27,7 +27,7 @@ def played():
         events.append(state.record(draft))
         return events[-1]
 
-    hospital, until = Hospital(state, SEED, record), state.clock + DAYS * DAY
+    hospital, until = SimulatedHospital(state, SEED, record), state.clock + DAYS * DAY
     while hospital.next_at() <= until:
         seen = len(events)
         hospital.step()

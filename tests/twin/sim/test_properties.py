@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bus_schemas.site import Site
-from tests.sites import reference
+from tests.support.sites import reference
 from twin.calendar import DAY
 from twin.sim.opening import opening_state, run_by_staff
 

@@ -10,9 +10,9 @@ from bus_schemas.messages.wards import (
     Discharged,
 )
 from bus_schemas.site import Site
-from tests.censuses import MONDAY, reported
+from tests.support.censuses import MONDAY, reported
 from twin.calendar import DAY, instant
-from twin.capacity import beds_on, total_beds_on
+from twin.model.capacity import beds_on, total_beds_on
 from twin.state import Draft, State
 from twin.state.census import REMEMBERED_DAYS
 

@@ -9,10 +9,10 @@ import pytest
 
 from bus_schemas.errors import BadInput
 from bus_schemas.topics import Topics
-from tests import rig
-from tests.brokers import BROKERS, guarded_broker
-from tests.logs import bodies
-from tests.sites import SMALL_TOML
+from tests.support import rig
+from tests.support.brokers import BROKERS, guarded_broker
+from tests.support.logs import bodies
+from tests.support.sites import SMALL_TOML
 from wardtwin.bus.address import login
 from wardtwin.bus.link import Link
 from wardtwin.home import Home

@@ -9,11 +9,11 @@ from bus_schemas.messages.envelope import decode
 from bus_schemas.messages.requests import SnapshotRequested
 from bus_schemas.topics import Topics
 from replay import sequencer as sequencing
-from tests.logs import DAYS, events, recorded
+from tests.support.logs import DAYS, events, recorded
 from wardtwin.bus import subscriber as subscribing
 from wardtwin.bus.subscriber import Subscriber
-from wardtwin.retention import prune
-from wardtwin.runs import Run, simulate
+from wardtwin.intake.retention import prune
+from wardtwin.services.runs import Run, simulate
 
 TOPICS = Topics("reference")
 

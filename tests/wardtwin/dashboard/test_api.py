@@ -8,14 +8,14 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from bus_schemas.messages.actions import Lapsed
+from bus_schemas.messages.configuration import AgentSetup, Configured
 from bus_schemas.messages.intake import FeedHeard, FeedQuiet
-from bus_schemas.messages.premises import AgentSetup, Configured
 from bus_schemas.messages.waitlist import Joined
 from bus_schemas.messages.wards import Admitted, CensusTaken, Discharged
 from bus_schemas.site import Site
-from tests.pages import served
-from tests.rig import wait_for, wardtwin
-from tests.sites import queue
+from tests.support.pages import served
+from tests.support.rig import wait_for, wardtwin
+from tests.support.sites import queue
 from twin.state import Draft
 from wardtwin.dashboard.shared import Shared
 from wardtwin.home import Home

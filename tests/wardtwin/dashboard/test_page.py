@@ -8,8 +8,8 @@ from datetime import datetime
 import pytest
 from playwright.sync_api import expect
 
-from tests import pages, rig
-from tests.pages import FORMULA, SCRIPT
+from tests.support import pages, rig
+from tests.support.pages import FORMULA, SCRIPT
 
 pytestmark = pytest.mark.xdist_group("browser")
 

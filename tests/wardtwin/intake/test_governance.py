@@ -5,8 +5,8 @@ from typing import get_args
 
 from bus_schemas.messages import PAYLOADS, Message
 from bus_schemas.messages.facts import Personal
-from tests.real_data import load, steady
-from tests.rig import ROOT
+from tests.support.real_data import load, steady
+from tests.support.rig import ROOT
 
 NEVER_LOGGED = {"feed.reported", "request.page", "request.snapshot"}
 SIMULATED_ONLY = {"site.opened", "ward.postponed"}

@@ -7,17 +7,17 @@ import pytest
 
 from bus_schemas.errors import BadInput
 from bus_schemas.site.file import read_site
-from replay.imports import standing_imports
-from tests.logs import bodies, events, recorded
-from tests.reading import at
-from tests.real_data import census, day, load, site, state, steady, timelines
-from tests.rig import shared
-from twin.capacity import beds_on
+from replay.log.imports import standing_imports
+from tests.support.logs import bodies, events, recorded
+from tests.support.reading import at
+from tests.support.real_data import census, day, load, site, state, steady, timelines
+from tests.support.rig import shared
+from twin.model.capacity import beds_on
 from wardtwin.home import Home
 from wardtwin.intake.importing import Files, import_files
-from wardtwin.intake.orders import submit
 from wardtwin.intake.pseudonyms import pseudonyms_of
 from wardtwin.intake.work import Remap, Undo
+from wardtwin.intake.write_queue import submit
 
 WARDS = """id,admitted,discharged,unit,route
 1,2024-01-01 10:00,2024-01-03 10:00,North 1,X1

@@ -5,13 +5,13 @@ import pytest
 from bus_schemas.errors import Refusal
 from bus_schemas.messages.facts import Appointment, Merge, Movement
 from replay.respond import respond
-from tests.logs import events
-from tests.reading import at
-from tests.real_data import census, day, live, load, site, state, timelines
-from tests.sites import small
+from tests.support.logs import events
+from tests.support.reading import at
+from tests.support.real_data import census, day, live, load, site, state, timelines
+from tests.support.sites import small
 from wardtwin.intake.erasure import subjects_of
 from wardtwin.intake.pseudonyms import pseudonyms_of
-from wardtwin.intake.store import Records
+from wardtwin.intake.store.records import Records
 
 
 def admit(visit, when, kind="admit", **more):

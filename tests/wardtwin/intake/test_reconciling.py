@@ -7,11 +7,11 @@ from datetime import date
 import pytest
 
 from bus_schemas.errors import BadInput
-from tests.logs import events
-from tests.real_data import census, day, load, state, steady, timelines
-from tests.rig import shared
-from wardtwin.intake.orders import submit
+from tests.support.logs import events
+from tests.support.real_data import census, day, load, state, steady, timelines
+from tests.support.rig import shared
 from wardtwin.intake.work import Undo
+from wardtwin.intake.write_queue import submit
 
 STAYS = """id,admitted,discharged,unit
 right,2024-01-01 10:00,,North

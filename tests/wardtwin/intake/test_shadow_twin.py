@@ -3,16 +3,16 @@
 import json
 from collections import Counter
 
-from tests import rig
-from tests.hl7_feed import RECORD_PREFIX, SURNAME, VISIT_PREFIX, adt, send
-from tests.logs import bodies, events
-from tests.real_data import census, day, steady
-from tests.shadowing import Shadowing
-from tests.sites import small
+from tests.support import rig
+from tests.support.hl7_feed import RECORD_PREFIX, SURNAME, VISIT_PREFIX, adt, send
+from tests.support.logs import bodies, events
+from tests.support.real_data import census, day, steady
+from tests.support.shadowing import Shadowing
+from tests.support.sites import small
 from wardtwin.bus.address import login
 from wardtwin.bus.link import Link
 from wardtwin.home import Home
-from wardtwin.runs import Run, simulate
+from wardtwin.services.runs import Run, simulate
 
 
 def leaks(home, *texts):

@@ -1,8 +1,8 @@
 import pytest
 
 from bus_schemas.errors import BadInput
-from tests.rig import ROOT
-from tests.sites import reference
+from tests.support.rig import ROOT
+from tests.support.sites import reference
 from wardtwin.studies import Scenario
 
 

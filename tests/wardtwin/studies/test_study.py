@@ -10,11 +10,11 @@ import pytest
 from bus_schemas.errors import BadInput
 from bus_schemas.site import Site
 from replay.unlogged import run_unlogged
-from tests.rig import ROOT, shared, wardtwin
-from tests.sites import erlang_b, queue, small
+from tests.support.rig import ROOT, shared, wardtwin
+from tests.support.sites import erlang_b, queue, small
 from twin.calendar import DAY
 from wardtwin.home import Home
-from wardtwin.runs import Run, simulate
+from wardtwin.services.runs import Run, simulate
 from wardtwin.studies import compare
 from wardtwin.studies.workers import workers
 

@@ -1,0 +1,1 @@
+"""The clinic paper's algorithm, and the reproduction of its results."""

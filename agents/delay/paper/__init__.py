@@ -1,0 +1,1 @@
+"""The ward paper's predictor, and the reproduction of its results."""

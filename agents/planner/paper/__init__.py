@@ -1,0 +1,1 @@
+"""The occupancy paper's planner, and the reproduction of its results."""

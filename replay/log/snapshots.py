@@ -1,0 +1,63 @@
+"""Snapshots: a disposable cache of the fold, kept in the log's file."""
+
+from functools import cache
+from hashlib import blake2b
+from pathlib import Path
+
+import twin
+from replay.log.database import Database
+from twin.state import State
+
+MAX_SNAPSHOTS = 100
+KEPT_DENSE = 20  # the newest are never thinned
+
+
+class Snapshots:
+    """One that is damaged, or was folded by other code or from other events, is passed over."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def newest(self, through: int) -> str | None:
+        """The JSON of the newest sound snapshot that is not past an event."""
+        for seq, checksum, state in self._db.rows(
+            "SELECT seq, checksum, CAST(state AS BLOB) FROM snapshots "
+            "WHERE seq <= ? ORDER BY seq DESC",
+            through,
+        ):
+            if checksum == self._checksum(seq, state):
+                return str(state, "utf-8")
+        return None
+
+    def save(self, state: State) -> None:
+        """Add one, and thin the older ones so that they stay evenly spread."""
+        content = state.dump().encode()
+        with self._db.transaction():
+            self._db.run(
+                "INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?)",
+                state.seq,
+                self._checksum(state.seq, content),
+                content,
+            )
+            seqs = [0, *(seq for (seq,) in self._db.rows("SELECT seq FROM snapshots ORDER BY 1"))]
+            if len(seqs) - 1 > MAX_SNAPSHOTS:
+                older = range(1, len(seqs) - KEPT_DENSE)
+                crowded = min(older, key=lambda i: seqs[i + 1] - seqs[i - 1])
+                self._db.run("DELETE FROM snapshots WHERE seq = ?", seqs[crowded])
+
+    def discard(self, after: int = 0) -> None:
+        self._db.run("DELETE FROM snapshots WHERE seq > ?", after)
+
+    def _checksum(self, seq: int, content: bytes) -> bytes:
+        link = self._db.value("SELECT CAST(link AS BLOB) FROM events WHERE seq = ?", seq) or b""
+        return blake2b(_fold_fingerprint() + link + content, digest_size=16).digest()
+
+
+@cache
+def _fold_fingerprint() -> bytes:
+    """Changes with the code of the fold, so that no release has to remember to say so."""
+    package = Path(twin.__file__).parent
+    sources = (
+        sorted(package.glob(f"{folder}/*.py")) for folder in (".", "state", "state/fold", "model")
+    )
+    return blake2b(b"".join(path.read_bytes() for paths in sources for path in paths)).digest()

@@ -1,0 +1,1 @@
+"""The model of the hospital: demand, stays, routes, beds and staff rules."""

@@ -1,0 +1,107 @@
+"""Stays and the census."""
+
+from bus_schemas.errors import Impossible
+from bus_schemas.messages.envelope import Message, subject_of
+from bus_schemas.messages.planning import HuddleCalled
+from bus_schemas.messages.wards import (
+    Admitted,
+    CapacityChanged,
+    CensusRestated,
+    CensusTaken,
+    Discharged,
+    Postponed,
+    Transferred,
+)
+from twin.calendar import instant, local_day
+from twin.state import State, folds
+from twin.state.wards import OpenStay
+
+
+def count_flows(
+    state: State, data: Admitted | Discharged, at: int, stay: OpenStay, sign: int = 1
+) -> None:
+    """Count an event on the day that it happened, or with `sign` -1 take it back."""
+    day = local_day(at, state.site.zone)
+    flows = state.census.flows_on(day, stay.unit)
+    if flows is None:
+        return
+    if isinstance(data, Admitted):
+        flows.admissions += sign
+        flows.electives += sign * (data.route == "elective")
+        return
+    flows.discharges += sign
+    flows.early += sign * (data.lever == "early_discharge")
+    flows.sent_away += sign * (data.lever == "transfer_out")
+    if data.lever is None and local_day(stay.admitted, state.site.zone) == day:
+        flows.day_cases += sign
+        flows.elective_day_cases += sign * (stay.route == "elective")
+
+
+def _require_free(state: State, subject: str, data: Admitted | Transferred) -> None:
+    """A real hospital's beds can be swapped or shared, and its news comes late."""
+    if state.origin == "simulated" and data.bed is not None:
+        occupants = state.wards.beds.get(data.unit, {})
+        if data.bed in occupants.values() and occupants.get(subject) != data.bed:
+            raise Impossible("that bed is taken")
+
+
+@folds(Admitted)
+def _admitted(state: State, event: Message, data: Admitted, at: int) -> None:
+    subject = subject_of(event)
+    was_postponed = subject in state.wards.postponed
+    _require_free(state, subject, data)
+    state.wards.admit(subject, data, at)
+    count_flows(state, data, at, state.wards.stays[subject])
+    if was_postponed:
+        state.census.flows(data.unit).returned += 1
+    patient_class = state.waitlist.class_of(subject)
+    if patient_class is None:
+        return
+    state.waitlist.leave(subject, at, admitted=True)
+    ward = state.site.waitlist
+    if data.by_turn and ward and patient_class in ward.classes:
+        state.waitlist.turns[ward.classes[patient_class].pool] = patient_class
+
+
+@folds(Transferred)
+def _transferred(state: State, event: Message, data: Transferred, at: int) -> None:
+    _require_free(state, subject_of(event), data)
+    state.wards.transfer(subject_of(event), data)
+
+
+@folds(Discharged)
+def _discharged(state: State, event: Message, data: Discharged, at: int) -> None:
+    stay = state.wards.discharge(subject_of(event), data, at)
+    count_flows(state, data, at, stay)
+
+
+@folds(Postponed)
+def _postponed(state: State, event: Message, data: Postponed, at: int) -> None:
+    state.wards.postpone(subject_of(event), data)
+    state.census.flows(data.unit).postponed += 1
+
+
+@folds(HuddleCalled)
+def _huddle_called(state: State, event: Message, data: HuddleCalled, at: int) -> None:
+    for unit, occupied in state.wards.occupied().items():
+        state.census.flows(unit).at_huddle = occupied
+
+
+@folds(CensusTaken)
+def _census_taken(state: State, event: Message, data: CensusTaken, at: int) -> None:
+    if data.basis == "stays":
+        day_began = instant(data.date, state.site.zone)
+        for unit in data.units:
+            state.census.flows(unit).by_nights = state.wards.by_nights(unit, day_began)
+    state.census.take(data)
+    state.wards.end_day(at)
+
+
+@folds(CensusRestated)
+def _census_restated(state: State, event: Message, data: CensusRestated, at: int) -> None:
+    state.census.restate(data)
+
+
+@folds(CapacityChanged)
+def _capacity_changed(state: State, event: Message, data: CapacityChanged, at: int) -> None:
+    state.census.set_capacity(data)

@@ -1,0 +1,1 @@
+"""The midnight census of a real hospital, and which days are complete."""

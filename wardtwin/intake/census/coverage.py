@@ -1,0 +1,104 @@
+"""Which days the data on stays covers in full."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date, timedelta
+from statistics import fmean
+from zoneinfo import ZoneInfo
+
+from twin.calendar import ONE_DAY, local_day
+from wardtwin.intake.store.notes import Span
+
+OPEN = -1  # in place of the nights of a stay that has not ended
+Cohorts = Mapping[date, Mapping[int, int]]  # by day of admission, how many stayed how many nights
+
+RAMP_MIN_DAYS = 14
+UNSEEN_SHARE = 0.01  # of the census, that a complete day may lack
+RAMP_LONG_DAYS, RAMP_LONG_SHARE = 60, 0.03  # by then, so few are likelier missed discharges
+GAP_ADMISSIONS = 12  # so many are expected, and none came: chance does that once in 160,000
+
+
+class Coverage:
+    """Judges each day in turn, from the past alone, so cutting a feed short changes no earlier day.
+
+    Data that begins with admissions lacks those who were in a bed already. It has filled once
+    hardly anybody from its first week is left, since those from before are then fewer still.
+    The same holds after a gap.
+    """
+
+    def __init__(self, spans: Sequence[Span], cohorts: Cohorts, quiet_from: date | None) -> None:
+        self._cohorts = cohorts
+        self._admissions = {day: sum(nights.values()) for day, nights in cohorts.items()}
+        self._whole = {span.since for span in spans if span.whole}
+        self._covered = {day for span in spans for day in days(span.since, span.through)}
+        self._covered -= self._gaps()
+        if quiet_from:
+            self._covered = {day for day in self._covered if day < quiet_from}
+        self._filled = False
+        self._ramp_began: date | None = None
+        self._missed = 0.0  # admissions, at the usual rate, since the last covered day
+
+    def judge(self, day: date, occupied: int) -> bool:
+        if day not in self._covered:
+            self._missed += self._usual(day)
+            if self._missed > max(2, UNSEEN_SHARE * occupied):
+                self._filled, self._ramp_began = False, None
+            return False
+        self._missed = 0
+        self._ramp_began = self._ramp_began or day
+        self._filled = (
+            self._filled or day in self._whole or self._has_filled(self._ramp_began, day, occupied)
+        )
+        return self._filled
+
+    def _has_filled(self, began: date, day: date, occupied: int) -> bool:
+        if (day - began).days < RAMP_MIN_DAYS:
+            return False
+        week = list(days(began, began + timedelta(6)))
+        left = sum(
+            stays
+            for admitted in week
+            for nights, stays in self._cohorts.get(admitted, {}).items()
+            if nights == OPEN or nights > (day - admitted).days
+        )
+        came = sum(self._admissions.get(admitted, 0) for admitted in week)
+        long_ago = (day - began).days >= RAMP_LONG_DAYS
+        return left <= UNSEEN_SHARE * occupied or (long_ago and left <= RAMP_LONG_SHARE * came)
+
+    def _usual(self, day: date) -> float:
+        """Admissions on that weekday in the last four covered weeks, or else in the last days."""
+        for back in (range(7, 29, 7), range(1, 7)):
+            earlier = [day - timedelta(each) for each in back]
+            if counts := [self._admissions.get(d, 0) for d in earlier if d in self._covered]:
+                return fmean(counts)
+        return 0.0
+
+    def _gaps(self) -> set[date]:
+        """Runs of days on which, implausibly, nobody was admitted."""
+        gaps: set[date] = set()
+        run: list[date] = []
+        expected = 0.0
+        for day in sorted(self._covered):
+            if self._admissions.get(day):
+                gaps.update(run if expected >= GAP_ADMISSIONS else ())
+                run, expected = [], 0.0
+            else:
+                run.append(day)
+                if len(run) <= 28 and day - timedelta(7) in self._covered:
+                    expected += self._usual(day)
+        return gaps.union(run if expected >= GAP_ADMISSIONS else ())
+
+
+def days(first: date, last: date) -> Iterable[date]:
+    return (first + timedelta(each) for each in range((last - first).days + 1))
+
+
+def with_message_at(spans: list[Span], at: int, zone: ZoneInfo) -> bool:
+    """Count the day of a message as covered. True if it was not before."""
+    day = local_day(at, zone)
+    for span in spans:
+        if span.since <= day <= span.through + ONE_DAY:
+            is_new = day > span.through and not any(s.since == day for s in spans)
+            span.through, span.until = max(span.through, day), max(span.until, at)
+            return is_new
+    spans.append(Span(first=day, until=at, since=day, through=day))
+    return True

@@ -1,0 +1,159 @@
+"""The midnight census of a real hospital: taken as days end, and restated as news comes late."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+from zoneinfo import ZoneInfo
+
+from bus_schemas.messages.envelope import Payload
+from bus_schemas.messages.intake import CensusWithdrawn
+from bus_schemas.messages.wards import (
+    Admitted,
+    Census,
+    CensusRestated,
+    CensusTaken,
+    Discharged,
+    Transferred,
+)
+from replay.log.database import Database
+from twin.calendar import local_day
+from wardtwin.intake.census.coverage import OPEN, Cohorts, Coverage, days
+from wardtwin.intake.store.notes import Span
+from wardtwin.intake.store.records import Step
+
+LEAD_IN_DAYS = (
+    60  # before the data begins: listed, so that the admissions of day one's patients fit
+)
+
+
+class Recount:
+    """What changed timelines do to the days before `today`, and to the cohorts.
+
+    The later days are counted from the state, when their midnights come.
+    """
+
+    def __init__(self, zone: ZoneInfo, today: date | None) -> None:
+        self._zone, self.today = zone, today
+        self.moves: Counter[tuple[date, str]] = Counter()
+        self.cohorts: Counter[tuple[date, int]] = Counter()
+
+    def replace(self, was: Sequence[Step], now: Sequence[Step]) -> None:
+        same = 0
+        while same < min(len(was), len(now)) and was[same] == now[same]:
+            same += 1
+        self._add(was, same, -1)
+        self._add(now, same, 1)
+
+    def _add(self, timeline: Sequence[Step], unchanged: int, sign: int) -> None:
+        unit = admitted = None
+        for index, (at, data) in enumerate(timeline):
+            if type(data) not in (Admitted, Transferred, Discharged):
+                continue
+            day = local_day(at, self._zone)
+            into: str | None = None if type(data) is Discharged else data.unit  # type: ignore[attr-defined]
+            if index >= unchanged and self.today and day < self.today:
+                if unit:
+                    self.moves[day, unit] -= sign
+                if into:
+                    self.moves[day, into] += sign
+            unit, admitted = into, admitted or day
+            if into is None:
+                self.cohorts[admitted, (day - admitted).days] += sign
+                admitted = None
+        if admitted:
+            self.cohorts[admitted, OPEN] += sign
+
+    def save_cohorts(self, db: Database) -> None:
+        db.run_each(
+            "INSERT INTO intake_cohorts VALUES (?, ?, ?) "
+            "ON CONFLICT DO UPDATE SET stays = stays + excluded.stays",
+            [(day.isoformat(), nights, n) for (day, nights), n in self.cohorts.items() if n],
+        )
+
+
+def load_cohorts(db: Database) -> Cohorts:
+    cohorts: dict[date, dict[int, int]] = {}
+    for day, nights, stays in db.rows("SELECT * FROM intake_cohorts WHERE stays > 0"):
+        cohorts.setdefault(date.fromisoformat(day), {})[nights] = stays
+    return cohorts
+
+
+class MidnightCensus:
+    """The twin counts the stays; where the hospital has reported a census, that comes first.
+
+    Call `restate` once, and then `take` for each day that follows. With `since`, only the counts
+    from that day on are restated, and no day is judged anew: that is quick, for a late message.
+    """
+
+    def __init__(
+        self,
+        db: Database,
+        spans: Sequence[Span],
+        reported: Mapping[date, Census],
+        quiet_from: date | None,
+        since: date | None = None,
+    ) -> None:
+        self._db, self._reported, self._since = db, reported, since or date.min
+        has_stays = db.value("SELECT 1 FROM intake_cohorts WHERE stays > 0")
+        self._first = min((span.first for span in spans if has_stays), default=date.max)
+        self._coverage = None if since else Coverage(spans, load_cohorts(db), quiet_from)
+        self._counted: dict[date, dict[str, int]] = {}
+        self._told: dict[date, str] = {}
+        rows = db.rows("SELECT * FROM intake_days WHERE day >= ?", self._since.isoformat())
+        for day, counted, told in rows:
+            self._counted[date.fromisoformat(day)] = json.loads(counted)
+            if told:
+                self._told[date.fromisoformat(day)] = told
+        self._newest = max(self._told, default=date.min)
+
+    def restate(self, recount: Recount) -> Iterator[Payload]:
+        """Bring the log up to date on each day before the recount's `today`, and on reports."""
+        moves: dict[date, dict[str, int]] = {}
+        for (day, unit), change in recount.moves.items():
+            moves.setdefault(day, {})[unit] = change
+        known = [self._first, *self._counted, *self._reported, *moves]
+        last = max((day for day in known if day < date.max), default=date.min)
+        today, changes = recount.today or date.min, Counter[str]()
+        for day in days(max(min(known), self._since), max(last, today)):
+            changes.update(moves.get(day, {}))
+            units = None
+            if day < today:
+                before = self._counted.get(day, {})
+                names = [*before, *moves.get(day, ()), *(u for u in changes if changes[u])]
+                units = {unit: max(0, before.get(unit, 0) + changes[unit]) for unit in names}
+            yield from self._tell(day, units, is_new=day >= today)
+
+    def take(self, day: date, units: dict[str, int]) -> Iterator[Payload]:
+        return self._tell(day, units, is_new=True)
+
+    def _tell(self, day: date, units: dict[str, int] | None, *, is_new: bool) -> Iterator[Payload]:
+        census = self._reported.get(day)
+        if units is not None and (self._first - day).days <= LEAD_IN_DAYS * any(units.values()):
+            occupied = sum(units.values())
+            if self._coverage:
+                complete = self._coverage.judge(day, occupied)
+            else:
+                complete = json.loads(self._told.get(day) or "[false]")[0]
+            census = census or Census(date=day, occupied=occupied, units=units, complete=complete)
+        told, before = _essence(census), self._told.get(day)
+        if told == before and (units or {}) == self._counted.get(day, {}):
+            return
+        self._counted[day], self._told[day] = units or {}, told or ""
+        row = (day.isoformat(), json.dumps(units or {}), told)
+        self._db.run("INSERT OR REPLACE INTO intake_days VALUES (?, ?, ?)", *row)
+        if told == before:
+            return
+        if census is None:
+            yield CensusWithdrawn(date=day)
+        elif day > self._newest and (is_new or day in self._reported):
+            self._newest = day
+            yield CensusTaken.model_construct(**vars(census))
+        else:
+            yield CensusRestated.model_construct(**vars(census))
+
+
+def _essence(census: Census | None) -> str | None:
+    if census is None:
+        return None
+    return json.dumps([census.complete, census.basis, census.missing, census.units], sort_keys=True)

@@ -1,0 +1,69 @@
+"""From the tables of an import to one batch of facts: repeats, bad rows and notes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from typing import TypeVar
+
+from bus_schemas.errors import BadInput
+from wardtwin.intake.readers.batch import Batch, uncollected
+from wardtwin.intake.readers.sheets import Layout
+from wardtwin.intake.readers.source import Source
+from wardtwin.intake.readers.table import Table
+
+LISTED_LINES = 20
+F = TypeVar("F")
+Keyed = tuple[int, Hashable, F]  # the row, what the fact is about, and the fact
+
+
+@uncollected()
+def read_tables(
+    source: Source, layout: Layout, facts_in: Callable[[Table], Iterable[Keyed[F]]]
+) -> Batch[F]:
+    """Read every file, or raise `BadInput`. Where two files differ, the later one counts."""
+    batch, facts = Batch[F](), dict[Hashable, F]()
+    for path in source.paths:
+        table = Table(path, layout, source)
+        batch.read += len(table.lines) + len(table.faults) + table.left_out.total()
+        known, found = len(facts), _distinct(table, facts_in(table))
+        facts |= found
+        batch.left_out += table.left_out
+        batch.left_out += Counter({"repeated in a later file": known + len(found) - len(facts)})
+        columns = [f"{field} = {name}" for field, name in table.headers.items() if field[0] != ":"]
+        batch.notes += [f"{path.name}: {note}" for note in (", ".join(columns), *table.notes)]
+        if table.faults and not source.skip_bad_rows:
+            raise BadInput(
+                f"{path} has bad rows ({len(table.faults):,}), so nothing was imported. Correct "
+                "them, or give --skip-bad-rows:\n  " + "\n  ".join(_listed(table))
+            )
+        batch.left_out += Counter({"bad row": len(table.faults)})
+        batch.notes += [f"{path.name}: skipped {fault}" for fault in _listed(table)]
+    batch.facts = list(facts.values())
+    return batch
+
+
+def _distinct(table: Table, keyed: Iterable[Keyed[F]]) -> dict[Hashable, F]:
+    facts: dict[Hashable, F] = {}
+    repeats = set()
+    for row, key, fact in keyed:
+        if (earlier := facts.setdefault(key, fact)) is fact:
+            continue
+        if earlier == fact:
+            repeats.add(row)
+        else:
+            name = table.headers.get("id") or table.headers.get("date", "unit")
+            table.reject(row, f"has the same {name} as an earlier row, but differs from it")
+    table.left_out["repeated row"] += sum(table.lines[row] not in table.faults for row in repeats)
+    return facts
+
+
+def _listed(table: Table) -> list[str]:
+    """The bad rows by cause."""
+    lines = defaultdict(list)
+    for line, cause in sorted(table.faults.items()):
+        lines[cause].append(line)
+    listed = []
+    for cause, numbers in lines.items():
+        more = len(numbers) - LISTED_LINES
+        where = ", ".join(map(str, numbers[:LISTED_LINES])) + (f" and {more:,} more" * (more > 0))
+        listed.append(f"{'lines' if len(numbers) > 1 else 'line'} {where}: {cause}")
+    return listed

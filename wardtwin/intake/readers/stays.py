@@ -1,0 +1,140 @@
+"""Tables of who was in a bed: stays, transfers and the hospital's bed list."""
+
+from collections.abc import Iterator
+from statistics import median
+
+from bus_schemas.errors import BadInput
+from bus_schemas.messages.facts import Placement, Sighting, Stay
+from twin.calendar import DAY
+from wardtwin.intake.readers.batch import Batch
+from wardtwin.intake.readers.dates import ParsedTime
+from wardtwin.intake.readers.extract import Keyed, read_tables
+from wardtwin.intake.readers.sheets import Layout, dated, header_key
+from wardtwin.intake.readers.source import Source
+from wardtwin.intake.readers.table import Table
+
+BED_LIST_DAYS = 60  # most of those in a bed came within this time of the latest
+PATIENT = (
+    "patient_id subject_id person_id pat_id mrn mrd_no medical_record_number patient_number "
+    "patient_no hospital_number nhs_number"
+)
+UNIT = (
+    "ward unit_name ward_name ward_code care_unit nursing_unit current_ward admitting_ward "
+    "location department dept"
+)
+_VISIT = (
+    "visit_number visit_no visit_id visit hadm_id stay_id admission_id admission_number "
+    "admission_no encounter_id encounter_number encounter csn pat_enc_csn_id spell_id "
+    "spell_number spell_no hospital_provider_spell_number episode_id account_number stay id"
+)
+ADMITTED = dated("admitted", "admission admit adm", "doa")
+DISCHARGED = dated("discharged", "discharge disch dis separation", "dod")
+STAYS = Layout(
+    "stays",
+    {
+        "id": _VISIT,
+        **dated("admitted", "admission admit adm start", "doa"),
+        **dated("discharged", "discharge disch dis separation end", "dod"),
+        "unit": UNIT,
+        "route": "admission_type admit_type admission_method admission_route type_of_admission "
+        "type_of_admission_emergency_opd urgency",
+        "class": "patient_class patient_classification encounter_class patient_type",
+        "patient": PATIENT,
+    },
+    required=("admitted",),
+)
+TRANSFERS = Layout(
+    "transfers",
+    {
+        "id": _VISIT,
+        **dated("entered", "in transfer_in ward_start start from transfer moved"),
+        **dated("left", "out transfer_out ward_end end to exit"),
+        "unit": f"to_ward to_unit {UNIT}",
+        "patient": PATIENT,
+    },
+    required=("id", "entered", "unit"),
+)
+BED_LIST = Layout(
+    "bed_list",
+    {"id": _VISIT, **ADMITTED, **DISCHARGED, "unit": UNIT, "patient": PATIENT},
+    required=("id",),
+)
+
+
+def read_stays(source: Source) -> Batch[Stay]:
+    return read_tables(source, STAYS, _stays)
+
+
+def read_transfers(source: Source) -> Batch[Placement]:
+    return read_tables(source, TRANSFERS, _placements)
+
+
+def read_bed_list(source: Source) -> Batch[Sighting]:
+    return read_tables(source, BED_LIST, _sightings)
+
+
+def _stays(table: Table) -> Iterator[Keyed[Stay]]:
+    _require_no_deaths(table)
+    starts, ends = table.moments("admitted", "discharged")
+    table.require("admitted", starts)
+    if "discharged" not in table:
+        _require_bed_list(table, starts)
+    units, routes, classes = map(table.labels, ("unit", "route", "class"))
+    patients = table.pseudonyms("patient", "patient")
+    visits = table.subjects("visit", starts, patients, routes)
+    spans = table.spans("admitted", starts, "discharged", ends)
+    for row, visit, start, span, unit, route, kind, patient in table.sound(
+        visits, starts, spans, units, routes, classes, patients
+    ):
+        yield row, visit, Stay(visit, span[0], span[1], unit, route, kind, patient, not start.timed)
+
+
+def _require_no_deaths(table: Table) -> None:
+    """DOD is the date of discharge beside DOA, and often the date of death elsewhere."""
+    start, end = (header_key(table.headers.get(field, "")) for field in ("admitted", "discharged"))
+    if end == "dod" and start != "doa" and "discharged" not in table.settings.columns:
+        raise BadInput(
+            f"{table.path}: {table.headers['discharged']} may be the date of death: "
+            "name the discharge with --column discharged=HEADER"
+        )
+
+
+def _require_bed_list(table: Table, starts: list[ParsedTime | None]) -> None:
+    """Without discharges everyone is still in a bed, which must not be a missed header."""
+    times = [start.at for start in starts if start] or [0]
+    unread = table.unread_dates()
+    if "discharged" not in table.settings.columns and (
+        unread or max(times) - median(times) > BED_LIST_DAYS * DAY
+    ):
+        hint = f" (there are dates in {', '.join(unread)})" if unread else ""
+        raise BadInput(
+            f"{table.path} has no column for discharged{hint}: give --column discharged=HEADER, "
+            "or --column discharged= if everyone in it is still in a bed"
+        )
+    table.notes.append("It has no discharges, so everyone in it is taken to be in a bed.")
+
+
+def _placements(table: Table) -> Iterator[Keyed[Placement]]:
+    starts, ends = table.moments("entered", "left")
+    table.require("entered", starts)
+    spans = table.spans("entered", starts, "left", ends)
+    visits, patients = table.pseudonyms("id", "visit"), table.pseudonyms("patient", "patient")
+    for row, visit, span, unit, patient in table.sound(
+        visits, spans, table.labels("unit"), patients
+    ):
+        if visit and unit:
+            yield row, (visit, span[0], unit), Placement(visit, span[0], span[1], unit, patient)
+        else:
+            table.left_out["no unit" if visit else "no visit number"] += 1
+
+
+def _sightings(table: Table) -> Iterator[Keyed[Sighting]]:
+    starts, ends = table.moments("admitted", "discharged")
+    visits, patients = table.subjects("visit"), table.pseudonyms("patient", "patient")
+    for row, visit, unit, start, end, patient in table.sound(
+        visits, table.labels("unit"), starts, ends, patients
+    ):
+        if end:
+            table.left_out["discharged"] += 1
+        else:
+            yield row, visit, Sighting(visit, unit, start and start.at, patient)

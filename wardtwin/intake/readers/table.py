@@ -1,0 +1,295 @@
+"""A table's columns as identifiers, labels, numbers and times, with its bad rows set aside."""
+
+import re
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import date
+from pathlib import Path
+from typing import Any, TypeVar
+
+from bus_schemas.errors import BadInput
+from bus_schemas.messages.facts import MAX_WORD_CHARACTERS
+from bus_schemas.site.reading import TableFormat
+from twin.calendar import DAY, local_day
+from wardtwin.intake.pseudonyms import Scope
+from wardtwin.intake.readers import dates
+from wardtwin.intake.readers.cells import (
+    BLANKS,
+    fold,
+    parse_clock,
+    parse_identifier,
+    parse_stamp,
+    parse_stamp_or_clock,
+    tidy,
+)
+from wardtwin.intake.readers.date_order import DateColumn, settle_orders
+from wardtwin.intake.readers.dates import ParsedTime
+from wardtwin.intake.readers.sheets import Header, Layout, Row, header_key, open_sheet
+from wardtwin.intake.readers.source import Source
+
+MAX_ROWS = 5_000_000
+MAX_CELLS = 50_000_000
+SAMPLE_ROWS = 200
+_RECENT_SERIAL = re.compile(r"4\d{4}\b")  # a spreadsheet's number for a day from 2009 to 2036
+_RULE = re.compile(r"[\W_]*")
+_FOOTER = re.compile(r"(grand )?totals?\b\D*|\(\d+ rows?\b.*\)", re.IGNORECASE)
+T = TypeVar("T")
+
+
+class Table:
+    """The wanted columns of one file. Asking for a column marks the rows where it is bad."""
+
+    def __init__(self, path: Path, layout: Layout, source: Source) -> None:
+        self.path, self._source = path, source
+        self.settings = settings = source.format_of(layout.kind)
+        self.notes: list[str] = []
+        self.lines: list[int] = []
+        self.faults: dict[int, str] = {}  # by line
+        self.left_out: Counter[str] = Counter()
+        with open_sheet(path, layout, settings) as (header, rows):
+            self._others = _others(header)
+            kept = {f":{name}": at for name, at in self._others.items() if layout.keeps_others}
+            self.other_fields, positions = list(kept), header.positions | kept
+            self.headers = {field: header.cells[at] for field, at in positions.items()}
+            _require_distinct(path, header, header.positions.values())
+            self._cells: dict[str, list[str]] = {field: [] for field in positions}
+            self._sample: list[list[str]] = []
+            self._load(header, rows, positions)
+        if not (self.lines or self.faults):
+            picked = " that --where picks" if settings.where else ""
+            raise BadInput(f"{path} has no rows{picked} below its header")
+
+    def __contains__(self, field: str) -> bool:
+        return field in self.headers
+
+    def cells(self, field: str) -> list[str]:
+        return self._cells[field] if field in self else [""] * len(self.lines)
+
+    def reject(self, row: int, cause: str) -> None:
+        self.faults.setdefault(self.lines[row], cause)
+
+    def unread_dates(self) -> list[str]:
+        """The headers of columns that hold dates and are no field."""
+        return [
+            name
+            for name, at in self._others.items()
+            if any(dates.is_spelt_date(c[at]) or _RECENT_SERIAL.match(c[at]) for c in self._sample)
+        ]
+
+    def sound(self, *columns: Iterable[Any]) -> Iterator[tuple[Any, ...]]:
+        """Each row without a fault so far: its number, then its value in each column."""
+        for values in zip(range(len(self.lines)), *columns, strict=True):
+            if self.lines[values[0]] not in self.faults:
+                yield values
+
+    def parsed(self, field: str, parse: Callable[[str], T]) -> list[T | None]:
+        """Parse each distinct cell once; a `ValueError` says what is wrong with it.
+
+        The column's text is then let go, to save memory, so it can be parsed only once.
+        """
+        cells = self.cells(field)
+        self._cells.pop(field, None)
+        values: dict[str, T | None] = dict.fromkeys(cells)
+        causes = {}
+        for text in values:
+            try:
+                values[text] = parse(text)
+            except ValueError as error:
+                causes[text] = f"{self.headers.get(field, field)} {error}"
+        if causes:
+            for row, text in enumerate(cells):
+                if text in causes:
+                    self.reject(row, causes[text])
+        return list(map(values.get, cells))
+
+    def require(self, field: str, values: Iterable[object]) -> None:
+        for row, value in enumerate(values):
+            if value is None:
+                self.reject(row, f"{self.headers[field]} is empty")
+
+    def pseudonyms(self, field: str, scope: Scope) -> list[str | None]:
+        def pseudonym(text: str) -> str | None:
+            identifier = parse_identifier(text)
+            return identifier and self._source.pseudonyms.of(scope, identifier)
+
+        return self.parsed(field, pseudonym)
+
+    def subjects(self, scope: Scope, *traits: Iterable[object]) -> list[str | None]:
+        """Each row's pseudonym: from its id or, in a table with none, from what cannot change."""
+        if "id" in self:
+            subjects = self.pseudonyms("id", scope)
+            self.require("id", subjects)
+            return subjects
+        self.notes.append(
+            "It has no id column, so its rows cannot be joined to a feed, and a row whose start "
+            "is corrected in a later extract will count twice. --column id=HEADER names one."
+        )
+        subjects, seen = [], Counter[str]()
+        for key in map(repr, zip(*traits, strict=True)):
+            seen[key] += 1
+            subjects.append(self._source.pseudonyms.of(scope, f"{key}{seen[key]}"))
+        return subjects
+
+    def labels(self, field: str) -> list[str | None]:
+        """Names of things. Spellings that differ only in case become the commonest of them."""
+        spellings: dict[str, str] = {}
+        for text, _ in Counter(self.cells(field)).most_common():
+            spellings.setdefault(fold(text), tidy(text))
+
+        def label(text: str) -> str:
+            if len(tidy(text)) > MAX_WORD_CHARACTERS:
+                raise ValueError(f"is over {MAX_WORD_CHARACTERS} characters long")
+            return "" if fold(text) in ("", "null") else spellings[fold(text)]
+
+        return self.parsed(field, label)
+
+    def choices(self, field: str, meanings: Mapping[str, str]) -> list[str | None]:
+        """The meaning of each cell, which must be blank or one of the known words."""
+        by_key = {header_key(word): meaning for word, meaning in meanings.items()}
+        for own, word in self.settings.words.items():
+            if header_key(word) in by_key:
+                by_key[header_key(own)] = by_key[header_key(word)]
+
+        def choice(text: str) -> str | None:
+            if (key := header_key(text.removesuffix(".0"))) not in by_key:
+                if fold(text) in BLANKS:
+                    return None
+                known = ", ".join(dict.fromkeys(meanings.values()))
+                raise ValueError(f"is none of {known}: translate it under `words` in the site file")
+            return by_key[key]
+
+        return self.parsed(field, choice)
+
+    def moments(self, *fields: str, same_day: bool = False) -> list[list[ParsedTime | None]]:
+        """Columns of dates, each joined with its `_time` column if the table has one.
+
+        They are read together, because one column can show the order of day and month in another.
+        With `same_day`, a time alone lies on the first one's day.
+        """
+        first = self._stamps(fields[0], None)
+        stamps = [first, *(self._stamps(f, first if same_day else None) for f in fields[1:])]
+        columns = list(map(DateColumn, (self.headers.get(f, f) for f in fields), stamps))
+        stated, source = self.settings.date_order, self._source
+        orders = settle_orders(self.path, columns, self.lines, stated, source.doubtful_file)
+        moments, zone = [], source.site.zone
+        for column, order in zip(columns, orders, strict=True):
+            days = {text: dates.day_of(text, order) for text in column.days}
+            found: list[ParsedTime | None] = []
+            for row, stamp in enumerate(column.stamps):
+                day = stamp and days[stamp.day]
+                if stamp and not day:
+                    self.reject(row, f"{column.header} is no date in the order {order}")
+                found.append(dates.moment(day, stamp.clock, zone) if stamp and day else None)
+            zoned = all(s.clock and s.clock.offset is not None for s in column.stamps if s)
+            moments.append(dates.without_midnights(found, zone) if zoned else found)
+        self._reject_far_future(columns, moments)
+        return moments
+
+    def days(self, field: str) -> list[date | None]:
+        (moments,) = self.moments(field)
+        self.require(field, moments)
+        return [moment and local_day(moment.at, self._source.site.zone) for moment in moments]
+
+    def spans(
+        self,
+        first: str,
+        starts: list[ParsedTime | None],
+        second: str,
+        ends: list[ParsedTime | None],
+    ) -> list[tuple[int, int | None] | None]:
+        """The instants of each start and its end, which must not come before it."""
+        spans: list[tuple[int, int | None] | None] = []
+        for row, (start, end) in enumerate(zip(starts, ends, strict=True)):
+            spans.append(start and (dates.in_order(start, end) if end else (start.at, None)))
+            if start and not spans[-1]:
+                names = (self.headers.get(field, field) for field in (second, first))
+                self.reject(row, " is before ".join(names))
+        return spans
+
+    def _reject_far_future(
+        self, columns: list[DateColumn], moments: list[list[ParsedTime | None]]
+    ) -> None:
+        """A mistyped year among past dates would carry the twin's clock away."""
+        starts, now = sorted(moment.at for moment in moments[0] if moment), time.time()
+        if starts and (usual := starts[int(0.99 * (len(starts) - 1))]) < now:
+            for column, found in zip(columns, moments, strict=True):
+                for row, moment in enumerate(found):
+                    if moment and moment.at > max(now, usual + 366 * DAY):
+                        self.reject(row, f"{column.header} is over a year after the other rows")
+
+    def _stamps(
+        self, field: str, days_from: list[dates.Stamp | None] | None
+    ) -> list[dates.Stamp | None]:
+        stamps = self.parsed(field, parse_stamp_or_clock if days_from else parse_stamp)
+        if days_from:
+            stamps = [
+                own if not own or own.day else other and own._replace(day=other.day)
+                for own, other in zip(stamps, days_from, strict=True)
+            ]
+        # Midnight on every row is how databases and spreadsheets write a day.
+        if not any(stamp and stamp.clock and stamp.clock.seconds for stamp in stamps):
+            days = {stamp: dates.Stamp(stamp.day, None) for stamp in set(stamps) if stamp}
+            stamps = [stamp and days[stamp] for stamp in stamps]
+        if f"{field}_time" in self:
+            clocks = self.parsed(f"{field}_time", parse_clock)
+            pairs = zip(stamps, clocks, strict=True)
+            stamps = [stamp and dates.Stamp(stamp.day, stamp.clock or at) for stamp, at in pairs]
+        return stamps
+
+    def _load(self, header: Header, rows: Iterable[Row], positions: Mapping[str, int]) -> None:
+        width = max(at for at, cell in enumerate(header.cells) if cell) + 1
+        limit = min(MAX_ROWS, MAX_CELLS // len(positions))
+        picks = _picks(self.path, header, self.settings)
+        targets = [(self._cells[field].append, at) for field, at in positions.items()]
+        repeated_header = [cell.casefold() for cell in header.cells]
+        for line, cells in rows:
+            if line - header.line > limit:
+                raise BadInput(f"{self.path} has over {limit:,} rows, the limit: split it")
+            first = next(filter(None, map(str.strip, cells)), "")
+            if not first[:1].isalnum() and _RULE.fullmatch("".join(cells)):
+                continue
+            if _FOOTER.fullmatch(first) and not any(map(dates.is_spelt_date, cells)):
+                self.left_out["a total or a footer"] += 1
+            elif first.casefold() in repeated_header and (
+                [" ".join(cell.split()).casefold() for cell in cells] == repeated_header
+            ):
+                self.left_out["the header again"] += 1
+            elif len(cells) < width or (len(cells) > len(header.cells) and any(cells[width:])):
+                self.faults[line] = f"has {len(cells)} cells, and the header {width}"
+            elif picks and not all(fold(cells[at]) in wanted for at, wanted in picks):
+                self.left_out["not picked by --where"] += 1
+            else:
+                self.lines.append(line)
+                if len(self._sample) < SAMPLE_ROWS:
+                    self._sample.append(cells)
+                for append, at in targets:
+                    append(cells[at].strip())
+
+
+def meanings(**synonyms: str) -> dict[str, str]:
+    """Each word with what it means, from each meaning with its other words."""
+    return {word: name for name, words in synonyms.items() for word in (name, *words.split())}
+
+
+def _others(header: Header) -> dict[str, int]:
+    taken = set(header.positions.values())
+    return {cell: at for at, cell in enumerate(header.cells) if cell and at not in taken}
+
+
+def _require_distinct(path: Path, header: Header, positions: Iterable[int]) -> None:
+    keys = Counter(map(header_key, header.cells))
+    for at in positions:
+        if keys[header_key(header.cells[at])] > 1:
+            raise BadInput(f"{path} has two columns called {header.cells[at]}: rename one")
+
+
+def _picks(path: Path, header: Header, settings: TableFormat) -> list[tuple[int, set[str]]]:
+    keys, picks = [header_key(cell) for cell in header.cells], []
+    for name, values in settings.where.items():
+        if header_key(name) not in keys:
+            known = ", ".join(filter(None, header.cells[:60]))
+            raise BadInput(f"{path} has no column '{name}' for --where. Its headers are {known}")
+        wanted = {fold(value) for value in ([values] if isinstance(values, str) else values)}
+        picks.append((keys.index(header_key(name)), wanted))
+    return picks

@@ -1,0 +1,1 @@
+"""Intake's tables in the log's file."""

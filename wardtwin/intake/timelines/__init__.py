@@ -1,0 +1,1 @@
+"""Each subject's events, worked out from all the facts about it."""

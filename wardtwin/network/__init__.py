@@ -1,0 +1,1 @@
+"""TCP ports, the HTTP server and its access rules."""

@@ -1,1 +1,0 @@
-"""The planner's work as people read it: at a terminal, and as reports with charts."""
