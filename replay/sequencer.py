@@ -9,6 +9,7 @@ from bus_schemas.messages.envelope import Message
 from bus_schemas.replies import Head, Page, Snapshot
 from replay.log import Entry, EventLog
 from replay.log.database import Damaged
+from replay.log.migration import migrate
 from twin.state import Draft
 
 SNAPSHOT_EVERY = 10_000  # events
@@ -34,6 +35,7 @@ class Sequencer:
         with log.db.transaction():
             if fault := next(log.faults(self.state.seq), None):
                 raise Damaged(log.path, fault)
+            migrate(log.db)
             log.snapshots.discard(after=self.state.seq)
             for _ in log.fold(self.state):
                 self._snapshot_if_due()

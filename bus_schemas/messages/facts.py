@@ -5,7 +5,8 @@ A fact may be late, repeated or wrong; intake works out the events. Instants are
 are the hospital's own words, empty where it gave none: the site file maps them later.
 
 Facts are tuples, since an extract holds millions, and are validated only when they cross the bus.
-A personal fact begins with its subject.
+A personal fact begins with its subject. A new field goes last and has a default, since the bus
+carries a fact as a list; `bus_schemas.stored_facts` says how a log stores one.
 """
 
 from datetime import date
@@ -14,6 +15,7 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import Field
 
 from bus_schemas.messages.envelope import Subject
+from bus_schemas.stored_facts import stored_as
 
 MAX_WORD_CHARACTERS = 200
 Word = Annotated[str, Field(max_length=MAX_WORD_CHARACTERS)]
@@ -35,6 +37,7 @@ Attendance = Literal[
 ]
 
 
+@stored_as("stay")
 class Stay(NamedTuple):
     """A whole stay, as a row or a FHIR Encounter gives it. `moves` holds (entered, location)."""
 
@@ -50,6 +53,7 @@ class Stay(NamedTuple):
     cancelled: bool = False
 
 
+@stored_as("placement")
 class Placement(NamedTuple):
     """A row of a table of transfers: the time that a visit spent in one location."""
 
@@ -60,6 +64,7 @@ class Placement(NamedTuple):
     patient: Subject | None = None
 
 
+@stored_as("movement")
 class Movement(NamedTuple):
     """An ADT message. It happened `at`; `recorded` orders it among those that cancel or correct.
 
@@ -80,6 +85,7 @@ class Movement(NamedTuple):
     discharged: Instant | None = None
 
 
+@stored_as("sighting")
 class Sighting(NamedTuple):
     """A row of the hospital's bed list: this visit is in a bed."""
 
@@ -89,6 +95,7 @@ class Sighting(NamedTuple):
     patient: Subject | None = None
 
 
+@stored_as("absence")
 class Absence(NamedTuple):
     """A bed list lacks this visit, so it has ended: at a guess, at `estimate`."""
 
@@ -96,6 +103,7 @@ class Absence(NamedTuple):
     estimate: Instant
 
 
+@stored_as("merge")
 class Merge(NamedTuple):
     """Two records are one person's."""
 
@@ -103,6 +111,7 @@ class Merge(NamedTuple):
     patient: Subject
 
 
+@stored_as("appointment")
 class Appointment(NamedTuple):
     """An appointment or a walk-in, as it stood when a row or a message was written.
 
@@ -125,6 +134,7 @@ class Appointment(NamedTuple):
     traits: Annotated[tuple[tuple[Word, float | Word], ...], Field(max_length=48)] = ()
 
 
+@stored_as("listing")
 class Listing(NamedTuple):
     """A row of a waitlist. It has at most one of `admitted` and `left`, and neither while open."""
 
@@ -136,6 +146,7 @@ class Listing(NamedTuple):
     patient: Subject | None = None
 
 
+@stored_as("headcount")
 class Headcount(NamedTuple):
     """A unit's midnight census as the hospital reports it: `None` for a blank, 74.3 for 74.3%."""
 
@@ -145,6 +156,7 @@ class Headcount(NamedTuple):
     percent: bool = False
 
 
+@stored_as("capacity")
 class Capacity(NamedTuple):
     """A unit's beds from a day on."""
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from bus_schemas.errors import BadInput, WardtwinError
+from bus_schemas.upgrades import FORMAT
 
-FORMAT = 1
 _SCHEMA = f"""
 CREATE TABLE events (
     seq INTEGER PRIMARY KEY,
@@ -50,10 +50,11 @@ class Database:
         with self._explained():
             self._connection = sqlite3.connect(path, timeout=30, isolation_level=None)
             self._connection.execute("PRAGMA synchronous = FULL")
+            self._connection.execute("PRAGMA fullfsync = ON")  # macOS's plain fsync does not wait
             self._connection.execute(f"PRAGMA journal_size_limit = {_MAX_IDLE_WAL_BYTES}")
             if new:
                 self._connection.executescript(_SCHEMA)
-        version = self.value("PRAGMA user_version")
+        version = self.format
         if version > FORMAT:
             raise BadInput(
                 f"{path} has log format {version}, and this wardtwin reads up to {FORMAT}: "
@@ -61,6 +62,14 @@ class Database:
             )
         if version < 1:
             raise Damaged(path, "it is empty, or is not a wardtwin log")
+
+    @property
+    def format(self) -> int:
+        """The file's format. An earlier one can be read, and the first writer migrates it."""
+        return int(self.value("PRAGMA user_version"))
+
+    def has_table(self, name: str) -> bool:
+        return bool(self.value("SELECT count(*) FROM sqlite_schema WHERE name = ?", name))
 
     def close(self) -> None:
         self._connection.close()

@@ -14,9 +14,9 @@ from bus_schemas.errors import BadInput, Refusal
 from bus_schemas.messages.configuration import Configured
 from bus_schemas.messages.envelope import decode
 from bus_schemas.messages.redaction import Redacted
+from bus_schemas.upgrades import FORMAT
 from replay.log import EventLog
 from replay.log.backup import models_named
-from replay.log.database import FORMAT
 from replay.sequencer import Sequencer
 
 MAX_LINE_CHARACTERS = 200_000_000

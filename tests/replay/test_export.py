@@ -74,7 +74,7 @@ SPOILT = {
     "line 3: message: Invalid JSON": lambda lines: [*lines[:2], lines[2][:50]],
     "does not match its hash": lambda lines: [lines[0], with_field(lines[1], base64="AAAA")],
     "line 2: the bundle is damaged": lambda lines: [lines[0], "{}"],
-    "log format 2": lambda lines: [with_field(lines[0], bundle=2)],
+    "log format 3": lambda lines: [with_field(lines[0], bundle=3)],
     "begins with site.configured": lambda lines: lines[3:],
     "has no events": lambda lines: [],
 }

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
-from hashlib import sha256
 
 from bus_schemas.errors import Refusal
 from bus_schemas.messages.intake import WordKind
@@ -23,6 +22,7 @@ class Transaction:
 
     def __init__(self, sequencer: Sequencer, site: Site) -> None:
         self.sequencer, self.site, self.db = sequencer, site, sequencer.log.db
+        self._mapped_by = sequencer.state.site if sequencer.state.seq else site
         self.db.begin()
         if not has_tables(self.db):
             create_tables(self.db)
@@ -70,21 +70,12 @@ class Transaction:
         return Changes(self.records, self.words, self.position)
 
     def take_up_settings(self) -> bool:
-        """Note the settings that shape timelines. True if records were made under others."""
-        intake = {"stale_after_minutes", "longest_stay_days"}
-        clinic = {"open_days", "session_starts", "slots", "slot_minutes"}
-        site = self.site
-        parts = [
-            site.intake.model_dump_json(exclude=intake),
-            site.clinic and (site.clinic.model_dump_json(include=clinic), *site.clinic.providers),
-            site.waitlist and (site.waitlist.unit, *site.waitlist.classes),
-            *site.wards,
-        ]
-        before, self.sources.settings = (
-            self.sources.settings,
-            sha256(repr(parts).encode()).hexdigest(),
-        )
-        return before not in ("", self.sources.settings)
+        """True, once, if the records were made under other settings, and must be worked out again.
+
+        They were made under the logged site, since a site and its remap are committed together.
+        """
+        before, self._mapped_by = self._mapped_by, self.site
+        return _shaping(before) != _shaping(self.site)
 
     @property
     def spans(self) -> list[Span]:
@@ -99,3 +90,14 @@ class Transaction:
 
     def day(self, at: int) -> date:
         return local_day(at, self.site.zone)
+
+
+def _shaping(site: Site) -> list[object]:
+    """The settings that shape timelines."""
+    clinic = {"open_days", "session_starts", "slots", "slot_minutes"}
+    return [
+        site.intake.model_dump_json(exclude={"stale_after_minutes", "longest_stay_days"}),
+        site.clinic and (site.clinic.model_dump_json(include=clinic), *site.clinic.providers),
+        site.waitlist and (site.waitlist.unit, *site.waitlist.classes),
+        *site.wards,
+    ]

@@ -1,6 +1,6 @@
 """The kinds of work that a command can ask of the log's one writer."""
 
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, PlainSerializer, PlainValidator, TypeAdapter
 
@@ -11,6 +11,7 @@ from bus_schemas.messages.facts import Fact, Sighting
 from bus_schemas.messages.intake import ImportKind
 from bus_schemas.messages.wards import CapacityChanged
 from bus_schemas.site import Site
+from bus_schemas.stored_facts import KINDS, stored_name
 from replay.sequencer import Sequencer
 from twin.calendar import local_time
 from twin.state import Draft
@@ -19,21 +20,27 @@ from wardtwin.intake.loading import ImportResult, Loading
 from wardtwin.intake.readers.batch import uncollected
 from wardtwin.intake.reconciling import Reconciliation
 
-_FACT_LISTS = {kind.__name__: TypeAdapter(list[kind]) for kind in get_args(Fact)}  # type: ignore[valid-type]
 
-
-def _by_type(facts: list[Fact]) -> dict[str, list[Any]]:
-    return {name: [f for f in facts if type(f).__name__ == name] for name in _FACT_LISTS}
+def _by_kind(facts: list[Fact]) -> dict[str, Any]:
+    """Facts as JSON: for each kind, its fields and a row of values for each fact."""
+    rows: dict[type[Fact], list[Fact]] = {}
+    for fact in facts:
+        rows.setdefault(type(fact), []).append(fact)
+    return {stored_name(kind): (kind._fields, rows[kind]) for kind in rows}
 
 
 def _as_facts(facts: Any) -> Any:
-    """In JSON, tuples are told apart by the list that they are in."""
     if not isinstance(facts, dict):
         return facts
-    return [fact for name in facts for fact in _FACT_LISTS[name].validate_python(facts[name])]
+    found = []
+    for name, (fields, rows) in facts.items():
+        if name not in KINDS or tuple(fields) != KINDS[name]._fields:
+            raise ValueError("another release of wardtwin wrote these facts")
+        found += TypeAdapter(list[KINDS[name]]).validate_python(rows)  # type: ignore[valid-type]
+    return found
 
 
-Facts = Annotated[list[Any], PlainValidator(_as_facts), PlainSerializer(_by_type)]
+Facts = Annotated[list[Any], PlainValidator(_as_facts), PlainSerializer(_by_kind)]
 
 
 class Load(BaseModel):

@@ -142,8 +142,8 @@ def test_a_full_disk_stops_the_run_and_it_goes_on_as_if_nothing_had_happened(hom
 
 
 def test_a_newer_format_is_refused(home, monkeypatch):
-    tamper(home, "PRAGMA user_version = 2")
-    with pytest.raises(BadInput, match=r"log format 2.*upgrade"):
+    tamper(home, "PRAGMA user_version = 3")
+    with pytest.raises(BadInput, match=r"log format 3.*upgrade"):
         home.log()
     with monkeypatch.context() as later:
         later.setattr("agents.models.FORMAT", 2)

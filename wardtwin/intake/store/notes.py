@@ -1,15 +1,23 @@
 """What intake remembers between one import or message and the next. None of it is personal."""
 
 from datetime import date
-from typing import Self
+from typing import ClassVar, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from bus_schemas.messages.intake import ImportKind, WordKind
-from replay.log.database import Database
+from bus_schemas.upgrades import FORMAT
+from replay.log.database import Damaged, Database
+from replay.log.migration import intake_notes
 
 
-class Span(BaseModel):
+class Stored(BaseModel):
+    """A part of a note. Its field names are stored: see `bus_schemas.upgrades`."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class Span(Stored):
     """Data on stays, which reaches from the day `first` to the instant `until`.
 
     It has every admission from `since` through `through`. If it is `whole`, it also has everybody
@@ -23,29 +31,41 @@ class Span(BaseModel):
     whole: bool = False
 
 
-class Import(BaseModel):
+class Import(Stored):
+    """One import, and the `format` of the release that read its files."""
+
     number: int
     kind: ImportKind
     facts: int
     until: int | None = None  # how far it moved the cursor
     spans: list[Span] = []
     undone: bool = False
+    format: int = FORMAT
 
 
-class Note(BaseModel):
-    """A row of `intake_notes`."""
+class Note(Stored):
+    """A row of `intake_notes`, under `KEY`."""
+
+    KEY: ClassVar[str]
 
     @classmethod
     def load(cls, db: Database) -> Self:
-        return cls.model_validate_json(cls.stored(db))
+        try:
+            return cls.model_validate_json(cls.stored(db))
+        except ValidationError:
+            raise Damaged(db.path, f"intake's note '{cls.KEY}' cannot be read") from None
 
     @classmethod
     def stored(cls, db: Database) -> str:
-        return db.value("SELECT value FROM intake_notes WHERE key = ?", cls.__name__) or "{}"
+        """The note's JSON in today's format, also from a log that is not migrated yet."""
+        with db.transaction():
+            if (version := db.format) < FORMAT:
+                return intake_notes(db, version).get(cls.KEY, "{}")
+            return db.value("SELECT value FROM intake_notes WHERE key = ?", cls.KEY) or "{}"
 
     def save(self, db: Database) -> None:
-        name = type(self).__name__
-        db.run("INSERT OR REPLACE INTO intake_notes VALUES (?, ?)", name, self.model_dump_json())
+        text = self.model_dump_json()
+        db.run("INSERT OR REPLACE INTO intake_notes VALUES (?, ?)", self.KEY, text)
 
 
 class Position(Note):
@@ -56,6 +76,8 @@ class Position(Note):
     last spoke at `heard_at`, and the clock's events up to `ticked` are logged.
     """
 
+    KEY = "position"
+
     cursor: int | None = None
     playing: bool = False
     offset: float = 0
@@ -65,10 +87,11 @@ class Position(Note):
 
 
 class Sources(Note):
-    """Where the data came from, and the key and the settings under which it was understood."""
+    """Where the data came from, the key of its pseudonyms, and the words met in it."""
+
+    KEY = "sources"
 
     key_id: str = ""
-    settings: str = ""
     imports: list[Import] = []
     has_listings: bool = False
     words: dict[WordKind, dict[str, str]] = {}  # the first spelling of each

@@ -3,13 +3,14 @@
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from hashlib import sha256
-from typing import Any, NamedTuple, get_args
+from typing import NamedTuple
 
 from pydantic_core import to_json
 
 from bus_schemas.messages.envelope import PAYLOADS, Payload
 from bus_schemas.messages.facts import Personal
-from replay.log.database import Database
+from bus_schemas.stored_facts import fact_from, stored_name, stored_values
+from replay.log.database import Damaged, Database
 
 TABLES = {
     "intake_records": "subject TEXT PRIMARY KEY, person TEXT, facts TEXT, timeline TEXT",
@@ -20,7 +21,7 @@ TABLES = {
     "intake_sessions": "closed TEXT PRIMARY KEY",
     "intake_notes": "key TEXT PRIMARY KEY, value TEXT",
 }
-_FACT_TYPES = {kind.__name__: kind for kind in get_args(Personal)}
+_IS_MERGE = "json_extract(facts, '$[0][2]') = 'merge'"
 
 Step = tuple[int, Payload]
 
@@ -32,7 +33,7 @@ def create_tables(db: Database) -> None:
 
 
 def has_tables(db: Database) -> bool:
-    return bool(db.value("SELECT count(*) FROM sqlite_schema WHERE name = 'intake_records'"))
+    return db.has_table("intake_records")
 
 
 class StoredFact(NamedTuple):
@@ -44,13 +45,19 @@ class StoredFact(NamedTuple):
 
 
 class Record:
-    """All that was said of one subject, and the events that the log has for it."""
+    """All that was said of one subject, and the events that the log has for it.
+
+    A fact is stored as `[import, known_at, kind, {field: value}]`, an event as `[at, type, data]`.
+    """
 
     __slots__ = ("_timeline", "said", "subject")
 
     def __init__(self, subject: str, facts: str | None = None, timeline: str | None = None) -> None:
         self.subject, self._timeline = subject, timeline
-        self.said = [self._said(*row) for row in json.loads(facts)] if facts else []
+        self.said = [
+            StoredFact(number, known_at, fact_from(kind, subject, values))
+            for number, known_at, kind, values in (json.loads(facts) if facts else ())
+        ]
 
     @property
     def timeline(self) -> list[Step]:
@@ -64,17 +71,18 @@ class Record:
         return self._timeline not in (None, "[]")
 
     def row(self, person: str | None, timeline: Sequence[Step]) -> tuple[str | None, ...]:
-        facts = to_json([(n, at, type(fact).__name__, fact[1:]) for n, at, fact in self.said])
+        facts = to_json(
+            [(n, at, stored_name(type(fact)), stored_values(fact)) for n, at, fact in self.said]
+        )
         steps = ",".join([f'[{at},"{data.TYPE}",{_json(data)}]' for at, data in timeline])
         return self.subject, person, facts.decode(), f"[{steps}]"
 
-    def _said(self, number: int, known_at: int, kind: str, values: list[Any]) -> StoredFact:
-        values = [tuple(map(tuple, each)) if type(each) is list else each for each in values]
-        return StoredFact(number, known_at, _FACT_TYPES[kind](self.subject, *values))
-
 
 class Records:
-    """The records of all subjects. `person` is the patient of an appointment or of a merger."""
+    """The records of all subjects. `person` is the patient of an appointment or of a merger.
+
+    Only a holder of the log's sequencer may use them, since that migrates an earlier format.
+    """
 
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -120,17 +128,17 @@ class Records:
         """Visits and appointments that have no events, and of which nothing was said since."""
         if not has_tables(self._db):
             return set()
-        idle = self._where("timeline = '[]' AND facts NOT LIKE '%\"Merge\"%'")
+        idle = self._where(f"timeline = '[]' AND NOT {_IS_MERGE}")
         return {each.subject for each in idle if max(s.known_at for s in each.said) < instant}
 
     def aliases(self, patient: str) -> set[str]:
         """The patient, and all whom mergers have made the same person."""
         rows = self._db.rows(
-            """WITH RECURSIVE same(patient) AS (
+            f"""WITH RECURSIVE same(patient) AS (
                 SELECT ?
                 UNION SELECT person FROM intake_records JOIN same ON subject = patient
                 UNION SELECT subject FROM intake_records JOIN same ON person = patient
-                    WHERE facts LIKE '%"Merge"%'
+                    WHERE {_IS_MERGE}
             ) SELECT patient FROM same WHERE patient IS NOT NULL""",
             patient,
         )
@@ -145,7 +153,10 @@ class Records:
 
     def _where(self, condition: str, *values: object) -> list[Record]:
         query = f"SELECT subject, facts, timeline FROM intake_records WHERE {condition}"
-        return [Record(*row) for row in self._db.rows(query, *values)]
+        try:
+            return [Record(*row) for row in self._db.rows(query, *values)]
+        except (KeyError, TypeError, ValueError):
+            raise Damaged(self._db.path, "one of intake's records cannot be read") from None
 
 
 def _json(data: Payload) -> str:
