@@ -4,7 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, Field
 
+from bus_schemas.messages.bookings import BookingMade
 from bus_schemas.messages.clinic import Booked
+from bus_schemas.messages.emergency import EmergencyArrived
 from bus_schemas.messages.envelope import Part, Payload, Subject
 from bus_schemas.messages.waitlist import Joined
 from bus_schemas.messages.wards import Admitted
@@ -56,7 +58,23 @@ class Fact(Part):
 
 
 class OpenStay(Fact):
+    """A stay as it stands, with when it `entered` its ward and its spell began, if later."""
+
     data: Admitted
+    entered: AwareDatetime | None = None
+    spell_began: AwareDatetime | None = None
+
+
+class OpenVisit(Fact):
+    """A patient in the emergency department. One who is `decided` waits for a bed of `home`."""
+
+    data: EmergencyArrived
+    decided: AwareDatetime | None = None
+    home: Name | None = None
+
+
+class OpenElective(Fact):
+    data: BookingMade
 
 
 class OpenListing(Fact):
@@ -78,4 +96,6 @@ class Opened(Payload):
     stays: tuple[OpenStay, ...] = ()
     listings: tuple[OpenListing, ...] = ()
     bookings: tuple[OpenBooking, ...] = ()
+    visits: tuple[OpenVisit, ...] = ()
+    electives: tuple[OpenElective, ...] = ()
     turns: dict[Name, Name] = {}

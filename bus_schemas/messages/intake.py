@@ -23,7 +23,7 @@ ImportKind = Literal[
 ]
 WordKind = Literal["locations", "classes", "routes", "providers"]
 Lack = Literal["times", "providers", "booking_times", "visit_times"]
-_STEP_TYPES = ("ward.", "waitlist.", "clinic.")
+_STEP_TYPES = ("ward.", "waitlist.", "clinic.", "emergency.", "booking.")
 
 
 class Reported(Payload):
@@ -66,7 +66,7 @@ class Step(Part):
             return data
         name = info.data.get("type", "")
         if name not in PAYLOADS or not name.startswith(_STEP_TYPES):
-            raise ValueError("a step is an event of a stay, a listing or an appointment")
+            raise ValueError("a step is an event of a stay, visit, booking, listing or appointment")
         return PAYLOADS[name].model_validate(data)
 
 

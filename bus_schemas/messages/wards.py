@@ -6,12 +6,25 @@ from typing import Annotated, Literal
 from pydantic import AwareDatetime, Field
 
 from bus_schemas.messages.actions import Question
-from bus_schemas.messages.envelope import FEED, Count, Payload
+from bus_schemas.messages.envelope import FEED, Count, Part, Payload
 from bus_schemas.site.base import Beds, Name
 
 Route = Literal["emergency", "elective", "waitlist", "other", "unknown"]
 Basis = Literal["stays", "beds", "percent"]
 Level = Count | Annotated[float, Field(ge=0, le=10_000_000)]  # a float for a percentage
+
+
+class Pathway(Part):
+    """How far a simulated patient has come, so that a run can resume. Real data has none.
+
+    The patient belongs to the ward or group `home`, after `spell` onward moves, and lies at the
+    `stop` of that number on the way there, if at any. The spell began `waited` seconds ago.
+    """
+
+    home: Name
+    spell: Count = 0
+    stop: Count | None = None
+    waited: Annotated[int, Field(ge=0)] | None = None
 
 
 class Admitted(Payload):
@@ -28,16 +41,20 @@ class Admitted(Payload):
     patient_class: Name | None = None
     bed: Name | None = None
     by_turn: bool | None = None
+    specialty: Name | None = None
+    pathway: Pathway | None = None
 
 
 class Transferred(Payload):
-    """A patient moves to `unit`."""
+    """A patient moves to `unit`. Without a `specialty` they keep the one that they had."""
 
     TYPE = "ward.transferred"
     SENDERS = (FEED,)
 
     unit: Name
     bed: Name | None = None
+    specialty: Name | None = None
+    pathway: Pathway | None = None
 
 
 class Discharged(Payload):
@@ -51,12 +68,13 @@ class Discharged(Payload):
 
 
 class Postponed(Payload):
-    """A plan moved an elective admission to `until`."""
+    """A plan moved an elective admission to `until`. `home` is its group, if not `unit`'s own."""
 
     TYPE = "ward.postponed"
 
     unit: Name
     until: AwareDatetime
+    home: Name | None = None
 
 
 class Census(Payload):

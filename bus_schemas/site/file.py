@@ -87,6 +87,8 @@ def _explain(fault: ErrorDetails) -> str:
     key = ".".join(path) or "site"
     if fault["type"] == "missing":
         return f"{key}: is missing; add it"
+    if not path and fault["type"] == "value_error":  # a check across tables names its own key
+        return fault["msg"].removeprefix("Value error, ")
     if fault["type"] != "extra_forbidden":
         return f"{key}: {fault['msg'].removeprefix('Value error, ')}"
     known = _keys_at(path[:-1])
@@ -107,7 +109,7 @@ def _keys_at(path: list[str]) -> list[str]:
         if getattr(annotation, "__origin__", None) in (dict, tuple, list):
             next(parts, None)  # a name of the user's own, or a position
         section = next(_sections_in(annotation), section)
-    return list(section.model_fields)
+    return [field.alias or name for name, field in section.model_fields.items()]
 
 
 def _sections_in(annotation: Any) -> Iterator[type[BaseModel]]:

@@ -30,7 +30,8 @@ def finished_before(log: EventLog, state: State, before: date) -> set[str]:
     )
     wards = state.wards
     under_way = (wards.stays, wards.postponed, state.waitlist.queues, state.clinic.sessions)
-    return {subject for (subject,) in rows} - set(PSEUDONYM.findall(repr(under_way)))
+    awaited = {*state.emergency, *state.bookings}
+    return {subject for (subject,) in rows} - awaited - set(PSEUDONYM.findall(repr(under_way)))
 
 
 def redact(

@@ -15,6 +15,7 @@ from bus_schemas.messages.envelope import IMPORT, PAYLOADS, TWIN, Message, P, Pa
 from bus_schemas.site import Site
 from bus_schemas.site.agents import Role
 from twin.calendar import local_time
+from twin.state.arrivals import BookedElective, EmergencyVisit
 from twin.state.census import CensusState
 from twin.state.clinic import ClinicState
 from twin.state.feed import FeedState
@@ -53,6 +54,8 @@ class State:
     clinic: ClinicState = field(default_factory=ClinicState)
     waitlist: WaitlistState = field(default_factory=WaitlistState)
     wards: WardsState = field(default_factory=WardsState)
+    emergency: dict[str, EmergencyVisit] = field(default_factory=dict)
+    bookings: dict[str, BookedElective] = field(default_factory=dict)
     census: CensusState = field(default_factory=CensusState)
     questions: QuestionsState = field(default_factory=QuestionsState)
     feed: FeedState = field(default_factory=FeedState)

@@ -23,6 +23,8 @@ class UnitDay:
     early: int = 0  # among the discharges: those whom a plan sent home
     sent_away: int = 0  # among the discharges: those whom a plan transferred out
     postponed: int = 0
+    transfers_in: int = 0  # from other units; not among the admissions
+    transfers_out: int = 0  # to other units; not among the discharges
     at_huddle: int | None = None
     by_nights: list[int] | None = None  # see `WardsState.by_nights`; of recent days only
 

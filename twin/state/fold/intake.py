@@ -16,7 +16,7 @@ from bus_schemas.messages.waitlist import Left
 from bus_schemas.messages.wards import Admitted, Discharged, Transferred
 from twin.state import State, folds
 from twin.state.clinic import session_key
-from twin.state.fold.wards import count_flows
+from twin.state.fold.wards import count_flows, count_transfer
 from twin.state.wards import OpenStay
 
 
@@ -26,7 +26,13 @@ def _corrected(state: State, event: Message, data: Corrected, at: int) -> None:
     steps = [step for step in data.now if not _is_over(state, step)]
     if _ends_listing(data.was) and _ends_listing(data.now):  # its outcome is counted already
         steps = [step for step in steps if not step.type.startswith("waitlist.")]
-    _take_back_stay(state, subject, data.was)
+    kinds = {step.type.partition(".")[0] for step in (*data.was, *data.now)}
+    if "emergency" in kinds:
+        state.emergency.pop(subject, None)
+    if "booking" in kinds:
+        state.bookings.pop(subject, None)
+    if not kinds or kinds - {"emergency", "booking"}:
+        _take_back_stay(state, subject, data.was)
     if patient_class := state.waitlist.class_of(subject):
         del state.waitlist.queues[patient_class][subject]
     if visit := [step.data for step in data.was if isinstance(step.data, InSession)]:
@@ -56,6 +62,7 @@ def _take_back_stay(state: State, subject: str, steps: tuple[Step, ...]) -> None
         if isinstance(data, Admitted):
             stay = OpenStay(data.unit, at, data.route)
         if stay and isinstance(data, Transferred):
+            count_transfer(state, stay.unit, data.unit, at, -1)
             stay.unit = data.unit
         elif stay and isinstance(data, Admitted | Discharged):
             count_flows(state, data, at, stay, -1)

@@ -13,6 +13,7 @@ from bus_schemas.messages.wards import (
     Transferred,
 )
 from twin.calendar import instant, local_day
+from twin.model.push_back import seconds_gained
 from twin.state import State, folds
 from twin.state.wards import OpenStay
 
@@ -37,6 +38,17 @@ def count_flows(
         flows.elective_day_cases += sign * (stay.route == "elective")
 
 
+def count_transfer(state: State, left: str, entered: str, at: int, sign: int = 1) -> None:
+    """Count a move between two units, or with `sign` -1 take it back."""
+    if left == entered:
+        return
+    day = local_day(at, state.site.zone)
+    if flows := state.census.flows_on(day, left):
+        flows.transfers_out += sign
+    if flows := state.census.flows_on(day, entered):
+        flows.transfers_in += sign
+
+
 def _require_free(state: State, subject: str, data: Admitted | Transferred) -> None:
     """A real hospital's beds can be swapped or shared, and its news comes late."""
     if state.origin == "simulated" and data.bed is not None:
@@ -51,6 +63,8 @@ def _admitted(state: State, event: Message, data: Admitted, at: int) -> None:
     was_postponed = subject in state.wards.postponed
     _require_free(state, subject, data)
     state.wards.admit(subject, data, at)
+    state.emergency.pop(subject, None)
+    state.bookings.pop(subject, None)
     count_flows(state, data, at, state.wards.stays[subject])
     if was_postponed:
         state.census.flows(data.unit).returned += 1
@@ -66,7 +80,7 @@ def _admitted(state: State, event: Message, data: Admitted, at: int) -> None:
 @folds(Transferred)
 def _transferred(state: State, event: Message, data: Transferred, at: int) -> None:
     _require_free(state, subject_of(event), data)
-    state.wards.transfer(subject_of(event), data)
+    count_transfer(state, state.wards.transfer(subject_of(event), data, at), data.unit, at)
 
 
 @folds(Discharged)
@@ -79,6 +93,8 @@ def _discharged(state: State, event: Message, data: Discharged, at: int) -> None
 def _postponed(state: State, event: Message, data: Postponed, at: int) -> None:
     state.wards.postpone(subject_of(event), data)
     state.census.flows(data.unit).postponed += 1
+    if booking := state.bookings.get(subject_of(event)):
+        booking.planned = int(data.until.timestamp())
 
 
 @folds(HuddleCalled)
@@ -95,6 +111,13 @@ def _census_taken(state: State, event: Message, data: CensusTaken, at: int) -> N
             state.census.flows(unit).by_nights = state.wards.by_nights(unit, day_began)
     state.census.take(data)
     state.wards.end_day(at)
+    if (push_back := state.site.push_back) and state.origin == "simulated":
+        units = {*state.site.wards, *state.site.change.open}
+        stays = [stay for stay in state.wards.stays.values() if stay.unit in units]
+        state.wards.excess = len(stays) / push_back.usual_census - 1
+        gained = seconds_gained(push_back, state.wards.excess)
+        for stay in stays:
+            stay.gained += gained
 
 
 @folds(CensusRestated)
