@@ -101,7 +101,8 @@ class Placed(Payload):
 class Imported(Payload):
     """An import is in the log. It fully covers the days from `since` through `through`, if any.
 
-    `lacks` names what its facts do not say.
+    `lacks` names what its facts do not say. An import of several kinds logs one of these for each,
+    with the same `number`.
     """
 
     TYPE = "import.finished"

@@ -6,11 +6,11 @@ from replay.log import EventLog
 
 
 def standing_imports(log: EventLog) -> list[Imported]:
-    """Those that were not undone, in order."""
-    imports: dict[int, Imported] = {}
+    """Those that were not undone, in order. An import of several kinds has one for each."""
+    imports: list[Imported] = []
     for event in log.events(types=[Imported.TYPE, Undone.TYPE]):
         if isinstance(event.data, Imported):
-            imports[event.data.number] = event.data
+            imports.append(event.data)
         else:
-            imports.pop(data_of(event, Undone).number, None)
-    return list(imports.values())
+            imports = [each for each in imports if each.number != data_of(event, Undone).number]
+    return imports

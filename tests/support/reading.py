@@ -5,7 +5,7 @@ from datetime import datetime
 from bus_schemas.site import Site
 from bus_schemas.site.reading import TableFormat
 from wardtwin.intake.pseudonyms import Pseudonyms
-from wardtwin.intake.readers.kinds import READERS
+from wardtwin.intake.readers.kinds import KINDS
 from wardtwin.intake.readers.source import Source
 
 KEY = Pseudonyms("a key for tests")
@@ -13,7 +13,7 @@ KEY = Pseudonyms("a key for tests")
 
 def read(kind, *paths, site=None, skip=False, doubtful_file=None, **options):
     site = Site.model_validate(site or {})
-    return READERS[kind](Source(paths, site, KEY, TableFormat(**options), skip, doubtful_file))
+    return KINDS[kind].read(Source(paths, site, KEY, TableFormat(**options), skip, doubtful_file))
 
 
 def at(text):

@@ -40,7 +40,7 @@ class History:
     def __init__(self) -> None:
         self.listings: dict[str, KnownListing] = {}
         self.days: dict[date, Census] = {}
-        self.imports: dict[int, Imported] = {}
+        self.imports: dict[tuple[int, str], Imported] = {}
         self.intact_since = date.min  # of earlier days, pruning has left only the longest episodes
         self._quiet: dict[date, date] = {}  # the first and last day of each silence of the feed
 
@@ -51,9 +51,9 @@ class History:
             case CensusWithdrawn():
                 self.days.pop(data.date, None)
             case Imported():
-                self.imports[data.number] = data
+                self.imports[data.number, data.kind] = data
             case Undone():
-                self.imports.pop(data.number, None)
+                self.imports = {k: v for k, v in self.imports.items() if v.number != data.number}
             case Redacted(before=date() as before):
                 self.intact_since = max(self.intact_since, before)
             case FeedQuiet():

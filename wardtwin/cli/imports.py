@@ -8,6 +8,7 @@ import typer
 
 from bus_schemas.errors import BadInput
 from wardtwin.cli.app import DEFAULT_DATA, Data, Json, SiteFile, Timezone, app, importing, site_of
+from wardtwin.intake.readers.kinds import KINDS
 from wardtwin.reports.terminal import print_json, print_table, progress, say
 
 if TYPE_CHECKING:
@@ -34,6 +35,12 @@ AsOf = Annotated[
 Since = Annotated[
     str | None,
     typer.Option(metavar="DATE", help="From this day on, it has everybody who was in a bed."),
+]
+SkipBadRows = Annotated[
+    bool, typer.Option("--skip-bad-rows", help="Leave out bad rows, and take the rest.")
+]
+Tables = Annotated[
+    list[Path] | None, typer.Option(metavar="FILE", help="A table of this kind; repeat it.")
 ]
 DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")
@@ -81,12 +88,27 @@ def _when(text: str | None, option: str) -> date | datetime | None:
     raise BadInput(f"{option} takes a date like 2024-03-05, or a time like '2024-03-05 14:30'")
 
 
-def _load(kind: "ImportKind", files: "Files", data: Path, dry_run: bool, json: bool) -> None:
+def _since(text: str | None) -> date | None:
+    when = _when(text, "--since")
+    return when.date() if isinstance(when, datetime) else when
+
+
+def options_of(kind: str, options: list[str] | None) -> list[str]:
+    """The `--column` or `--where` options for one kind: those that begin `KIND.`, or name none."""
+    parts = [(*option.partition(".")[::2], option) for option in options or ()]
+    return [
+        rest if first == kind else whole
+        for first, rest, whole in parts
+        if first == kind or first not in KINDS
+    ]
+
+
+def _load(extract: "dict[ImportKind, Files]", data: Path, dry_run: bool, json: bool) -> None:
     from wardtwin.home import Home
-    from wardtwin.intake.importing import import_files
+    from wardtwin.intake.importing import import_extract
     from wardtwin.intake.summary import summary_lines
 
-    summary = import_files(Home(data), kind, files, dry_run=dry_run, bar=progress)
+    summary = import_extract(Home(data), extract, dry_run=dry_run, bar=progress)
     if json:
         print_json(summary)
     else:
@@ -104,9 +126,7 @@ def _add_table_command(group: typer.Typer, name: str, kind: "ImportKind", summar
         where: Where = None,
         date_order: DateOrder = None,
         sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
-        skip_bad_rows: Annotated[
-            bool, typer.Option("--skip-bad-rows", help="Leave out bad rows, and take the rest.")
-        ] = False,
+        skip_bad_rows: SkipBadRows = False,
         since: Since = None,
         as_of: AsOf = None,
         dry_run: DryRun = False,
@@ -114,11 +134,9 @@ def _add_table_command(group: typer.Typer, name: str, kind: "ImportKind", summar
     ) -> None:
         from wardtwin.intake.importing import Files
 
-        form, begins = table_format(columns, where, date_order, sheet), _when(since, "--since")
-        first = begins.date() if isinstance(begins, datetime) else begins
-        taken = _when(as_of, "--as-of")
-        files = Files(paths, site_of(site), timezone, form, skip_bad_rows, first, taken)
-        _load(kind, files, data, dry_run, json)
+        form, taken = table_format(columns, where, date_order, sheet), _when(as_of, "--as-of")
+        files = Files(paths, site_of(site), timezone, form, skip_bad_rows, _since(since), taken)
+        _load({kind: files}, data, dry_run, json)
 
 
 def _add_message_command(kind: "ImportKind", summary: str) -> None:
@@ -135,24 +153,54 @@ def _add_message_command(kind: "ImportKind", summary: str) -> None:
         from wardtwin.intake.importing import Files
 
         files = Files(paths, site_of(site), timezone, as_of=_when(as_of, "--as-of"))
-        _load(kind, files, data, dry_run, json)
+        _load({kind: files}, data, dry_run, json)
 
 
-_TABLES: "dict[ImportKind, str]" = {
-    "stays": "Load stays, one in each row. If nobody has left, it is a list of who is in a bed.",
-    "transfers": "Load the locations that each stay passed through.",
-    "appointments": "Load a clinic's appointments and walk-ins.",
-    "waitlist": "Load a waitlist: today's, or past listings with their outcomes.",
-    "census": "Load daily counts or percentages, wide or long.",
-    "capacity": "Load each unit's beds, by the date from which they hold.",
-}
-for _kind, _summary in _TABLES.items():
-    _add_table_command(importing, _kind, _kind, _summary)
-_add_message_command("hl7", "Load files of HL7 v2 ADT and SIU messages.")
-_add_message_command("fhir", "Load FHIR R4 Encounters and Appointments.")
-_add_table_command(
-    app, "reconcile", "bed list", "Check the twin against the hospital's bed list, and correct it."
-)
+@importing.command()
+def extract(
+    context: typer.Context,
+    stays: Tables = None,
+    transfers: Tables = None,
+    emergency: Tables = None,
+    bookings: Tables = None,
+    waitlist: Tables = None,
+    appointments: Tables = None,
+    census: Tables = None,
+    capacity: Tables = None,
+    data: Data = DEFAULT_DATA,
+    site: SiteFile = None,
+    timezone: Timezone = None,
+    columns: Columns = None,
+    where: Where = None,
+    date_order: DateOrder = None,
+    skip_bad_rows: SkipBadRows = False,
+    since: Since = None,
+    as_of: AsOf = None,
+    dry_run: DryRun = False,
+    json: Json = False,
+) -> None:
+    """Load tables of several kinds as one import, and ask the agents once, afterwards.
+
+    --column and --where hold for every table, or for one kind, as in --column stays.id=Spell.
+    """
+    from wardtwin.intake.importing import Files
+
+    hospital, first, taken = site_of(site), _since(since), _when(as_of, "--as-of")
+    tables = {}
+    for kind in KINDS:
+        if paths := [Path(each) for each in context.params.get(kind) or ()]:
+            form = table_format(options_of(kind, columns), options_of(kind, where), date_order)
+            tables[kind] = Files(paths, hospital, timezone, form, skip_bad_rows, first, taken)
+    _load(tables, data, dry_run, json)
+
+
+for _name, _kind in KINDS.items():
+    if _name == "bed list":
+        _add_table_command(app, "reconcile", _name, _kind.summary)
+    elif _kind.is_table:
+        _add_table_command(importing, _name, _name, _kind.summary)
+    else:
+        _add_message_command(_name, _kind.summary)
 
 
 @importing.command()

@@ -1,13 +1,16 @@
 """From files to the log: imports, reconciliation, and an extract played as a feed."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Literal
+
+from pydantic import BaseModel
 
 from agents.policy import Progress, quietly
 from bus_schemas.errors import BadInput, Refusal
@@ -22,11 +25,12 @@ from twin.state import State
 from wardtwin.home import Home
 from wardtwin.intake.extent import extent_of
 from wardtwin.intake.loading import ImportResult, Loading
+from wardtwin.intake.parts import Part
 from wardtwin.intake.playback import Playback
 from wardtwin.intake.pseudonyms import pseudonyms_of
 from wardtwin.intake.readers.batch import Batch
-from wardtwin.intake.readers.kinds import READERS
-from wardtwin.intake.readers.source import Source
+from wardtwin.intake.readers.kinds import KINDS
+from wardtwin.intake.readers.source import Frame, Source
 from wardtwin.intake.starter import starter_text
 from wardtwin.intake.timelines.vocabulary import words_in
 from wardtwin.intake.work import Load, Reconcile, Work
@@ -34,17 +38,18 @@ from wardtwin.intake.write_queue import rehearse, submit
 
 STARTER_FILE = "site.toml"
 DOUBTFUL_FILE = "doubtful-dates.csv"
+Batches = dict[ImportKind, Batch[Any]]
 
 
 @dataclass(frozen=True)
 class Files:
-    """Some files, and how to read them. Without a `site`, the log's own is used.
+    """Some files or DataFrames, and how to read them. Without a `site`, the log's own is used.
 
     `as_of` is when they were written; a date means its end. From `since` on they list everybody
     who was in a bed.
     """
 
-    paths: Sequence[Path]
+    paths: Sequence[Path | Frame]
     site: Site | None = None
     timezone: str | None = None
     format: TableFormat = field(default_factory=TableFormat)
@@ -53,12 +58,21 @@ class Files:
     as_of: date | datetime | None = None
 
 
-class Summary(ImportResult):
-    """What was read, and what became of it. `unread` counts rows or messages, by cause."""
+class PartRead(BaseModel):
+    """How many rows or messages of one kind were read. `unread` counts the unused, by cause."""
 
     kind: ImportKind
     read: int
     unread: dict[str, int]
+
+
+class Summary(ImportResult):
+    """What was read, and what became of it. `read` and `unread` are the sums over the `parts`."""
+
+    kind: ImportKind | Literal["extract"]
+    read: int
+    unread: dict[str, int]
+    parts: list[PartRead]
     notes: list[str]
     dry_run: bool
     starter_file: Path | None = None
@@ -67,38 +81,55 @@ class Summary(ImportResult):
 def import_files(
     home: Home, kind: ImportKind, files: Files, *, dry_run: bool = False, bar: Progress = quietly
 ) -> Summary:
-    """Load history, all or nothing. A bed list corrects who is in a bed."""
+    """Load history of one kind, all or nothing. A bed list corrects who is in a bed."""
+    return import_extract(home, {kind: files}, dry_run=dry_run, bar=bar)
+
+
+def import_extract(
+    home: Home,
+    extract: Mapping[ImportKind, Files],
+    *,
+    dry_run: bool = False,
+    bar: Progress = quietly,
+) -> Summary:
+    """Load several kinds as one import, all or nothing, and ask the agents afterwards.
+
+    `extract` has the files of each kind, which all name the same site and time zone. With
+    `dry_run` nothing is changed. `bar` shows the progress.
+    """
     with _reading_home(home, dry_run) as keys:
-        site = site_for(home.state(), files.site, files.timezone)
-        batch = _read(keys, kind, files, site)
-        work = _work(keys, kind, files, site, batch)
+        site, batches = _read_all(keys, home.state(), extract)
+        work = _work(keys, extract, site, batches)
         outcome = (rehearse if dry_run else submit)(home, work, bar)
+    parts = [
+        PartRead(kind=kind, read=batch.read, unread=dict(batch.left_out.most_common()))
+        for kind, batch in batches.items()
+    ]
     summary = Summary(
-        kind=kind,
-        read=batch.read,
-        unread=dict(batch.left_out.most_common()),
-        notes=batch.notes,
+        kind=parts[0].kind if len(parts) == 1 else "extract",
+        read=sum(part.read for part in parts),
+        unread=dict(sum((b.left_out for b in batches.values()), Counter[str]()).most_common()),
+        parts=parts,
+        notes=[note for batch in batches.values() for note in batch.notes],
         dry_run=dry_run,
         **vars(outcome),
     )
-    if not dry_run and kind != "bed list":
-        summary.starter_file = _write_starter(home, kind, site, batch)
+    if not dry_run and "bed list" not in batches:
+        summary.starter_file = _write_starter(home, site, batches)
     return summary
 
 
-def open_feed(home: Home, sequencer: Sequencer, files: Files) -> Playback:
-    """Stage the premises, and return the world that plays an extract of stays."""
-    site = site_for(sequencer.state, files.site, files.timezone)
-    batch = _read(home, "stays", files, site)
-    extent = extent_of("stays", batch.facts, site.zone, int(time.time()))
+def open_feed(home: Home, sequencer: Sequencer, extract: Mapping[ImportKind, Files]) -> Playback:
+    """Stage the site's configuration, and return the world that plays an extract as news."""
+    site, batches = _read_all(home, sequencer.state, extract)
     try:
         loading = Loading(sequencer, home.models, site, pseudonyms_of(home).key_id)
-        changes = loading.learn("stays", batch.facts, extent)
+        changes = loading.learn(_parts(extract, site, batches))
     except Refusal as refusal:
         raise BadInput(str(refusal)) from None
     if not changes.tally:
         raise BadInput(f"no row is a stay in a bed: {'; '.join(changes.left_out)}")
-    _write_starter(home, "stays", site, batch)
+    _write_starter(home, site, batches)
     return Playback(loading, changes)
 
 
@@ -119,39 +150,66 @@ def _reading_home(home: Home, dry_run: bool) -> Iterator[Home]:
         yield home
 
 
+def _read_all(
+    home: Home, state: State, extract: Mapping[ImportKind, Files]
+) -> tuple[Site, Batches]:
+    if unknown := [kind for kind in extract if kind not in KINDS]:
+        raise BadInput(f"'{unknown[0]}' is none of the kinds {', '.join(KINDS)}")
+    if not extract:
+        raise BadInput("there is nothing to import: give a table, such as stays")
+    if "bed list" in extract and len(extract) > 1:
+        raise BadInput("a bed list is checked against what was imported, so give it on its own")
+    first = next(iter(extract.values()))
+    site = site_for(state, first.site, first.timezone)
+    return site, {kind: _read(home, kind, extract[kind], site) for kind in KINDS if kind in extract}
+
+
 def _read(home: Home, kind: ImportKind, files: Files, site: Site) -> Batch[Any]:
     doubtful = home.folder() / DOUBTFUL_FILE
     source = Source(
         files.paths, site, pseudonyms_of(home), files.format, files.skip_bad_rows, doubtful
     )
-    batch = READERS[kind](source)
-    if not batch.facts and kind not in ("hl7", "fhir"):
+    batch = KINDS[kind].read(source)
+    if not batch.facts and KINDS[kind].is_table:
         causes = "".join(f"; {count:,} left out: {why}" for why, count in batch.left_out.items())
         raise BadInput(f"there is no row to import in {', '.join(map(str, files.paths))}{causes}")
     return batch
 
 
-def _work(home: Home, kind: ImportKind, files: Files, site: Site, batch: Batch[Any]) -> Work:
-    as_of, now, key_id = None, int(time.time()), pseudonyms_of(home).key_id
-    if isinstance(files.as_of, datetime):
-        as_of = int(files.as_of.replace(tzinfo=files.as_of.tzinfo or site.zone).timestamp())
-    elif files.as_of:
-        as_of = instant(files.as_of + ONE_DAY, site.zone)
-        if files.as_of == local_day(now, site.zone):  # today has not ended
-            as_of = None if kind == "bed list" else now
-    if kind == "bed list":
-        return Reconcile(listed=batch.facts, as_of=as_of, key_id=key_id, site=site)
-    extent = extent_of(kind, batch.facts, site.zone, now, files.since, as_of)
-    return Load(kind=kind, facts=batch.facts, extent=extent, key_id=key_id, site=site)
+def _work(home: Home, extract: Mapping[ImportKind, Files], site: Site, batches: Batches) -> Work:
+    key_id = pseudonyms_of(home).key_id
+    if listed := batches.get("bed list"):
+        as_of = _as_of(extract["bed list"].as_of, site, today=None)
+        return Reconcile(listed=listed.facts, as_of=as_of, key_id=key_id, site=site)
+    return Load(parts=_parts(extract, site, batches), key_id=key_id, site=site)
 
 
-def _write_starter(home: Home, kind: ImportKind, site: Site, batch: Batch[Any]) -> Path | None:
+def _parts(extract: Mapping[ImportKind, Files], site: Site, batches: Batches) -> list[Part]:
+    parts, now = [], int(time.time())
+    for kind, batch in batches.items():
+        as_of = _as_of(extract[kind].as_of, site, today=now)
+        extent = extent_of(kind, batch.facts, site.zone, now, extract[kind].since, as_of)
+        parts.append(Part(kind=kind, facts=batch.facts, extent=extent))
+    return parts
+
+
+def _as_of(when: date | datetime | None, site: Site, today: int | None) -> int | None:
+    """The instant of a time, or the end of a date. Today has not ended, and gives `today`."""
+    if isinstance(when, datetime):
+        return int(when.replace(tzinfo=when.tzinfo or site.zone).timestamp())
+    if when == local_day(int(time.time()), site.zone):
+        return today
+    return instant(when + ONE_DAY, site.zone) if when else None
+
+
+def _write_starter(home: Home, site: Site, batches: Batches) -> Path | None:
     """Only once, since the user may have edited it."""
     path = home.path / STARTER_FILE
     if path.exists():
         return None
-    words = words_in(batch.facts)
-    if kind == "waitlist":
-        words["classes"].clear()  # they are the waitlist's classes, and say nothing about beds
-    path.write_text(starter_text(site, words, has_classes=kind != "transfers"), encoding="utf-8")
+    words = words_in([fact for batch in batches.values() for fact in batch.facts])
+    if "waitlist" in batches:  # its classes say nothing about beds
+        words["classes"] -= words_in(batches["waitlist"].facts)["classes"]
+    has_classes = "transfers" not in batches or "stays" in batches
+    path.write_text(starter_text(site, words, has_classes=has_classes), encoding="utf-8")
     return path

@@ -9,10 +9,8 @@ from pydantic import BaseModel
 from agents.models import ModelStore
 from agents.policy import Progress, quietly
 from bus_schemas.errors import BadInput
-from bus_schemas.messages import facts as kinds
 from bus_schemas.messages.envelope import IMPORT, Payload
-from bus_schemas.messages.facts import Fact
-from bus_schemas.messages.intake import Imported, ImportKind, Undone, WordKind, WordMet
+from bus_schemas.messages.intake import Imported, Undone, WordKind, WordMet
 from bus_schemas.messages.waitlist import Joined
 from bus_schemas.messages.wards import CensusTaken
 from bus_schemas.site import Site
@@ -25,11 +23,14 @@ from wardtwin.intake.census.figures import capacity_changes
 from wardtwin.intake.changes import Changes
 from wardtwin.intake.clinic_clock import ClinicClock
 from wardtwin.intake.event_writer import EventWriter, IsNews
-from wardtwin.intake.extent import Extent
+from wardtwin.intake.parts import Part
 from wardtwin.intake.store.notes import Import
 from wardtwin.intake.timelines.vocabulary import words_in
 from wardtwin.intake.transaction import Transaction
 from wardtwin.intake.waitlists import waitlist_facts
+
+FIGURES = ("census", "capacity")
+OF_VISITS = ("stays", "transfers", "hl7", "fhir", "bed list")
 
 
 class ImportResult(BaseModel):
@@ -72,76 +73,93 @@ class Loading:
         if key_id:
             self.transaction.require_key(key_id)
         self.outcome = ImportResult()
-        self._entry: Import | None = None
-        self._extent: Extent | None = None
+        self._parts: Sequence[Part] = ()
+        self._entries: list[Import] = []  # one for each part, unless they brought nothing new
         if self._state.seq:
             self._configure(self._state.clock)
         self._is_first = not (self.transaction.sources.imports or self.transaction.position.heard)
         self._remap()
 
-    def learn(self, kind: ImportKind, facts: Sequence[Fact], extent: Extent) -> Changes:
-        transaction, outcome, self._extent = self.transaction, self.outcome, extent
-        strangers = transaction.meet(words_in(facts))
+    def learn(self, parts: Sequence[Part]) -> Changes:
+        """Store the facts of one import, and return what follows from them for the log."""
+        transaction, outcome, self._parts = self.transaction, self.outcome, parts
+        strangers = transaction.meet(words_in([fact for part in parts for fact in part.facts]))
         outcome.new_words = [] if self._is_first else strangers
-        number, changes = len(transaction.sources.imports) + 1, transaction.changes()
-        if kind in ("census", "capacity"):
-            outcome.new, outcome.changed, outcome.known = transaction.figures.add(number, facts)
-            changes.stored = outcome.new + outcome.changed
-        else:
-            personal = [f for f in facts if not isinstance(f, kinds.Headcount | kinds.Capacity)]
-            if kind == "waitlist":
-                personal = waitlist_facts(transaction, personal, extent.known_at, outcome.remarks)
-            with transaction.undone_if_refused():
-                changes.learn(personal, number, extent.known_at, self._bar)
-            self._count(changes)
-        if kind == "waitlist":  # those who joined on one day stand in the order of their rows
-            rank = {fact[0]: row for row, fact in enumerate(facts)}
-            changes.due.sort(key=lambda due: rank.get(due[1], 0))
-        is_later = self._ends_at() > self._state.clock
-        if (
-            changes.stored
-            or is_later
-            or any(span not in transaction.spans for span in extent.spans)
-        ):
-            self._entry = Import(number=number, kind=kind, facts=len(facts), spans=extent.spans)
-            transaction.sources.imports.append(self._entry)
-            outcome.number = number
-        outcome.since, outcome.through = extent.since, extent.through
-        if len(extent.spans) > 1:
+        number = max((each.number for each in transaction.sources.imports), default=0) + 1
+        changes, spans = transaction.changes(), transaction.spans
+        entries = [
+            Import(number=number, kind=part.kind, facts=len(part.facts), spans=part.extent.spans)
+            for part in parts
+        ]
+        with transaction.undone_if_refused():
+            self._learn_visits(number, changes)
+            for part in parts:
+                if part.kind in FIGURES:
+                    self._learn_figures(part, number, changes)
+                elif part.kind == "waitlist":
+                    self._learn_waitlist(part, number, changes)
+                elif part.kind not in OF_VISITS:
+                    changes.learn(part.facts, number, part.extent.known_at, self._bar)
+        self._count(changes)
+        covers_more = any(span not in spans for each in entries for span in each.spans)
+        if changes.stored or covers_more or self._ends_at() > self._state.clock:
+            self._entries, outcome.number = entries, number
+            transaction.sources.imports += entries
+        lead = next((part for part in parts if part.extent.since), parts[0]).extent
+        outcome.since, outcome.through = lead.since, lead.through
+        outcome.bed_list = lead.is_bed_list
+        if len(lead.spans) > 1:
             outcome.remarks.append("Some days in that period have no message, and are incomplete.")
-        outcome.bed_list = extent.is_bed_list
         return changes
+
+    def _learn_visits(self, number: int, changes: Changes) -> None:
+        """Several kinds tell of the same visits, whose timelines are worked out only once."""
+        if parts := [part for part in self._parts if part.kind in OF_VISITS]:
+            facts = [fact for part in parts for fact in part.facts]
+            changes.learn(facts, number, parts[0].extent.known_at, self._bar)
+
+    def _learn_figures(self, part: Part, number: int, changes: Changes) -> None:
+        new, changed, known = self.transaction.figures.add(number, part.facts)
+        changes.tally.update(new=new, changed=changed, known=known)
+        changes.stored += new + changed
+
+    def _learn_waitlist(self, part: Part, number: int, changes: Changes) -> None:
+        known_at, before = part.extent.known_at, len(changes.due)
+        has_stays = bool(self.transaction.spans) or any(each.extent.spans for each in self._parts)
+        remarks = self.outcome.remarks
+        facts = waitlist_facts(self.transaction, part.facts, known_at, has_stays, remarks)
+        changes.learn(facts, number, known_at, self._bar)
+        # Those who joined on one day stand in the order of their rows.
+        rank = {fact[0]: row for row, fact in enumerate(part.facts)}
+        changes.due[before:] = sorted(changes.due[before:], key=lambda due: rank.get(due[1], 0))
 
     def event_writer(self, changes: Changes, is_news: IsNews) -> EventWriter:
         """Begin the log if it is new, and return all that is to be logged."""
-        transaction, extent, cursor = (
-            self.transaction,
-            self._extent,
-            self.transaction.position.cursor,
-        )
+        transaction, cursor = self.transaction, self.transaction.position.cursor
         if transaction.position.playing:
             changes.resume()
         until = max((span.until for span in transaction.spans), default=None)
-        timed = extent is not None and "times" not in extent.lacks
-        event_writer = EventWriter(transaction, changes, until, is_news, timed=timed)
-        if self._entry and (self._entry.spans or event_writer.until != cursor):
-            self._entry.until = event_writer.until
+        timed = any("times" not in part.extent.lacks for part in self._parts[:1])
+        writer = EventWriter(transaction, changes, until, is_news, timed=timed)
+        for entry in self._entries:
+            if entry.spans or writer.until != cursor:
+                entry.until = writer.until
         if self._state.seq == 0:
-            firsts = [transaction.day(event_writer.earliest)] if event_writer.earliest else []
-            firsts += [extent.since] if extent and extent.since else []
+            firsts = [transaction.day(writer.earliest)] if writer.earliest else []
+            firsts += [part.extent.since for part in self._parts if part.extent.since]
             self._configure(instant(min(firsts), transaction.site.zone) if firsts else 0)
-        return event_writer
+        return writer
 
     def play(self, changes: Changes) -> ImportResult:
         """Log the changes at once, with the rest of any interrupted file."""
-        event_writer = self.event_writer(changes, self._news(changes))
-        entry = self._entry
-        bulk = entry is not None and entry.kind != "bed list" and entry.facts > BULK_FACTS
-        event_writer.play(restate=True, bar=self._bar, bulk=bulk)
+        writer = self.event_writer(changes, self._news(changes))
+        bulk = sum(each.facts for each in self._entries if each.kind != "bed list") > BULK_FACTS
+        writer.play(restate=True, bar=self._bar, bulk=bulk)
         self.transaction.position.playing = False
-        self.outcome.restated_days += event_writer.restated_days
-        if self._extent and self._extent.clinic_until:
-            ClinicClock(self.transaction).close_sessions(self._extent.clinic_until, IMPORT)
+        self.outcome.restated_days += writer.restated_days
+        for part in self._parts:
+            if part.extent.clinic_until:
+                ClinicClock(self.transaction).close_sessions(part.extent.clinic_until, IMPORT)
         self.announce()
         return self.outcome
 
@@ -154,11 +172,10 @@ class Loading:
         transaction.sources.capacity = capacity
         for kind, word in outcome.new_words:
             self._log(WordMet(kind=kind, word=word))
-        if self._entry and self._extent:
-            about = self._entry.model_dump(include={"number", "kind", "facts"})
-            period = {"since": outcome.since, "through": outcome.through}
-            imported = Imported.model_validate(about | period | {"lacks": self._extent.lacks})
-            self._sequencer.record(Draft(imported, self._ends_at(), source=IMPORT))
+        for entry, part in zip(self._entries, self._parts, strict=False):
+            about = entry.model_dump(include={"number", "kind", "facts"})
+            about |= part.extent.model_dump(include={"since", "through", "lacks"})
+            self._sequencer.record(Draft(Imported(**about), self._ends_at(), source=IMPORT))
         outcome.too_long = len(self._state.feed.too_long)
         transaction.sources.save(transaction.db)
         transaction.position.save(transaction.db)
@@ -171,8 +188,11 @@ class Loading:
             raise BadInput("this log has no import to undo")
         if position.playing:
             self.play(transaction.changes())
-        last = standing.pop()
-        last.undone, self.outcome.number = True, last.number
+        last = standing[-1]
+        undone = [each for each in standing if each.number == last.number]
+        standing, self.outcome.number = standing[: -len(undone)], last.number
+        for each in undone:
+            each.undone = True
         transaction.figures.remove(last.number)
         changes = transaction.changes()
         if position.heard_at is None:
@@ -180,7 +200,7 @@ class Loading:
             position.cursor = max(untils, default=None)
             changes.recount.today = transaction.day(max(untils)) if untils else None
         changes.rework(without=last.number)
-        if last.kind == "waitlist":
+        if any(each.kind == "waitlist" for each in undone):
             transaction.sources.has_listings = any(each.kind == "waitlist" for each in standing)
         self._count(changes)
         self.play(changes)
@@ -189,8 +209,8 @@ class Loading:
 
     def _ends_at(self) -> int:
         """An extract moves the log's clock on to when it was taken. A live feed has its own."""
-        as_of = self._extent.as_of if self._extent and not self._state.feed.live else None
-        return max(self._state.clock, as_of or self._state.clock)
+        stated = [part.extent.as_of for part in self._parts if not self._state.feed.live]
+        return max([self._state.clock, *filter(None, stated)])
 
     def _remap(self) -> None:
         if not self.transaction.take_up_settings():
@@ -219,7 +239,7 @@ class Loading:
 
         def is_news(at: int, subject: str | None, data: Payload) -> bool:
             if type(data) is CensusTaken:
-                return had_days and self._extent is not None
+                return had_days and bool(self._parts)
             if type(data) is Joined:
                 return (asks_late and subject not in ended) or (had_listings and at > clock)
             return False

@@ -4,26 +4,19 @@ from collections.abc import Iterator
 
 from wardtwin.intake.importing import Summary
 from wardtwin.intake.loading import ImportResult
+from wardtwin.intake.readers.kinds import KINDS
 
-_NOUNS = {
-    "stays": ("row", "stay"),
-    "transfers": ("row", "stay"),
-    "appointments": ("row", "appointment"),
-    "waitlist": ("row", "listing"),
-    "census": ("row", "figure"),
-    "capacity": ("row", "figure"),
-    "hl7": ("message", "episode"),
-    "fhir": ("resource", "episode"),
-    "bed list": ("row", "stay"),
-}
 MAX_WORDS_SHOWN = 20
 
 
 def summary_lines(summary: Summary) -> Iterator[str]:
-    unit, thing = _NOUNS[summary.kind]
+    things = {KINDS[part.kind].thing for part in summary.parts}
+    thing = things.pop() if len(things) == 1 else "record"
     yield from summary.notes
-    yield f"Read {_count(summary.read, unit)}."
-    yield from (f"  {count:,} left out: {cause}" for cause, count in summary.unread.items())
+    for part in summary.parts:
+        of_kind = f" of {part.kind}" if len(summary.parts) > 1 else ""
+        yield f"Read {_count(part.read, KINDS[part.kind].row)}{of_kind}."
+        yield from (f"  {count:,} left out: {cause}" for cause, count in part.unread.items())
     if summary.as_of:
         found = ", ".join(f"{count:,} {what}" for what, count in summary.found.items())
         yield f"As of {summary.as_of:%Y-%m-%d %H:%M}: {found}."

@@ -6,7 +6,11 @@ from wardtwin.intake.transaction import Transaction
 
 
 def waitlist_facts(
-    transaction: Transaction, facts: list[Personal], known_at: int, remarks: list[str]
+    transaction: Transaction,
+    facts: list[Personal],
+    known_at: int,
+    has_stays: bool,
+    remarks: list[str],
 ) -> list[Personal]:
     """The facts to learn. Raises `BadInput` for a class that the site does not have."""
     words, ward = transaction.words, transaction.site.waitlist
@@ -19,7 +23,7 @@ def waitlist_facts(
         )
     if any(isinstance(each, Stay) for each in facts):
         units = map(words.unit, transaction.sources.words.get("locations", {}))
-        if ward and transaction.spans and ward.unit in units:
+        if ward and has_stays and ward.unit in units:
             remarks.append(f"Its stays are left out, since {ward.unit}'s come from other data.")
             return [*listings]
         remarks.append(

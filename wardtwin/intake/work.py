@@ -1,62 +1,40 @@
 """The kinds of work that a command can ask of the log's one writer."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, PlainSerializer, PlainValidator, TypeAdapter
+from pydantic import BaseModel, Field, TypeAdapter
 
 from agents.models import ModelStore
 from agents.policy import Progress
 from bus_schemas.errors import BadInput
 from bus_schemas.messages.facts import Fact, Sighting
-from bus_schemas.messages.intake import ImportKind
 from bus_schemas.messages.wards import CapacityChanged
 from bus_schemas.site import Site
-from bus_schemas.stored_facts import KINDS, stored_name
 from replay.sequencer import Sequencer
 from twin.calendar import local_time
 from twin.state import Draft
-from wardtwin.intake.extent import Extent
 from wardtwin.intake.loading import ImportResult, Loading
+from wardtwin.intake.parts import Part
 from wardtwin.intake.readers.batch import uncollected
 from wardtwin.intake.reconciling import Reconciliation
 
 
-def _by_kind(facts: list[Fact]) -> dict[str, Any]:
-    """Facts as JSON: for each kind, its fields and a row of values for each fact."""
-    rows: dict[type[Fact], list[Fact]] = {}
-    for fact in facts:
-        rows.setdefault(type(fact), []).append(fact)
-    return {stored_name(kind): (kind._fields, rows[kind]) for kind in rows}
-
-
-def _as_facts(facts: Any) -> Any:
-    if not isinstance(facts, dict):
-        return facts
-    found = []
-    for name, (fields, rows) in facts.items():
-        if name not in KINDS or tuple(fields) != KINDS[name]._fields:
-            raise ValueError("another release of wardtwin wrote these facts")
-        found += TypeAdapter(list[KINDS[name]]).validate_python(rows)  # type: ignore[valid-type]
-    return found
-
-
-Facts = Annotated[list[Any], PlainValidator(_as_facts), PlainSerializer(_by_kind)]
-
-
 class Load(BaseModel):
-    """Import facts."""
+    """Import facts of one kind or of several."""
 
     work: Literal["load"] = "load"
-    kind: ImportKind
-    facts: Facts
-    extent: Extent
+    parts: list[Part]
     key_id: str
     site: Site | None = None
+
+    @property
+    def facts(self) -> list[Fact]:
+        return [fact for part in self.parts for fact in part.facts]
 
     @uncollected()
     def run(self, sequencer: Sequencer, models: ModelStore, bar: Progress) -> ImportResult:
         loading = Loading(sequencer, models, self.site, self.key_id, bar)
-        return loading.play(loading.learn(self.kind, self.facts, self.extent))
+        return loading.play(loading.learn(self.parts))
 
 
 class Reconcile(BaseModel):
@@ -72,7 +50,8 @@ class Reconcile(BaseModel):
         _require_history(sequencer)
         loading = Loading(sequencer, models, self.site, self.key_id, bar)
         check = Reconciliation(loading.transaction, self.listed, self.as_of)
-        outcome = loading.play(loading.learn("bed list", check.facts, check.extent))
+        part = Part(kind="bed list", facts=check.facts, extent=check.extent)
+        outcome = loading.play(loading.learn([part]))
         outcome.found, outcome.as_of = (
             check.found,
             local_time(check.at, loading.transaction.site.zone),

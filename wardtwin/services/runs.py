@@ -73,7 +73,7 @@ class Run:
 
         if self.feed:
             files = Files([self.feed], self.site, self.timezone, self.feed_format)
-            return open_feed(home, sequencer, files)
+            return open_feed(home, sequencer, {"stays": files})
         return Live(sequencer, home.models, site_for(sequencer.state, self.site, self.timezone))
 
     def until(self, state: State) -> int | None:

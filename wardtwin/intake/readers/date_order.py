@@ -7,6 +7,7 @@ from pathlib import Path
 from bus_schemas.errors import BadInput
 from bus_schemas.site.reading import DateOrder
 from wardtwin.intake.readers import dates
+from wardtwin.intake.readers.source import Frame
 from wardtwin.reports.spreadsheet import write_csv
 
 STRAY_SHARE = 0.01  # of the dates that prove an order: up to here the others are slips of the pen
@@ -34,7 +35,7 @@ class DateColumn:
 
 
 def settle_orders(
-    path: Path,
+    path: Path | Frame,
     columns: Sequence[DateColumn],
     lines: Sequence[int],
     stated: DateOrder | None,

@@ -21,7 +21,7 @@ def read_tables(
 ) -> Batch[F]:
     """Read every file, or raise `BadInput`. Where two files differ, the later one counts."""
     batch, facts = Batch[F](), dict[Hashable, F]()
-    for path in source.paths:
+    for path in source.tables:
         table = Table(path, layout, source)
         batch.read += len(table.lines) + len(table.faults) + table.left_out.total()
         known, found = len(facts), _distinct(table, facts_in(table))

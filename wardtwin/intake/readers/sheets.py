@@ -1,4 +1,4 @@
-"""Finding the table in a CSV file or a workbook: its sheet, its separator and its header."""
+"""Finding the table in a CSV file, a workbook or a DataFrame: its sheet, separator and header."""
 
 import csv
 import re
@@ -17,9 +17,11 @@ from bus_schemas.errors import BadInput
 from bus_schemas.site.reading import TableFormat
 from wardtwin.intake.readers import dates
 from wardtwin.intake.readers.files import is_workbook, lines_of, open_text
+from wardtwin.intake.readers.source import Frame
 
 MAX_LINE_CHARACTERS = 100_000
 HEADER_WITHIN_LINES = 100
+FRAME_PAGE_ROWS = 10_000
 SEPARATORS = ",;\t|"
 Row = tuple[int, list[str]]  # its line in the file, and its cells
 
@@ -82,19 +84,45 @@ def header_key(text: str) -> str:
 
 @contextmanager
 def open_sheet(
-    path: Path, layout: Layout, settings: TableFormat
+    path: Path | Frame, layout: Layout, settings: TableFormat
 ) -> Iterator[tuple[Header, Iterator[Row]]]:
     """The table's header, and the rows below it."""
     if unknown := [field for field in settings.columns if field not in layout.headers]:
         raise BadInput(
             f"--column: '{unknown[0]}' is none of the fields {', '.join(layout.headers)}"
         )
-    opener = _open_workbook if is_workbook(path) else _open_csv
-    with opener(path, layout, settings) as (header, rows):
+    if isinstance(path, Frame):
+        opened = _open_frame(path, layout, settings)
+    else:
+        opened = (_open_workbook if is_workbook(path) else _open_csv)(path, layout, settings)
+    with opened as (header, rows):
         below = (row for row in rows if row[0] > header.line)
         if not header.complete:
             raise BadInput(f"{path} {_lack(header, layout, settings)}. {_shown(header, below)}")
         yield header, below
+
+
+@contextmanager
+def _open_frame(
+    frame: Frame, layout: Layout, settings: TableFormat
+) -> Iterator[tuple[Header, Iterator[Row]]]:
+    """Its lines are those of its CSV file. An index that has a name or holds dates is a column."""
+    data = frame.data
+    if data.index.dtype.kind == "M" and data.index.name is None:
+        data = data.rename_axis("date")
+    if any(data.index.names):
+        data = data.reset_index(drop=all(name in data.columns for name in data.index.names))
+    names = [str(name) for name in data.columns]
+
+    def rows() -> Iterator[Row]:
+        yield 1, names
+        for start in range(0, len(data), FRAME_PAGE_ROWS):
+            page = data.iloc[start : start + FRAME_PAGE_ROWS]
+            cells = page.astype(object).mask(page.isna(), "").itertuples(index=False, name=None)
+            for line, row in enumerate(cells, start + 2):
+                yield line, [cell if type(cell) is str else _as_text(cell) for cell in row]
+
+    yield _header(islice(rows(), HEADER_WITHIN_LINES), layout, settings), rows()
 
 
 @contextmanager

@@ -26,7 +26,7 @@ from wardtwin.intake.readers.cells import (
 from wardtwin.intake.readers.date_order import DateColumn, settle_orders
 from wardtwin.intake.readers.dates import ParsedTime
 from wardtwin.intake.readers.sheets import Header, Layout, Row, header_key, open_sheet
-from wardtwin.intake.readers.source import Source
+from wardtwin.intake.readers.source import Frame, Source
 
 MAX_ROWS = 5_000_000
 MAX_CELLS = 50_000_000
@@ -40,7 +40,7 @@ T = TypeVar("T")
 class Table:
     """The wanted columns of one file. Asking for a column marks the rows where it is bad."""
 
-    def __init__(self, path: Path, layout: Layout, source: Source) -> None:
+    def __init__(self, path: Path | Frame, layout: Layout, source: Source) -> None:
         self.path, self._source = path, source
         self.settings = settings = source.format_of(layout.kind)
         self.notes: list[str] = []
@@ -277,14 +277,14 @@ def _others(header: Header) -> dict[str, int]:
     return {cell: at for at, cell in enumerate(header.cells) if cell and at not in taken}
 
 
-def _require_distinct(path: Path, header: Header, positions: Iterable[int]) -> None:
+def _require_distinct(path: Path | Frame, header: Header, positions: Iterable[int]) -> None:
     keys = Counter(map(header_key, header.cells))
     for at in positions:
         if keys[header_key(header.cells[at])] > 1:
             raise BadInput(f"{path} has two columns called {header.cells[at]}: rename one")
 
 
-def _picks(path: Path, header: Header, settings: TableFormat) -> list[tuple[int, set[str]]]:
+def _picks(path: Path | Frame, header: Header, settings: TableFormat) -> list[tuple[int, set[str]]]:
     keys, picks = [header_key(cell) for cell in header.cells], []
     for name, values in settings.where.items():
         if header_key(name) not in keys:
