@@ -2,27 +2,56 @@
 
 from dataclasses import dataclass
 from datetime import date
+from typing import TYPE_CHECKING
 
 from bus_schemas.errors import BadInput
 from bus_schemas.messages.wards import CapacityChanged
 from twin.calendar import ONE_DAY, local_day
 from twin.model.capacity import bed_changes
 from twin.state import State
-from wardtwin.api.planning import latest_state
+from wardtwin.api.directory import DataDirectory, latest_state
 from wardtwin.home import Home
 from wardtwin.intake.write_queue import Announce, submit
+from wardtwin.reports.rows import Rows
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
 class UnitBeds:
-    """`since` is `None` for beds that have always held, and `beds` where they are unknown."""
+    """A unit's beds from a day. `since` is `None` if they always held, and `beds` if unknown."""
 
     unit: str
     beds: int | None
     since: date | None
 
 
+def capacity(self: DataDirectory) -> "pd.DataFrame":
+    """Return each unit's beds, with a row for each change. `load(capacity=...)` changes them.
+
+    Returns
+    -------
+    DataFrame
+        `unit`, `beds` (missing if unknown), and `since` (missing if they have always held).
+
+    Examples
+    --------
+    >>> hospital.capacity()
+           unit  beds      since
+    0   medical    20 2025-01-01
+    1  surgical    14 2025-01-01
+    """
+    return capacity_rows(capacities(self.home)).frame()
+
+
+def capacity_rows(found: list[UnitBeds]) -> Rows:
+    """A row for each unit and change."""
+    return Rows({"unit": str, "beds": int | None, "since": date}, map(vars, found))
+
+
 def capacities(home: Home) -> list[UnitBeds]:
+    """Each unit's beds, and every change to them."""
     state = latest_state(home)
     return [
         UnitBeds(unit, beds, None if since == date.min else since)

@@ -45,6 +45,15 @@ SiteFile = Annotated[
         help="The hospital, as TOML. By default the log's own, or else the reference hospital.",
     ),
 ]
+TrialSite = Annotated[
+    Path | None,
+    typer.Option(
+        "--site",
+        metavar="FILE",
+        envvar="WARDTWIN_SITE",
+        help="Answer under this file's settings. The rest are the log's, which does not change.",
+    ),
+]
 Host = Annotated[
     str,
     typer.Option(
@@ -52,6 +61,9 @@ Host = Annotated[
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
+Csv = Annotated[
+    Path | None, typer.Option("--csv", metavar="FILE", help="Also write the rows as CSV.")
+]
 Timezone = Annotated[
     str | None,
     typer.Option(metavar="ZONE", help="The site's time zone, such as Europe/London."),

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from wardtwin.cli.app import DEFAULT_DATA, Data, Json, app
+from wardtwin.cli.app import DEFAULT_DATA, Csv, Data, Json, app
 from wardtwin.reports.terminal import print_json, print_table
 
 if TYPE_CHECKING:
@@ -10,18 +10,18 @@ if TYPE_CHECKING:
 
 
 @app.command()
-def census(data: Data = DEFAULT_DATA, json: Json = False) -> None:
+def census(data: Data = DEFAULT_DATA, csv: Csv = None, json: Json = False) -> None:
     """List the midnight census of every day. Days covered only in part are marked."""
-    from replay.log.census import daily_census
+    from wardtwin.api.census import census_days, census_rows, is_complete, unit_counts
     from wardtwin.home import Home
 
-    with Home(data).log() as log:
-        days = daily_census(log)
+    days = census_days(Home(data))
+    census_rows(days).write(csv)
     if json:
         print_json(
             [
-                {"date": d.date, "occupied": d.occupied, "complete": d.complete and not d.missing}
-                for d in days
+                {"date": d.date, "occupied": d.occupied, "complete": is_complete(d), "units": units}
+                for d, units in zip(days, unit_counts(days), strict=True)
             ]
         )
     else:

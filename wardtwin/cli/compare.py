@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from wardtwin.cli.app import DEFAULT_DATA, Data, Json, SiteFile, app
+from wardtwin.cli.app import DEFAULT_DATA, Csv, Data, Json, SiteFile, app
 from wardtwin.reports.terminal import print_json, print_table, progress, say
 
 
@@ -45,16 +45,15 @@ def compare(
     engine: Annotated[
         Literal["auto", "simpy"], typer.Option(help="simpy leaves the compiled kernels out.")
     ] = "auto",
-    csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the rows as CSV.")] = None,
+    csv: Csv = None,
     report: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write an HTML report with charts.")
     ] = None,
     json: Json = False,
 ) -> None:
     """Ask what if: compare scenarios with the site, on the same simulated patients."""
-    from wardtwin.reports.spreadsheet import write_csv
     from wardtwin.studies import Scenario, output
-    from wardtwin.studies.study import COLUMNS, run_study
+    from wardtwin.studies.study import run_study
 
     study = run_study(
         *(scenarios or ()),
@@ -79,7 +78,6 @@ def compare(
         for name, findings in output.by_scenario(study).items():
             print_table(output.HEADERS, output.table(findings), f"\n{name}")
             say("\n" + "\n".join(output.summary(study, name)))
-    if csv:
-        write_csv(csv, COLUMNS, (row.values() for row in study.rows()))
+    study.table().write(csv)
     if report:
         output.write_report(study, report)

@@ -6,15 +6,24 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from bus_schemas.errors import BadInput
-from wardtwin.cli.app import DEFAULT_DATA, Data, Json, SiteFile, app, reproduce, site_of, train
+from wardtwin.cli.app import (
+    DEFAULT_DATA,
+    Csv,
+    Data,
+    Json,
+    SiteFile,
+    TrialSite,
+    app,
+    reproduce,
+    site_of,
+    train,
+)
 from wardtwin.reports.terminal import print_json, print_table, progress, say
 
 if TYPE_CHECKING:
     from agents.delay.chances import Chance
     from agents.delay.paper.reproduction import PaperAccuracy
-    from twin.state import State
-    from wardtwin.home import Home
+    from wardtwin.api.waits import NewcomerWait, WaitingList
 
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seeds the runs and the fitting.")]
 
@@ -22,7 +31,7 @@ Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seeds the runs an
 @app.command()
 def waits(
     data: Data = DEFAULT_DATA,
-    site: SiteFile = None,
+    site: TrialSite = None,
     patient_class: Annotated[
         str | None,
         typer.Option("--class", metavar="NAME", help="Answer for one who would join today."),
@@ -35,76 +44,49 @@ def waits(
         str | None,
         typer.Option("--id", metavar="ID", help="Only the listing with this id in the extract."),
     ] = None,
+    csv: Csv = None,
     json: Json = False,
 ) -> None:
     """Give the chance and the time of admission for everyone on the waitlist."""
+    from wardtwin.api.waits import WaitingList, predict_waits
     from wardtwin.home import Home
 
-    if within is not None and patient_class is None:
-        raise BadInput("--within is for a patient who would join today: give --class too")
-    if listing is not None and patient_class is not None:
-        raise BadInput("--id is for a patient on the list, and --class for a new one: give one")
-    home = Home(data)
-    with home.log() as log:
-        state = log.state()
-    if not state.seq:
-        raise BadInput(f"the log in {data} is empty: import a waitlist, or simulate")
-    state.site = site_of(site) or state.site
-    if patient_class is None:
-        _print_list(state, _subject_of(home, state, listing) if listing else None, json)
-    else:
-        _print_newcomer(state, patient_class, within, json)
-
-
-def _subject_of(home: "Home", state: "State", listing: str) -> str:
-    from wardtwin.intake.pseudonyms import pseudonyms_of
-
-    subject = pseudonyms_of(home).of("listing", listing) if state.origin == "real" else listing
-    if state.waitlist.class_of(subject) is None:
-        raise BadInput("nobody on the waitlist has that id; letter case and leading zeros count")
-    return subject
-
-
-def _print_list(state: "State", only: str | None, json: bool) -> None:
-    from agents.delay.chances import chances_on_list
-
-    listed = [each for each in chances_on_list(state) if only in (None, each.subject)]
+    answer = predict_waits(Home(data), site_of(site), patient_class, within, listing)
+    answer.rows().write(csv)
     if json:
-        rows = map(asdict, listed)
-        return print_json([{**row, **chance} for row in rows for chance in [row.pop("chance")]])
-    if not listed:
-        return say(f"Nobody is on the waitlist {_as_of(state)}.")
+        print_json(answer.document())
+    elif isinstance(answer, WaitingList):
+        _print_list(answer)
+    else:
+        _print_newcomer(answer)
+
+
+def _print_list(answer: "WaitingList") -> None:
+    if not (listed := answer.patients):
+        return say(f"Nobody is on the waitlist {_as_of(answer)}.")
     print_table(
         ["class", "place", "patient", "waited", "chance", "bed in", "80% range", ""],
         [
             (w.patient_class, w.place, w.subject[:16], f"{w.waited_days:.1f}", *_cells(w.chance))
             for w in listed
         ],
-        f"Waiting {_as_of(state)}.\nThe chance is of a bed before the deadline. "
+        f"Waiting {_as_of(answer)}.\nThe chance is of a bed before the deadline. "
         "Times are in days, and hold if a bed comes.",
     )
 
 
-def _print_newcomer(state: "State", typed: str, within: float | None, json: bool) -> None:
-    from agents.delay.chances import chance_on_joining
-    from agents.delay.obstacles import class_named
-
-    name = class_named(state.site, typed)
-    chance = chance_on_joining(state, name, within)
-    if json:
-        return print_json({"patient_class": name, "within_days": within, **asdict(chance)})
-    share, median, spread, reason = _cells(chance)
+def _print_newcomer(answer: "NewcomerWait") -> None:
+    name, within = answer.patient_class, answer.within_days
+    share, median, spread, reason = _cells(answer.chance)
     when = "in time" if within is None else f"within {within:g} days"
-    say(f"For a patient of class {name} who joins {_as_of(state)}:")
+    say(f"For a patient of class {name} who joins {_as_of(answer)}:")
     say(f"No prediction: {reason}." if reason else f"The chance of a bed {when} is {share}.")
     if median:
         say(f"If so, the wait is about {median} days (80% range: {spread}).")
 
 
-def _as_of(state: "State") -> str:
-    from twin.calendar import local_time
-
-    return f"at {local_time(state.clock, state.site.zone):%Y-%m-%d %H:%M}, the log's latest time"
+def _as_of(answer: "WaitingList | NewcomerWait") -> str:
+    return f"at {answer.at:%Y-%m-%d %H:%M}, the log's latest time"
 
 
 def _cells(chance: "Chance") -> tuple[str, str, str, str]:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from wardtwin.cli.app import DEFAULT_DATA, Data, Json, SiteFile, app, site_of
+from wardtwin.cli.app import DEFAULT_DATA, Csv, Data, Json, SiteFile, app, site_of
 from wardtwin.reports.terminal import print_json, print_table, progress, say
 
 
@@ -29,22 +29,20 @@ def fit(
         Path | None,
         typer.Option(metavar="FILE", help="The HTML report. By default beside the site file."),
     ] = None,
+    csv: Csv = None,
     json: Json = False,
 ) -> None:
     """Fit a site file to the log, and check it against days that the fit has not seen."""
-    from twin.fit import fitting
+    from wardtwin.api.fit import check_rows, fit_site
     from wardtwin.home import Home
     from wardtwin.reports.fit import COMPARISON_HEADERS, comparison_rows, fit_report, write_site
 
-    with Home(data).log() as log:
-        state = log.state()
-        first, last = (day.date() if day else None for day in (since, through))
-        result = fitting.fit(
-            log.events(through=state.seq), state, site_of(site), first, last, progress
-        )
+    first, last = (day.date() if day else None for day in (since, through))
+    result = fit_site(Home(data), site_of(site), first, last, progress)
     former = write_site(result, out)
     report = report or out.with_name(f"{out.stem}-report.html")
     fit_report(result).write(report)
+    check_rows(result).write(csv)
     if json:
         return print_json(result)
     if result.check:

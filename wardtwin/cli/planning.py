@@ -1,6 +1,5 @@
 """`plan`, `forecast`, `capacity` and `reproduce occupancy`."""
 
-from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from wardtwin.cli.app import DEFAULT_DATA, Data, Json, app, reproduce, site_of
+from wardtwin.cli.app import DEFAULT_DATA, Csv, Data, Json, TrialSite, app, reproduce, site_of
 from wardtwin.reports.terminal import print_json, print_table, progress
 
 ReportFile = Annotated[
@@ -17,48 +16,42 @@ ReportFile = Annotated[
         "--report", metavar="FILE", help="Where to write the charts; by default in --data/reports."
     ),
 ]
-OtherSite = Annotated[
-    Path | None,
-    typer.Option(
-        "--site", metavar="FILE", help="Use this file's beds and costs. The log keeps its own."
-    ),
-]
 
 
 @app.command()
 def plan(
-    data: Data = DEFAULT_DATA, site: OtherSite = None, report: ReportFile = None, json: Json = False
+    data: Data = DEFAULT_DATA,
+    site: TrialSite = None,
+    report: ReportFile = None,
+    csv: Csv = None,
+    json: Json = False,
 ) -> None:
     """Say what each ward should do on the coming day, and the policy for the week."""
-    from agents.planner.week_plan import week_plan
-    from wardtwin.api.planning import dated, lately, latest_state
+    from wardtwin.api.plan import make_plan, plan_rows
     from wardtwin.home import Home
     from wardtwin.reports.output import publish
     from wardtwin.reports.plan import tell_plan
 
     home = Home(data)
-    state = latest_state(home, site_of(site))
-    week = week_plan(state)
-    week = replace(week, forecast=dated(week.forecast, state))
+    week, recent = make_plan(home, site_of(site))
+    plan_rows(week).write(csv)
     path = report or home.folder("reports") / "plan.html"
-    publish("Bed plan", partial(tell_plan, week, lately(state)), path, week if json else None)
+    publish("Bed plan", partial(tell_plan, week, recent), path, week if json else None)
 
 
 @app.command()
 def forecast(
     data: Data = DEFAULT_DATA,
-    site: OtherSite = None,
+    site: TrialSite = None,
     backtest: Annotated[
         bool, typer.Option("--backtest", help="Score it on the last third of the complete days.")
     ] = False,
     report: ReportFile = None,
+    csv: Csv = None,
     json: Json = False,
 ) -> None:
     """Forecast the census of the next seven midnights, with intervals."""
-    from agents.planner.backtest import backtest as try_on_the_past
-    from agents.planner.forecast import survey
-    from agents.planner.history import last_complete_day
-    from wardtwin.api.planning import dated, lately, latest_state, whole_state
+    from wardtwin.api.forecast import backtest_rows, forecast_rows, make_forecast, run_backtest
     from wardtwin.home import Home
     from wardtwin.reports.backtest import document, tell_backtest
     from wardtwin.reports.forecast import tell_forecast
@@ -66,14 +59,15 @@ def forecast(
 
     home = Home(data)
     if backtest:
-        result = try_on_the_past(whole_state(home), progress)
+        result = run_backtest(home, progress)
+        backtest_rows(result).write(csv)
         path = report or home.folder("reports") / "backtest.html"
         tell = partial(tell_backtest, result)
         return publish("Backtest of the forecast", tell, path, document(result) if json else None)
-    state = latest_state(home, site_of(site))
-    ahead = dated(survey(state, last_complete_day(state), refreshed=True).forecast, state)
+    ahead, recent = make_forecast(home, site_of(site))
+    forecast_rows(ahead).write(csv)
     path = report or home.folder("reports") / "forecast.html"
-    tell = partial(tell_forecast, ahead, lately(state))
+    tell = partial(tell_forecast, ahead, recent)
     publish("Bed forecast", tell, path, ahead if json else None)
 
 
@@ -91,11 +85,12 @@ def capacity(
         ),
     ] = None,
     data: Data = DEFAULT_DATA,
+    csv: Csv = None,
     json: Json = False,
 ) -> None:
     """List the units' beds, or change one unit's from a date. A twin may be running."""
     from bus_schemas.errors import BadInput
-    from wardtwin.api.capacity import capacities, set_capacity
+    from wardtwin.api.capacity import capacities, capacity_rows, set_capacity
     from wardtwin.home import Home
 
     home = Home(data)
@@ -104,6 +99,7 @@ def capacity(
     elif unit is not None or since:
         raise BadInput("to change a capacity, give both: wardtwin capacity UNIT BEDS")
     found = [each for each in capacities(home) if unit in (None, each.unit)]
+    capacity_rows(found).write(csv)
     if json:
         return print_json(found)
     rows = [(c.unit, "unknown" if c.beds is None else c.beds, c.since or "") for c in found]
@@ -123,7 +119,7 @@ def occupancy(
     """Clissold's Markov decision process of occupancy: matrices, policy and steady states."""
     from agents.planner.paper import reproduction
     from bus_schemas.site.file import reference_site
-    from wardtwin.api.planning import whole_census
+    from wardtwin.api.forecast import whole_census
     from wardtwin.home import Home
     from wardtwin.reports.occupancy_paper import tell_reproduction
     from wardtwin.reports.output import publish

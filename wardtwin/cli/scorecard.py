@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from wardtwin.cli.app import DEFAULT_DATA, Data, Json, app
+from wardtwin.cli.app import DEFAULT_DATA, Csv, Data, Json, app
 from wardtwin.reports.terminal import print_json, print_table, say
 
 
@@ -20,17 +20,16 @@ def scorecard(
     report: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write a self-contained HTML report.")
     ] = None,
+    csv: Csv = None,
     json: Json = False,
 ) -> None:
     """Set the agents' advice against what happened, and say whether it is worth taking."""
-    from replay.log.backup import intact_since
-    from replay.scorecard import scorecard as score
+    from wardtwin.api.scorecard import score_log, scorecard_rows
     from wardtwin.home import Home
     from wardtwin.reports.scorecard import remarks, scope, scorecard_report, tables, titled
 
-    home = Home(data)
-    with home.log() as log:
-        card = score(log.events(), home.models, intact_since(log, since.date() if since else None))
+    card = score_log(Home(data), since.date() if since else None)
+    scorecard_rows(card).write(csv)
     if report:
         scorecard_report(card).write(report)
     if json:

@@ -15,6 +15,7 @@ from bus_schemas.site.file import read_site, reference_site
 from twin.calendar import local_time
 from twin.state import State
 from wardtwin.home import Home
+from wardtwin.reports.rows import Rows
 from wardtwin.studies.design import StudySetup, pairs
 from wardtwin.studies.metrics import METRICS
 from wardtwin.studies.present import present, with_todays_beds
@@ -52,13 +53,20 @@ class Study:
         """`low` and `high` bound `value - baseline` with 95% confidence."""
         return [dict(zip(COLUMNS, (*f[:3], *f.difference), strict=True)) for f in self.findings]
 
-    def frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        return pd.DataFrame(self.rows(), columns=list(COLUMNS)).assign(
-            verdict=[verdict(finding) for finding in self.findings],
-            replications=[finding.replications for finding in self.findings],
+    def table(self) -> Rows:
+        """The rows, each with its verdict and its number of replications."""
+        columns = dict.fromkeys(COLUMNS[:3], str), dict.fromkeys(COLUMNS[3:], float)
+        return Rows(
+            {**columns[0], **columns[1], "verdict": str, "replications": int},
+            (
+                row | {"verdict": verdict(finding), "replications": finding.replications}
+                for row, finding in zip(self.rows(), self.findings, strict=True)
+            ),
+            [self.premise],
         )
+
+    def frame(self) -> "pd.DataFrame":
+        return self.table().frame()
 
 
 def run_study(
