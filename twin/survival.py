@@ -1,4 +1,4 @@
-"""Kaplan and Meier's estimate of how long something lasts, when some of it is still going on."""
+"""Kaplan-Meier survival curves, for stays and waits of which some have not ended."""
 
 from typing import NamedTuple
 
@@ -23,8 +23,11 @@ class Survival(NamedTuple):
 
 
 def survival(ages: ArrayLike, ended: ArrayLike) -> Survival:
-    """`ages` are those at the end, or else when last seen."""
-    seen = np.asarray(ages, float)
-    ends, counts = np.unique(seen[np.asarray(ended, bool)], return_counts=True)
-    at_risk = len(seen) - np.searchsorted(np.sort(seen), ends)
-    return Survival(ends, np.cumprod(1 - counts / at_risk, dtype=np.float64))
+    """The Kaplan-Meier curve. `ages` are those at the end if `ended`, and else when last seen."""
+    from scipy.stats import CensoredData, ecdf  # slow to import, and few commands need it
+
+    seen, over = np.asarray(ages, float), np.asarray(ended, bool)
+    if not over.any():
+        return Survival(np.empty(0), np.empty(0))
+    curve, ends = ecdf(CensoredData.right_censored(seen, ~over)).sf, np.unique(seen[over])
+    return Survival(ends, curve.evaluate(ends))

@@ -1,4 +1,4 @@
-"""How good delay predictions were. It needs only numpy."""
+"""Scores of delay predictions. scikit-learn is imported on use, since that takes a second."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -43,7 +43,7 @@ def score(
     return DelayMeasures(
         patients=len(got),
         auc=auc(chance, got),
-        brier=_mean((chance - got) ** 2),
+        brier=brier(chance, got),
         calibration_error=calibration_error(chance, got),
         wait_error_days=_mean(abs(p50 - waits)),
         coverage=_mean(((p10 <= waits) & (waits <= p90))[waits > 0]),
@@ -52,12 +52,22 @@ def score(
 
 def auc(p_admit: ArrayLike, admitted: ArrayLike) -> float | None:
     """How often an admitted patient had a higher chance than one who left. Ties count half."""
-    chance, got = np.asarray(p_admit, float), np.asarray(admitted, bool)
+    got = np.asarray(admitted, bool)
     if got.all() or not got.any():
         return None
-    others = np.sort(chance[~got])
-    beaten = np.searchsorted(others, chance[got]) + np.searchsorted(others, chance[got], "right")
-    return float(beaten.mean() / 2 / len(others))
+    from sklearn.metrics import roc_auc_score
+
+    return float(roc_auc_score(got, p_admit))
+
+
+def brier(p_admit: ArrayLike, admitted: ArrayLike) -> float | None:
+    """The mean squared error of the chances."""
+    got = np.asarray(admitted, bool)
+    if not got.size:
+        return None
+    from sklearn.metrics import brier_score_loss
+
+    return float(brier_score_loss(got, p_admit, pos_label=True))
 
 
 def calibration_bins(p_admit: ArrayLike, admitted: ArrayLike) -> list[Bin]:
