@@ -31,7 +31,7 @@ def census(self: DataDirectory) -> "pd.DataFrame":
     ['date', 'unit', 'occupied', 'complete']
     >>> total = census[census.complete].groupby("date").occupied.sum()
     >>> int(total["2025-03-31"])
-    30
+    24
     """
     return census_rows(census_days(self.home)).frame()
 

@@ -64,7 +64,7 @@ def backtest(self: DataDirectory) -> "pd.DataFrame":
 
     Examples
     --------
-    >>> hospital.backtest().unit.tolist()
+    >>> sorted(hospital.backtest().unit)
     ['all units', 'medical', 'surgical']
     """
     return backtest_rows(run_backtest(self.home)).frame()

@@ -1,7 +1,15 @@
 """`Hospital`, which gathers one method from each module of the API."""
 
-from wardtwin.api import capacity, census, compare, fit, forecast, loading, plan, scorecard, waits
+from wardtwin.api.capacity import capacity
+from wardtwin.api.census import census
+from wardtwin.api.compare import compare
 from wardtwin.api.directory import DataDirectory
+from wardtwin.api.fit import fit
+from wardtwin.api.forecast import backtest, forecast
+from wardtwin.api.loading import load
+from wardtwin.api.plan import plan
+from wardtwin.api.scorecard import scorecard
+from wardtwin.api.waits import waits
 
 
 class Hospital(DataDirectory):
@@ -26,13 +34,13 @@ class Hospital(DataDirectory):
     Hospital('st-marys')
     """
 
-    load = loading.load
-    census = census.census
-    capacity = capacity.capacity
-    forecast = forecast.forecast
-    backtest = forecast.backtest
-    plan = plan.plan
-    waits = waits.waits
-    scorecard = scorecard.scorecard
-    fit = fit.fit
-    compare = compare.compare
+    load = load
+    census = census
+    capacity = capacity
+    forecast = forecast
+    backtest = backtest
+    plan = plan
+    waits = waits
+    scorecard = scorecard
+    fit = fit
+    compare = compare

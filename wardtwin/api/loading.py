@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from bus_schemas.errors import BadInput
+from bus_schemas.messages.intake import ImportKind
 from bus_schemas.site import Site
 from bus_schemas.site.file import changed
 from bus_schemas.site.reading import DateOrder, TableFormat
@@ -70,7 +71,7 @@ def load(
     >>> wardtwin.Hospital("small").load(stays=stays, as_of="2025-03-06").new
     2
     """
-    kinds = {str(kind): kind for kind in KINDS if kind != "bed list"}
+    kinds: dict[str, ImportKind] = {str(kind): kind for kind in KINDS if kind != "bed list"}
     given = {name: table for name, table in tables.items() if table is not None}
     if not given or given.keys() - kinds:
         unknown = "".join(f"'{name}' is no kind of table; " for name in given.keys() - kinds)

@@ -60,6 +60,6 @@ def plan_rows(week: WeekPlan) -> Rows:
     """A row for each unit, about the coming day."""
     records = (
         {"date": week.date, "unit": unit, **vars(each), **dict(each.levers)}
-        for unit, each in week.units.items()
+        for unit, each in sorted(week.units.items())
     )
     return Rows(COLUMNS, records, week.forecast.warnings)
