@@ -34,11 +34,15 @@ class Policy:
     `model_for(site, current, progress)` returns the model to use at a site: `current` if that
     still fits, or else a shipped or newly trained one. `warm_up` does slow imports and
     compilation ahead of the first deadline.
+
+    `release` is logged. Raise it whenever the same question may get another answer, so that a
+    replay of an earlier log can say why.
     """
 
     decide: Callable[[State, Message, Model | None], Action]
     model_for: Callable[[Site, Model | None, Progress], Model] | None = None
     warm_up: Callable[[], None] | None = None
+    release: int = 1
 
 
 def seed_of(event: Message) -> int:

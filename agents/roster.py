@@ -63,7 +63,8 @@ def setups(
         if model_for := policy(role, name).model_for:
             digest = digest or store.offered(role, name)
             digest = store.save(model_for(site, store.load(digest) if digest else None, progress))
-        return Setup(policy=name, model=digest)
+        release = policy(role, name).release
+        return Setup(policy=name, model=digest, release=release if release > 1 else None)
 
     has_unit = {
         "admitter": site.clinic,
@@ -78,5 +79,5 @@ def setups(
         acting, challenger = setup(role, name, before), None
         if (rival := site.agents.challengers.get(role, "off")) != "off":
             challenger = setup(role, rival, before.challenger if before else None)
-        chosen[role] = AgentSetup(policy=acting.policy, model=acting.model, challenger=challenger)
+        chosen[role] = AgentSetup(**dict(acting), challenger=challenger)
     return chosen

@@ -74,5 +74,18 @@ class Page(Part):
     events: tuple[str, ...]
 
 
-Reply = Confirmed | Refused | Snapshot | Page
+class Piece(Part):
+    """A part of a reply that is too large for one packet.
+
+    The `text` of pieces 0 to `count` - 1 of one `reply`, joined, is that reply's JSON.
+    """
+
+    kind: Literal["piece"] = "piece"
+    reply: str
+    index: int
+    count: int
+    text: str
+
+
+Reply = Confirmed | Refused | Snapshot | Page | Piece
 REPLY: TypeAdapter[Reply] = TypeAdapter(Annotated[Reply, Field(discriminator="kind")])

@@ -90,9 +90,23 @@ def _notes_from_1(notes: Json) -> Json:
     return notes
 
 
+def _checkpoint_from_1(state: Json) -> Json:
+    """The state of a checkpoint, with what format 1 did not keep as none."""
+    state |= {"emergency": {}, "bookings": {}}
+    state["wards"]["excess"] = 0.0
+    for stay in state["wards"]["stays"].values():
+        stay["gained"] = 0
+    census = state["census"]
+    for units in (census["today"], *(day["units"] for day in census["days"].values())):
+        for flows in units.values():
+            flows |= {"transfers_in": 0, "transfers_out": 0}
+    return state
+
+
 # Each table holds the step from a format to the next.
 FACTS: dict[int, Upgrade] = {1: _facts_from_1}
 NOTES: dict[int, Upgrade] = {1: _notes_from_1}
+CHECKPOINT: dict[int, Upgrade] = {1: _checkpoint_from_1}
 
 
 def upgraded(value: Json, steps: dict[int, Upgrade], version: int) -> Json:

@@ -2,9 +2,9 @@
 
 from typing import ClassVar, Literal, Self, cast
 
-from pydantic import AwareDatetime, JsonValue, model_validator
+from pydantic import AwareDatetime, JsonValue, ValidationInfo, model_validator
 
-from bus_schemas.messages.envelope import PAYLOADS, Payload, Reason, Sender
+from bus_schemas.messages.envelope import PAYLOADS, TOLERANT, Payload, Reason, Sender, tolerance
 from bus_schemas.site.agents import CHALLENGER, ROLES, Role
 
 Outcome = Literal["applied", "shadowed", "refused", "late"]
@@ -54,13 +54,13 @@ class Challenged(Payload):
 
     @property
     def action(self) -> Action:
-        return cast(Action, PAYLOADS[self.type].model_validate(self.answer))
+        return cast(Action, PAYLOADS[self.type].model_validate(self.answer, **TOLERANT))
 
     @model_validator(mode="after")
-    def _holds_an_action(self) -> Self:
+    def _holds_an_action(self, info: ValidationInfo) -> Self:
         if not issubclass(PAYLOADS.get(self.type, Payload), Action):
             raise ValueError("type must be that of an action")
-        PAYLOADS[self.type].model_validate(self.answer)
+        PAYLOADS[self.type].model_validate(self.answer, **tolerance(info))
         return self
 
 

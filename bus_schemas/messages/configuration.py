@@ -20,10 +20,11 @@ ModelHash = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 
 
 class Setup(Part):
-    """A policy, and the SHA-256 of its model file if it has one."""
+    """A policy, the SHA-256 of its model file if it has one, and its release if not the first."""
 
     policy: Name
     model: ModelHash | None = None
+    release: Annotated[int, Field(ge=2)] | None = None
 
 
 class AgentSetup(Setup):

@@ -1,5 +1,6 @@
 """The CloudEvents 1.0 envelope that every message travels in."""
 
+import json
 from typing import Annotated, Any, ClassVar, Literal, TypeVar, cast
 
 from pydantic import (
@@ -13,13 +14,16 @@ from pydantic import (
     field_validator,
 )
 
-from bus_schemas.errors import Refusal
+from bus_schemas.errors import BadInput, Refusal
 
 TWIN = "twin"  # the source of what the twin itself writes
 FEED = "feed"  # the source of news from a real hospital
 IMPORT = "import"  # the source of history, which asks no agent
 
 PAYLOADS: dict[str, type["Payload"]] = {}
+
+# How a consumer validates: a field or a CloudEvents extension that it does not know is ignored.
+TOLERANT: dict[str, Any] = {"extra": "ignore", "context": "tolerant"}
 
 Id = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[\x21-\x7e]+$")]
 Sender = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]{0,63}$")]
@@ -50,6 +54,11 @@ class Payload(Part):
 P = TypeVar("P", bound=Payload)
 
 
+def tolerance(info: ValidationInfo) -> dict[str, Any]:
+    """The options with which a validator checks a nested part as strictly as its whole."""
+    return TOLERANT if info.context else {}
+
+
 class Message(Part):
     """An event or an action. The sequencer adds `seq`; `cause` is the `id` of what it answers."""
 
@@ -73,7 +82,8 @@ class Message(Part):
         payload = PAYLOADS.get(info.data.get("type", ""))
         if payload is None:
             raise Refusal("unknown_type", "type: wardtwin has no message of this type")
-        return cast(Payload, payload.__pydantic_validator__.validate_python(data))
+        validate = payload.__pydantic_validator__.validate_python
+        return cast(Payload, validate(data, **tolerance(info)))
 
     @property
     def at(self) -> int:
@@ -98,11 +108,28 @@ def subject_of(message: Message) -> str:
     return message.subject
 
 
-def decode(text: str | bytes) -> Message:
-    """Parse and validate a message. A `Refusal` names the field and never repeats its value."""
+def decode(text: str | bytes, *, tolerant: bool = False) -> Message:
+    """Parse and validate a message. A `Refusal` names the field and never repeats its value.
+
+    What is to be written to a log is checked strictly. A consumer is `tolerant` of unknown fields.
+    """
     try:
-        return cast(Message, Message.__pydantic_validator__.validate_json(text))
+        validate = Message.__pydantic_validator__.validate_json
+        return cast(Message, validate(text, **TOLERANT) if tolerant else validate(text))
     except ValidationError as error:
         fault = error.errors()[0]
         where = ".".join(map(str, fault["loc"]))[:100] or "message"
         raise Refusal("malformed", f"{where}: {fault['msg']}") from None
+
+
+def cannot_fold(text: str, refusal: Refusal) -> BadInput:
+    """The error with which a consumer stops at a logged event that `decode` has refused."""
+    try:
+        event = dict(json.loads(text))
+    except (TypeError, ValueError):
+        raise refusal from None  # it is no event at all
+    cause = "" if refusal.code == "unknown_type" else f" ({refusal})"
+    return BadInput(
+        f"event {event.get('seq')} has the type {event.get('type')!a:.100}, which this wardtwin "
+        f"cannot fold{cause}: upgrade it to the release that wrote the log"
+    )

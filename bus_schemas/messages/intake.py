@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, Field, SerializeAsAny, ValidationInfo, field_validator
 
-from bus_schemas.messages.envelope import FEED, PAYLOADS, Count, Part, Payload
+from bus_schemas.messages.envelope import FEED, PAYLOADS, Count, Part, Payload, tolerance
 from bus_schemas.messages.facts import Appointment, Merge, Movement
 from bus_schemas.site.base import Name
 
@@ -67,7 +67,7 @@ class Step(Part):
         name = info.data.get("type", "")
         if name not in PAYLOADS or not name.startswith(_STEP_TYPES):
             raise ValueError("a step is an event of a stay, visit, booking, listing or appointment")
-        return PAYLOADS[name].model_validate(data)
+        return PAYLOADS[name].model_validate(data, **tolerance(info))
 
 
 class Corrected(Payload):

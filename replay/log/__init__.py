@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 from uuid import uuid4
 
 from bus_schemas.errors import BadInput, Refusal
-from bus_schemas.messages.envelope import Message, decode
+from bus_schemas.messages.envelope import Message, cannot_fold, decode
 from replay.log.database import Damaged, Database
 from replay.log.snapshots import Snapshots
 from twin.state import State
@@ -137,10 +137,14 @@ class EventLog:
     def events(
         self, after: int = 0, through: int | None = None, types: Sequence[str] = ()
     ) -> Iterator[Message]:
-        try:
-            yield from map(decode, self.bodies(after, through, types))
-        except Refusal as refusal:
-            raise Damaged(self.path, f"an event cannot be read: {refusal}") from None
+        """Events in `seq` order, in today's format, of all types unless some are named."""
+        for body in self.bodies(after, through, types):
+            try:
+                yield decode(body, tolerant=True)
+            except Refusal as refusal:
+                if refusal.code == "unknown_type":
+                    raise cannot_fold(body, refusal) from None
+                raise Damaged(self.path, f"an event cannot be read: {refusal}") from None
 
     def state(self, through: int | None = None) -> State:
         """The fold of the log up to an event, by default its last."""

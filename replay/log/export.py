@@ -12,7 +12,7 @@ from pydantic_core import from_json
 from agents.models import ModelStore
 from bus_schemas.errors import BadInput, Refusal
 from bus_schemas.messages.configuration import Configured
-from bus_schemas.messages.envelope import decode
+from bus_schemas.messages.envelope import Message, decode
 from bus_schemas.messages.redaction import Redacted
 from bus_schemas.upgrades import FORMAT
 from replay.log import EventLog
@@ -50,8 +50,13 @@ def bundle(log: EventLog, models: ModelStore) -> Iterator[str]:
         yield from log.bodies()
 
 
-def import_export(path: Path, sequencer: Sequencer, models: ModelStore) -> None:
-    """Fill an empty log from an export, all or nothing."""
+def import_export(
+    path: Path, sequencer: Sequencer, models: ModelStore, *, tolerant: bool = False
+) -> None:
+    """Fill an empty log from an export, all or nothing.
+
+    A log that is only going to be read can be `tolerant` of unknown fields.
+    """
     state, header, gaps = sequencer.state, None, 0
     if state.seq:
         raise BadInput(f"{sequencer.log.path.parent} has a log already: name a new --data")
@@ -63,7 +68,7 @@ def import_export(path: Path, sequencer: Sequencer, models: ModelStore) -> None:
                 elif header and index <= header.models:
                     _add_model(_ModelLine.model_validate_json(line), models)
                 else:
-                    gaps += _restore(line, sequencer)
+                    gaps += _restore(decode(line, tolerant=tolerant), line, sequencer)
             except Refusal as refusal:
                 raise BadInput(f"{path}, line {number}: {refusal}") from None
             except ValueError:
@@ -84,7 +89,7 @@ def opened_export(path: Path, models: ModelStore) -> Iterator[tuple[EventLog, Mo
         log_path, bundled = Path(scratch) / "log.sqlite", ModelStore(Path(scratch) / "models")
         EventLog.create(log_path)
         with EventLog(log_path) as log:
-            import_export(path, Sequencer(log, float), bundled)
+            import_export(path, Sequencer(log, float), bundled, tolerant=True)
             yield log, bundled if bundled.folder.exists() else models
 
 
@@ -115,9 +120,9 @@ def _add_model(line: _ModelLine, models: ModelStore) -> None:
         raise Refusal("malformed", "this model does not match its hash")
 
 
-def _restore(line: str, sequencer: Sequencer) -> int:
+def _restore(event: Message, line: str, sequencer: Sequencer) -> int:
     """Stage an event, and return how many more gaps in `seq` no redaction accounts for."""
-    event, last = decode(line), sequencer.state.seq
+    last = sequencer.state.seq
     if last == 0 and not isinstance(event.data, Configured):
         raise Refusal("malformed", f"a log begins with {Configured.TYPE}")
     if event.seq is None or not last < event.seq < 2**62:

@@ -10,6 +10,7 @@ from uuid import uuid4
 from bus_schemas.errors import WardtwinError
 from bus_schemas.messages.envelope import decode
 from bus_schemas.messages.redaction import Checkpoint, Redacted
+from bus_schemas.messages.saved_state import SavedState
 from bus_schemas.messages.wards import CensusTaken
 from replay.log import COLUMNS, EventLog, link_of
 from replay.log.database import Damaged
@@ -76,7 +77,9 @@ def _remove(log: EventLog, subjects: Set[str], before: date | None) -> Redacted 
         return None
     first, last = min(theirs[:1] + mentions[:1]), max(theirs[-1:] + mentions[-1:])
     state = log.state(theirs[-1] if theirs else last)
-    checkpoint = Checkpoint(state=_without(json.loads(state.dump()), subjects))
+    checkpoint = Checkpoint(
+        state=SavedState.model_validate(_without(json.loads(state.dump()), subjects))
+    )
     stand_in = State(seq=state.seq - 1, site=state.site).number(Draft(checkpoint, state.clock))
     forgotten_at = _forgotten_at(log, state, subjects)
 

@@ -4,6 +4,7 @@ from functools import cache
 from hashlib import blake2b
 from pathlib import Path
 
+import bus_schemas
 import twin
 from replay.log.database import Database
 from twin.state import State
@@ -55,9 +56,7 @@ class Snapshots:
 
 @cache
 def _fold_fingerprint() -> bytes:
-    """Changes with the code of the fold, so that no release has to remember to say so."""
-    package = Path(twin.__file__).parent
-    sources = (
-        sorted(package.glob(f"{folder}/*.py")) for folder in (".", "state", "state/fold", "model")
-    )
-    return blake2b(b"".join(path.read_bytes() for paths in sources for path in paths)).digest()
+    """A hash of all code that the fold may import, so no release has to say that it changed."""
+    packages = (Path(package.__path__[0]) for package in (twin, bus_schemas))
+    sources = (path for package in packages for path in sorted(package.rglob("*.py")))
+    return blake2b(b"".join(path.read_bytes() for path in sources)).digest()

@@ -14,7 +14,7 @@ from bus_schemas.site.agents import CHALLENGER, Player
 from replay.log import EventLog
 from replay.log.backup import intact_since, redactions
 from replay.rerun.differences import FieldDifference, differences, in_reasons_only, state_behind
-from replay.rerun.options import AgentLineup, ReplayOptions
+from replay.rerun.options import AgentLineup, Releases, ReplayOptions
 from replay.respond import challenge, decide
 from replay.scorecard import scorecard
 from twin.calendar import ONE_DAY, instant
@@ -29,12 +29,14 @@ class Count:
     """A player's questions. The `lapsed` had no answer in time, so there is none to compare.
 
     Of the `changed`, those with `reasons_only` would still have led to the same thing being done.
+    Those with `other_release` were first answered by another release of the policy.
     """
 
     same: int = 0
     changed: int = 0
     reasons_only: int = 0
     lapsed: int = 0
+    other_release: int = 0
 
 
 @dataclass(order=True)
@@ -47,7 +49,10 @@ class Stretch:
 
 @dataclass
 class Change:
-    """An answer that is not the one on record. `seq` and `time` are its question's."""
+    """An answer that is not the one on record. `seq` and `time` are its question's.
+
+    `releases` is set if the policy's release on record is not the one that answered now.
+    """
 
     seq: int
     time: datetime
@@ -55,6 +60,7 @@ class Change:
     agent: Player
     differences: list[FieldDifference]
     reasons_only: bool
+    releases: Releases | None = None
 
 
 @dataclass
@@ -115,6 +121,7 @@ class _Answered(NamedTuple):
     question: Message
     action: Action
     behind: dict[str, Any] | None
+    releases: Releases | None
 
 
 class _Rerun:
@@ -163,10 +170,13 @@ class _Rerun:
             action = decide(*played, state, question)
         except Exception as error:  # it may have failed on the day too, and the question lapsed
             action = Declined(reason=f"it raised {type(error).__name__}: {error}"[:500])
-        self._actions[question.id] = _Answered(question, action, behind)
+        releases = self._cast.releases(role, state.agents[role], played[0])
+        self._actions[question.id] = _Answered(question, action, behind, releases)
         if setup := state.agents[role].challenger:
-            action = challenge(*self._cast.logged(role, setup), state, question)
-            self._challenges[question.id] = _Answered(question, action, behind)
+            played = self._cast.logged(role, setup)
+            action = challenge(*played, state, question)
+            releases = self._cast.releases(role, setup, played[0])
+            self._challenges[question.id] = _Answered(question, action, behind, releases)
             if len(self._challenges) > len(state.questions.open) + REMEMBERED_LAPSES:
                 del self._challenges[next(iter(self._challenges))]
 
@@ -181,8 +191,9 @@ class _Rerun:
             self.found.state_at_first_change = answered.behind
         minor = in_reasons_only(recorded, found)
         count.reasons_only += minor
-        change = Change(question.seq or 0, question.time, question.type, player, found, minor)
-        self.found.changes.append(change)
+        count.other_release += answered.releases is not None
+        asked = question.seq or 0, question.time, question.type
+        self.found.changes.append(Change(*asked, player, found, minor, answered.releases))
         return True
 
     def _count(self, player: Player) -> Count:

@@ -18,6 +18,15 @@ from twin.state import State
 Played = tuple[Policy, Model | None]
 
 
+@dataclass(frozen=True, order=True)
+class Releases:
+    """The release of a policy that a log records, and the one that is installed."""
+
+    policy: str
+    recorded: int
+    replayed: int
+
+
 class Swap(NamedTuple):
     """What to try in place of a logged agent. What is left out stays as the log has it."""
 
@@ -47,6 +56,13 @@ class AgentLineup:
 
     def logged(self, role: Role, setup: Setup) -> Played:
         return policy(role, setup.policy), self._models.load(setup.model) if setup.model else None
+
+    def releases(self, role: Role, setup: Setup, played: Policy) -> Releases | None:
+        """Both releases, if what is played is the logged policy in another release."""
+        recorded = setup.release or 1
+        if played.release == recorded or role in self._swapped:
+            return None
+        return Releases(setup.policy, recorded, played.release)
 
     def acting(self, role: Role, state: State) -> Played:
         setup = state.agents[role]

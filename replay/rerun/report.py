@@ -1,6 +1,7 @@
 """A replay's findings in words."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 
 from replay.rerun import Change, Replay
@@ -19,6 +20,14 @@ def _lines(found: Replay) -> Iterator[str]:
         lapsed = f", {count.lapsed:,} not answered in time" if count.lapsed else ""
         minor = f" ({count.reasons_only:,} only in their reasons)" if count.reasons_only else ""
         yield f"{player:<11}{count.same:,} the same, {count.changed:,} changed{minor}{lapsed}"
+    renewed = Counter((each.agent, each.releases) for each in found.changes if each.releases)
+    for (player, releases), changed in sorted(renewed.items()):
+        which = "a newer" if releases.replayed > releases.recorded else "an older"
+        yield (
+            f"{changed:,} of the {player}'s changes come from {which} release of its policy "
+            f"{releases.policy}: the log has release {releases.recorded}, "
+            f"and this wardtwin has {releases.replayed}."
+        )
     for each in found.inexact:
         yield (
             f"Events {each.first_seq:,} to {each.last_seq:,} ({each.since} to {each.through}) "

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 
 from bus_schemas.messages.actions import Question
 from bus_schemas.messages.configuration import AgentSetup, Configured, Mode, Origin
-from bus_schemas.messages.envelope import IMPORT, PAYLOADS, TWIN, Message, P, Payload
+from bus_schemas.messages.envelope import IMPORT, PAYLOADS, TOLERANT, TWIN, Message, P, Payload
 from bus_schemas.site import Site
 from bus_schemas.site.agents import Role
 from twin.calendar import local_time
@@ -99,7 +99,7 @@ class State:
 
     @staticmethod
     def load(text: str) -> "State":
-        return _adapter().validate_json(text)
+        return _adapter().validate_json(text, **TOLERANT)
 
     def copy(self) -> "State":
         return State.load(self.dump())

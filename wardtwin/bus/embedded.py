@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Thread
+from typing import Any
 
 from amqtt.broker import Broker
+from amqtt.errors import NoDataError
 from argon2 import PasswordHasher
 
 from wardtwin.bus.address import ACCOUNTS, EMBEDDED_URL_FILE, password_of
@@ -16,6 +18,9 @@ from wardtwin.network.ports import LOOPBACK, listen
 
 # The passwords are 256 random bits, so a costly hash would add nothing but a slow start.
 _HASHER = PasswordHasher(time_cost=1, memory_cost=64, parallelism=1)
+_HUNG_UP = (ConnectionError, asyncio.IncompleteReadError, asyncio.CancelledError, NoDataError)
+
+log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -26,7 +31,7 @@ def embedded_broker(home: Home, port: int = 0, option: str = "--broker-port") ->
     with listen(LOOPBACK, port, option) as probe:
         port = probe.getsockname()[1]
     loop = asyncio.new_event_loop()
-    loop.set_exception_handler(lambda *_: None)  # a client that hangs up is no fault of ours
+    loop.set_exception_handler(_report)
     thread = Thread(target=loop.run_forever, name="broker", daemon=True)
     thread.start()
     url_file, url = home.folder() / EMBEDDED_URL_FILE, f"mqtt://{LOOPBACK}:{port}"
@@ -40,6 +45,13 @@ def embedded_broker(home: Home, port: int = 0, option: str = "--broker-port") ->
         loop.call_soon_threadsafe(loop.stop)
         thread.join()
         loop.close()
+
+
+def _report(_: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """Log an error in the broker's loop, unless it only says that a client has hung up."""
+    error = context.get("exception")
+    if not isinstance(error, _HUNG_UP):
+        log.error("the embedded broker failed: %s", context["message"], exc_info=error)
 
 
 def _password_file(home: Home) -> Path:

@@ -1,6 +1,8 @@
 """One MQTT connection, with paho's traps closed."""
 
+import math
 import socket
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from queue import Empty, Full, Queue
@@ -18,6 +20,7 @@ from wardtwin.bus.address import Login
 MAX_IN_FLIGHT = 500
 MAX_WAITING = 20_000  # received and not yet read; the log makes good whatever is dropped
 CONNECT_SECONDS = 10.0
+STEADY_SECONDS = 10.0  # a connection that is lost twice within this long is of no use
 
 
 class Delivery(NamedTuple):
@@ -36,6 +39,7 @@ class Link:
         self._received: Queue[Delivery] = Queue(MAX_WAITING)
         self._answered, self._refusal = Event(), ""
         self._room, self._in_flight, self._stalled = Condition(), 0, False
+        self._lost_at = (-math.inf, -math.inf)  # the last two times, on the monotonic clock
         self._client = client = Client(CallbackAPIVersion.VERSION2, f"wardtwin{uuid4().hex[:15]}")
         client.username_pw_set(login.username, login.password)
         client.max_inflight_messages_set(0)
@@ -52,13 +56,19 @@ class Link:
         try:
             if login.tls:
                 self._client.tls_set(str(login.ca_file) if login.ca_file else None)
+        except OSError as error:
+            raise BadInput(
+                f"WARDTWIN_BROKER_CA_FILE: cannot read {login.ca_file} as a PEM certificate "
+                f"({error.strerror})"
+            ) from None
+        try:
             self._client.connect(login.host, login.port)
         except OSError as error:
             raise BadInput(
                 f"cannot reach the broker at {login.place} ({error.strerror or error}): "
                 "start it, or correct --broker"
             ) from None
-        self._client.on_disconnect = lambda *_: self._give_up("it closed the connection")
+        self._client.on_disconnect = self._on_disconnect
         self._client.loop_start()
         if not self._answered.wait(CONNECT_SECONDS) or self._refusal:
             self.__exit__()
@@ -77,6 +87,11 @@ class Link:
     @property
     def connected(self) -> bool:
         return self._client.is_connected()
+
+    @property
+    def steady(self) -> bool:
+        """Whether it is connected, and is not being dropped again and again."""
+        return self.connected and time.monotonic() > self._lost_at[0] + STEADY_SECONDS
 
     def publish(self, topic: str, content: str | bytes) -> None:
         """Send, waiting briefly if the broker is behind."""
@@ -114,6 +129,10 @@ class Link:
         if not self._answered.is_set():
             self._refusal = reason
             self._answered.set()
+
+    def _on_disconnect(self, *_: Any) -> None:
+        self._lost_at = self._lost_at[1], time.monotonic()
+        self._give_up("it closed the connection")
 
     def _on_socket_open(self, client: Client, userdata: Any, opened: Any) -> None:
         with suppress(OSError):

@@ -8,10 +8,10 @@ from uuid import uuid4
 
 from pydantic import ValidationError
 
-from bus_schemas.errors import Refusal
-from bus_schemas.messages.envelope import Message, decode
+from bus_schemas.errors import BadInput, Refusal
+from bus_schemas.messages.envelope import TOLERANT, Message, cannot_fold, decode
 from bus_schemas.messages.requests import PageRequested, Request, SnapshotRequested
-from bus_schemas.replies import REPLY, Confirmed, Head, Page, Refused, Reply, Snapshot
+from bus_schemas.replies import REPLY, Confirmed, Head, Page, Piece, Refused, Reply, Snapshot
 from bus_schemas.topics import Topics
 from twin.state import State
 from wardtwin.bus.address import Login
@@ -34,6 +34,8 @@ class Subscriber:
         self._ahead: dict[int, Message] = {}  # by the `seq` that each one follows
         self._unconfirmed: dict[str, tuple[Message, float]] = {}
         self._requested_at = -RETRY_SECONDS
+        self._pieces: list[Piece] = []  # of the reply that is arriving
+        self._unreadable: tuple[int, BadInput] | None = None  # the `seq` before it, and why
 
     @property
     def lag(self) -> int:
@@ -47,14 +49,17 @@ class Subscriber:
         return len(self._unconfirmed)
 
     def poll(self, timeout_seconds: float) -> Iterator[Message]:
-        """Yield each next event just after `state` has taken it in."""
+        """Yield each next event just after `state` has taken it in.
+
+        Unknown fields are ignored. At an event that this release cannot fold, it raises `BadInput`.
+        """
         self.refusals = []
         self._ask_for_what_is_missing()
         for topic, content in self._link.receive(timeout_seconds):
             try:
                 self._take(topic, content)
             except (Refusal, ValidationError):
-                continue  # not from the sequencer; if it hid an event, the gap will show
+                continue  # if this was an event of the log, the gap shows, and a page brings it
         while self.state and (event := self._ahead.pop(self.state.seq, None)):
             try:
                 self.state.apply(event)
@@ -62,6 +67,8 @@ class Subscriber:
                 self._begin_again()
                 break
             yield event
+        if self.state and self._unreadable and self._unreadable[0] == self.state.seq:
+            raise self._unreadable[1]
         self._resend()
 
     def send(self, message: Message) -> None:
@@ -71,11 +78,11 @@ class Subscriber:
 
     def _take(self, topic: str, content: bytes) -> None:
         if topic == self._topics.head:
-            self._hear(Head.model_validate_json(content))
+            self._hear(Head.model_validate_json(content, **TOLERANT))
         elif topic == self._topics.replies(self._name):
-            self._take_reply(REPLY.validate_json(content))
+            self._take_reply(REPLY.validate_json(content, **TOLERANT))
         elif len(self._ahead) < MAX_AHEAD:
-            event = decode(content)
+            event = decode(content, tolerant=True)
             self._keep(event, (event.seq or 0) - 1)
 
     def _keep(self, event: Message, after: int) -> None:
@@ -93,7 +100,7 @@ class Subscriber:
 
     def _begin_again(self) -> None:
         """Forget the fold, and the answers that came from it. A feed's news is still true."""
-        self.state = None
+        self.state = self._unreadable = None
         self._ahead.clear()
         self._unconfirmed = {
             name: sent for name, sent in self._unconfirmed.items() if sent[0].cause is None
@@ -105,14 +112,13 @@ class Subscriber:
             if ours and isinstance(reply, Refused) and reply.code != "repeat":
                 self.refusals.append(reply)
             return
+        if isinstance(reply, Piece):
+            return self._take_piece(reply)
         self._hear(reply.head)
         if isinstance(reply, Page):
-            after = reply.after
-            for event in map(decode, reply.events):
-                self._keep(event, after)
-                after = event.seq or 0
+            self._take_page(reply)
         elif isinstance(reply, Snapshot) and (self.state is None or self.lag > MAX_LAG):
-            offered = State.load(reply.state) if reply.state else State()
+            offered = _state_in(reply)
             if self.state is None or offered.seq > self.state.seq:
                 self.state = offered
                 self._ahead = {seq: e for seq, e in self._ahead.items() if seq >= offered.seq}
@@ -120,6 +126,31 @@ class Subscriber:
                 self._request(PageRequested(after=self.state.seq))
                 return
         self._requested_at = -RETRY_SECONDS
+
+    def _take_piece(self, piece: Piece) -> None:
+        """Gather a large reply. One that has lost a piece is asked for again."""
+        if piece.index == 0:
+            self._pieces = [piece]
+        elif self._pieces and (self._pieces[0].reply, len(self._pieces)) == (
+            piece.reply,
+            piece.index,
+        ):
+            self._pieces.append(piece)
+        self._requested_at = time.monotonic()
+        if len(self._pieces) == piece.count:
+            text, self._pieces = "".join(each.text for each in self._pieces), []
+            self._take_reply(REPLY.validate_json(text, **TOLERANT))
+
+    def _take_page(self, page: Page) -> None:
+        after = page.after
+        for text in page.events:
+            try:
+                event = decode(text, tolerant=True)
+            except Refusal as refusal:
+                self._unreadable = after, cannot_fold(text, refusal)
+                return
+            self._keep(event, after)
+            after = event.seq or 0
 
     def _ask_for_what_is_missing(self) -> None:
         if time.monotonic() < self._requested_at + RETRY_SECONDS:
@@ -146,6 +177,15 @@ class Subscriber:
         for message, sent_at in list(self._unconfirmed.values()):
             if sent_at < overdue:
                 self.send(message)
+
+
+def _state_in(snapshot: Snapshot) -> State:
+    try:
+        return State.load(snapshot.state) if snapshot.state else State()
+    except (Refusal, ValidationError):
+        raise BadInput(
+            "this wardtwin cannot read the twin's snapshot: upgrade it to the twin's release"
+        ) from None
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from prometheus_client import CollectorRegistry
 from pydantic import ValidationError
 
 from bus_schemas.errors import WardtwinError
+from bus_schemas.messages.envelope import TOLERANT
 from bus_schemas.replies import Head
 from bus_schemas.topics import Topics
 from wardtwin.bus.address import login
@@ -55,5 +56,5 @@ def _logs_heard(link: Link) -> set[str]:
     logs = set()
     for _, content in link.receive(0):
         with suppress(ValidationError):
-            logs.add(Head.model_validate_json(content).log)
+            logs.add(Head.model_validate_json(content, **TOLERANT).log)
     return logs

@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from threading import Event
 from uuid import uuid4
@@ -77,7 +78,8 @@ class _Republisher:
                 match open_letter(letter).data:
                     case SnapshotRequested():
                         state = self._log.snapshot_state(seq)
-                        state.site = state.site.model_copy(update={"name": self._name})
+                        site = state.site.model_copy(update={"name": self._name})
+                        state = replace(state, site=site)
                         self._wire.reply(letter.sender, Snapshot(head=head, state=state.dump()))
                     case PageRequested(after=after):
                         page = islice(self._entries(after, seq), PAGE_EVENTS)
