@@ -6,6 +6,7 @@ from wardtwin.api.compare import compare
 from wardtwin.api.directory import DataDirectory
 from wardtwin.api.fit import fit
 from wardtwin.api.forecast import backtest, forecast
+from wardtwin.api.imports import imports
 from wardtwin.api.loading import load
 from wardtwin.api.plan import plan
 from wardtwin.api.scorecard import scorecard
@@ -35,6 +36,7 @@ class Hospital(DataDirectory):
     """
 
     load = load
+    imports = imports
     census = census
     capacity = capacity
     forecast = forecast

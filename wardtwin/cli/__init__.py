@@ -8,8 +8,12 @@ from pkgutil import iter_modules
 from bus_schemas.errors import WardtwinError
 from wardtwin.cli.app import app
 
+# These add no command, and would load NumPy before `--help` and before `main` limits its threads.
+_OUTPUT_MODULES = ("narrator", "run_output")
+
 for _module in iter_modules(__path__):
-    import_module(f"{__name__}.{_module.name}")
+    if _module.name not in _OUTPUT_MODULES:
+        import_module(f"{__name__}.{_module.name}")
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import typer
 
 from bus_schemas.errors import BadInput, WardtwinError
-from wardtwin.cli.app import DEFAULT_DATA, Data, Json, SiteFile, reproduce, site_of, train
+from wardtwin.cli.app import DEFAULT_DATA, Csv, Data, Json, SiteFile, reproduce, site_of, train
 from wardtwin.reports.terminal import print_json, print_table, progress, say
 
 Seed = Annotated[int, typer.Option(min=0, help="The seed of the training.")]
@@ -31,6 +31,7 @@ def admitter(
     site: SiteFile = None,
     seed: Seed = 1,
     out: Annotated[Path | None, _out("Only write the model here, and leave the site's.")] = None,
+    csv: Csv = None,
     json: Json = False,
 ) -> None:
     """Train the admitter's HDQN from scratch, and score it against the exact optimum."""
@@ -38,6 +39,7 @@ def admitter(
     from wardtwin.api.clinic_training import require_clinic, trained_admitter, write_model
     from wardtwin.api.training import adopt, site_to_train_for
     from wardtwin.home import Home
+    from wardtwin.reports.model_rows import admitter_rows
 
     home = Home(data)
     clinic = require_clinic(site_to_train_for(home, site_of(site)).clinic)
@@ -50,6 +52,7 @@ def admitter(
         ([name or "(unlisted)" for name in names], appraise(network, clinic.staff_admit_below))
         for names, network in progress(list(trained.networks.items()), "Solving exactly")
     ]
+    admitter_rows(scores).write(csv)
     if json:
         networks = [{"providers": names, **asdict(score)} for names, score in scores]
         return print_json({"networks": networks, "outcome": outcome})
@@ -72,13 +75,16 @@ def no_show(
             help="Train before this day and test from it. By default, test on the last fifth.",
         ),
     ] = None,
+    csv: Csv = None,
     json: Json = False,
 ) -> None:
     """Learn from the log's appointments who stays away, for the admitter's risk level."""
     from wardtwin.api.clinic_training import adopt_no_show
     from wardtwin.home import Home
+    from wardtwin.reports.model_rows import no_show_rows
 
     found, outcome = adopt_no_show(Home(data), test_from.date() if test_from else None, progress)
+    no_show_rows(found).write(csv)
     if json:
         print_json({**asdict(found), "outcome": outcome})
     else:
@@ -118,6 +124,7 @@ def clinic(
     out: Annotated[
         Path | None, _out("The report. By default reports/clinic.html in --data.")
     ] = None,
+    csv: Csv = None,
     json: Json = False,
 ) -> None:
     """Train the clinic paper's learners from scratch, and score them against the exact optimum."""
@@ -125,6 +132,7 @@ def clinic(
     from agents.admitter.paper.claims import claims
     from wardtwin.home import Home
     from wardtwin.reports.clinic_paper import clinic_report, ledger_table, verdict_table
+    from wardtwin.reports.model_rows import clinic_paper_rows
 
     out = out or (None if json else Home(data).folder("reports") / "clinic.html")
     found = reproduction.reproduce(seed, reward, effort, progress)
@@ -132,6 +140,7 @@ def clinic(
     if out:
         settings = f"Trained with --seed {seed} --reward {reward} --effort {effort:g}."
         clinic_report(found, judged, settings).write(out)
+    clinic_paper_rows(found).write(csv)
     if json:
         ledgers = {
             demand: {name: round(ledger, 2) for name, ledger in experiment.ledgers.items()}

@@ -107,6 +107,7 @@ def train_delay(
         Literal["learned", "paper"], typer.Option(help="Our calibrated network, or the paper's.")
     ] = "learned",
     seed: Seed = 0,
+    csv: Csv = None,
     json: Json = False,
 ) -> None:
     """Train a delay predictor on simulated runs of the waitlist ward, and try it on another.
@@ -118,11 +119,13 @@ def train_delay(
     from agents.delay.trial import train_and_try
     from wardtwin.api.training import adopt, site_to_train_for
     from wardtwin.home import Home
+    from wardtwin.reports.model_rows import delay_rows
 
     home = Home(data)
     ward = waitlist_of(site_to_train_for(home, site_of(site)))
     model, scores = train_and_try(ward, policy, seed, progress)
     outcome = adopt(home, "delay", policy, model)
+    delay_rows(scores).write(csv)
     if json:
         return print_json({"policy": policy, "model": home.models.save(model), "scores": scores})
     print_table(
@@ -137,12 +140,15 @@ def train_delay(
 def reproduce_ward(
     days: Annotated[int, typer.Option(min=500, max=2500, help="The length of a run.")] = 2500,
     seed: Seed = 0,
+    csv: Csv = None,
     json: Json = False,
 ) -> None:
     """Tables 2 to 4 of Baldwa et al. (2020) beside ours. It takes a minute or two."""
     from agents.delay.paper.reproduction import REPLICATIONS, TOP_LEVELS, reproduce
+    from wardtwin.reports.model_rows import ward_paper_rows
 
     result = reproduce(days, seed, progress)
+    ward_paper_rows(result).write(csv)
     if json:
         return print_json(result)
     print_table(

@@ -1,13 +1,23 @@
 """`import` and `reconcile`."""
 
-from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from bus_schemas.errors import BadInput
-from wardtwin.cli.app import DEFAULT_DATA, Data, Json, SiteFile, Timezone, app, importing, site_of
+from wardtwin.api.arguments import as_day, as_moment
+from wardtwin.cli.app import (
+    DEFAULT_DATA,
+    Csv,
+    Data,
+    Json,
+    SiteFile,
+    Timezone,
+    app,
+    importing,
+    site_of,
+)
 from wardtwin.intake.readers.kinds import KINDS
 from wardtwin.reports.terminal import print_json, print_table, progress, say
 
@@ -76,23 +86,6 @@ def _pairs(options: list[str] | None, form: str) -> list[tuple[str, str]]:
     return [(name.strip(), value.strip()) for name, _, value in parts]
 
 
-def _when(text: str | None, option: str) -> date | datetime | None:
-    if text is None:
-        return None
-    try:
-        when = date.fromisoformat(text) if len(text) <= 10 else datetime.fromisoformat(text)
-        if 1900 <= when.year < 2300:
-            return when
-    except ValueError:
-        pass
-    raise BadInput(f"{option} takes a date like 2024-03-05, or a time like '2024-03-05 14:30'")
-
-
-def _since(text: str | None) -> date | None:
-    when = _when(text, "--since")
-    return when.date() if isinstance(when, datetime) else when
-
-
 def options_of(kind: str, options: list[str] | None) -> list[str]:
     """The `--column` or `--where` options for one kind: those that begin `KIND.`, or name none."""
     parts = [(*option.partition(".")[::2], option) for option in options or ()]
@@ -134,8 +127,10 @@ def _add_table_command(group: typer.Typer, name: str, kind: "ImportKind", summar
     ) -> None:
         from wardtwin.intake.importing import Files
 
-        form, taken = table_format(columns, where, date_order, sheet), _when(as_of, "--as-of")
-        files = Files(paths, site_of(site), timezone, form, skip_bad_rows, _since(since), taken)
+        form, taken = table_format(columns, where, date_order, sheet), as_moment(as_of, "--as-of")
+        files = Files(
+            paths, site_of(site), timezone, form, skip_bad_rows, as_day(since, "--since"), taken
+        )
         _load({kind: files}, data, dry_run, json)
 
 
@@ -152,7 +147,7 @@ def _add_message_command(kind: "ImportKind", summary: str) -> None:
     ) -> None:
         from wardtwin.intake.importing import Files
 
-        files = Files(paths, site_of(site), timezone, as_of=_when(as_of, "--as-of"))
+        files = Files(paths, site_of(site), timezone, as_of=as_moment(as_of, "--as-of"))
         _load({kind: files}, data, dry_run, json)
 
 
@@ -185,7 +180,7 @@ def extract(
     """
     from wardtwin.intake.importing import Files
 
-    hospital, first, taken = site_of(site), _since(since), _when(as_of, "--as-of")
+    hospital, first, taken = site_of(site), as_day(since, "--since"), as_moment(as_of, "--as-of")
     tables = {}
     for kind in KINDS:
         if paths := [Path(each) for each in context.params.get(kind) or ()]:
@@ -232,13 +227,13 @@ def remap(
 
 
 @importing.command("list")
-def list_imports(data: Data = DEFAULT_DATA, json: Json = False) -> None:
+def show_imports(data: Data = DEFAULT_DATA, csv: Csv = None, json: Json = False) -> None:
     """List the imports that stand, and the period that each covers."""
-    from replay.log.imports import standing_imports
+    from wardtwin.api.imports import import_rows, list_imports
     from wardtwin.home import Home
 
-    with Home(data).log() as log:
-        imports = standing_imports(log)
+    imports = list_imports(Home(data))
+    import_rows(imports).write(csv)
     if json:
         print_json(imports)
     else:

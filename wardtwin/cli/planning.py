@@ -114,6 +114,7 @@ def occupancy(
     ] = False,
     seed: Annotated[int, typer.Option(help="Of the reference hospital's patients.")] = 1,
     report: ReportFile = None,
+    csv: Csv = None,
     json: Json = False,
 ) -> None:
     """Clissold's Markov decision process of occupancy: matrices, policy and steady states."""
@@ -121,6 +122,7 @@ def occupancy(
     from bus_schemas.site.file import reference_site
     from wardtwin.api.forecast import whole_census
     from wardtwin.home import Home
+    from wardtwin.reports.model_rows import occupancy_paper_rows
     from wardtwin.reports.occupancy_paper import tell_reproduction
     from wardtwin.reports.output import publish
 
@@ -131,6 +133,7 @@ def occupancy(
         source = "the reference hospital's general wards, simulated"
         census = reproduction.staff_census(reference_site(), seed, reproduction.FLINDERS_DAYS)
     found = reproduction.reproduce(*census)
+    occupancy_paper_rows(found).write(csv)
     path = report or home.folder("reports") / "occupancy.html"
     tell = partial(tell_reproduction, found, source)
     publish("Occupancy as a Markov decision process", tell, path, found if json else None)

@@ -6,9 +6,9 @@ from agents.planner.band_mdp import reward_curves
 from agents.planner.bands import BANDS, HIGH, VERY_HIGH
 from agents.planner.paper.reproduction import WEEKLY_TOLERANCE, OccupancyReproduction
 from wardtwin.reports.forecast import BLUE, GREEN, RED, spoken
+from wardtwin.reports.model_rows import WEEKDAYS
 from wardtwin.reports.output import Figure, Page, figure, line
 
-WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 NAMES = [spoken(band) for band in BANDS]
 
 

@@ -43,6 +43,8 @@ def test_the_command_line_starts_without_the_api():
     ("which", "words", "ask"),
     [
         ("hospital", "census", lambda h: h.census()),
+        ("hospital", "import list", lambda h: h.imports()),
+        ("hospital", "forecast --backtest", lambda h: h.backtest()),
         ("hospital", "capacity", lambda h: h.capacity()),
         ("hospital", "forecast", lambda h: h.forecast()),
         ("hospital", "plan", lambda h: h.plan()),

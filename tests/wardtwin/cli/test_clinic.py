@@ -1,26 +1,19 @@
 import json
 from hashlib import sha256
 
+import pandas as pd
 import pytest
-from typer.testing import CliRunner
 
 from agents.admitter.model_file import admitter_in
 from bus_schemas.errors import BadInput
 from tests.support.clinics import clinic_site
+from tests.support.hospitals import command as run
 from tests.support.logs import events
 from tests.support.rig import wardtwin
-from wardtwin.cli import app
 from wardtwin.home import Home
 from wardtwin.services.runs import Run, simulate
 
 SHORT = 'extends = "reference"\nwaitlist = false\nwards = false\nclinic.slots = 1\n'
-
-
-def run(*arguments):
-    """In this process, which has imported torch already."""
-    done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-    assert done.exit_code == 0, done.output
-    return done.stdout
 
 
 def model_in_use(home):
@@ -32,7 +25,9 @@ def test_a_trained_admitter_is_used_from_the_first_start_and_can_be_replaced(tmp
     home, site, out = Home(tmp_path / "data"), tmp_path / "site.toml", tmp_path / "model"
     site.write_text(SHORT)
     train = ("train", "admitter", "--data", home.path)
-    (scores,) = json.loads(run(*train, "--site", site, "--seed", 7, "--json"))["networks"]
+    outputs = ("--json", "--csv", tmp_path / "rows.csv")
+    (scores,) = json.loads(run(*train, "--site", site, "--seed", 7, *outputs))["networks"]
+    assert pd.read_csv(outputs[-1]).hdqn.item() == pytest.approx(scores["hdqn"])
     assert scores["staff_rule"] < scores["hdqn"] == pytest.approx(scores["optimum"], abs=0.5)
     (stored,) = home.models.folder.glob("*.safetensors")
     simulate(home, Run(clinic_site(slots=1), days=1))
@@ -62,7 +57,10 @@ def test_a_site_without_a_clinic_has_no_admitter_to_train(tmp_path):
 def test_a_no_show_model_learnt_from_the_log_joins_the_admitter(tmp_path):
     home = Home(tmp_path)
     simulate(home, Run(clinic_site("threshold"), days=56))
-    found = json.loads(run("train", "no-show", "--data", tmp_path, "--json"))
+    outputs = ("--json", "--csv", tmp_path / "rows.csv")
+    found = json.loads(run("train", "no-show", "--data", tmp_path, *outputs))
+    tested = pd.read_csv(outputs[-1], index_col=["stage", "model"]).auc["test", found["winner"]]
+    assert tested == pytest.approx(found["test"]["auc"])
     assert found["traits"] == ["age", "earlier_missed", "reminded"]
     assert found["test"]["auc"] > 0.6
     with home.log() as log:
@@ -75,7 +73,10 @@ def test_a_no_show_model_learnt_from_the_log_joins_the_admitter(tmp_path):
 
 def test_reproduce_scores_every_policy_and_judges_the_claims(tmp_path):
     report = tmp_path / "report.html"
-    found = json.loads(run("reproduce", "clinic", "--json", "--effort", 0.01, "--out", report))
+    outputs = ("--json", "--out", report, "--csv", tmp_path / "rows.csv")
+    found = json.loads(run("reproduce", "clinic", "--effort", 0.01, *outputs))
+    rows = pd.read_csv(outputs[-1], index_col=["demand", "policy"])
+    assert rows.ledger["light", "optimum"].round(2) == 238.52
     learners = ["hdqn", "hdqn_paper", "dqn", "q_learning"]
     for demand, known in (
         ("light", [238.52, 233.57, 227.12]),

@@ -2,6 +2,7 @@
 
 import json
 
+import pandas as pd
 import pytest
 
 from tests.support.rig import messages, wardtwin
@@ -60,8 +61,11 @@ def test_a_ward_starts_from_todays_list_and_beds(site, tmp_path):
 def test_a_trained_model_is_the_one_that_the_twin_then_uses(site, tmp_path):
     options = ("--data", tmp_path / "data", "--site", site)
     site.write_text(WARD + '[agents]\ndelay = "paper"')
-    trained = wardtwin("train", "delay", "--policy", "paper", "--seed", 4, "--json", *options)
+    outputs = ("--json", "--csv", tmp_path / "rows.csv")
+    trained = wardtwin("train", "delay", "--policy", "paper", "--seed", 4, *outputs, *options)
     report = json.loads(trained.stdout)
+    rows = pd.read_csv(outputs[-1], index_col="predictor")
+    assert rows.auc["paper"] == pytest.approx(report["scores"]["paper"]["auc"])
     assert report["scores"]["rollouts"]["auc"] > report["scores"]["paper"]["auc"] > 0.6
     wardtwin("simulate", "--days", 5, *options)
     log = messages(options[1])
@@ -69,8 +73,10 @@ def test_a_trained_model_is_the_one_that_the_twin_then_uses(site, tmp_path):
     assert any(message["type"] == "action.delay_predicted" for message in log)
 
 
-def test_reproduce_sets_the_papers_tables_beside_ours():
-    lines = wardtwin("reproduce", "ward", "--days", 500).stdout.splitlines()
+def test_reproduce_sets_the_papers_tables_beside_ours(tmp_path):
+    csv = tmp_path / "rows.csv"
+    lines = wardtwin("reproduce", "ward", "--days", 500, "--csv", csv).stdout.splitlines()
+    assert 99.99 in pd.read_csv(csv).query("row == 'spinal' and source == 'paper'").value.tolist()
     spinal = next(line.split() for line in lines if "spinal" in line)
     assert spinal[1] == "99.99" and float(spinal[2]) > 99
     classifying, regressing = (

@@ -3,6 +3,7 @@
 import json
 from datetime import timedelta
 
+import pandas as pd
 import pytest
 
 from tests.support.censuses import MONDAY, swinging
@@ -86,9 +87,11 @@ def test_a_running_twin_plans_against_a_new_capacity(tmp_path, mosquitto):
 
 
 def test_reproduce_sets_the_paper_beside_ours(tmp_path):
-    found = document("reproduce", "occupancy", "--data", tmp_path)
+    found = document("reproduce", "occupancy", "--data", tmp_path, "--csv", tmp_path / "rows.csv")
     assert found["rebuilt"] and max(found["weekly_gaps"]) <= 0.0002
-    ours = found["ours"]
+    ours, rows = found["ours"], pd.read_csv(tmp_path / "rows.csv")
+    high = rows.query("table == 'removals' and row == 'high' and source == 'ours'")
+    assert high.value.tolist() == ours["removals"]["high"]
     assert sum(ours["removals"]["very_high"]) > sum(ours["removals"]["high"]) > 0
     before, after = (sum(day[3] for day in ours[key]) for key in ("steady_without", "steady_with"))
     assert after < before / 2

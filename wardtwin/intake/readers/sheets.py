@@ -17,11 +17,11 @@ from bus_schemas.errors import BadInput
 from bus_schemas.site.reading import TableFormat
 from wardtwin.intake.readers import dates
 from wardtwin.intake.readers.files import is_workbook, lines_of, open_text
+from wardtwin.intake.readers.frames import frame_rows
 from wardtwin.intake.readers.source import Frame
 
 MAX_LINE_CHARACTERS = 100_000
 HEADER_WITHIN_LINES = 100
-FRAME_PAGE_ROWS = 10_000
 SEPARATORS = ",;\t|"
 Row = tuple[int, list[str]]  # its line in the file, and its cells
 
@@ -106,23 +106,8 @@ def open_sheet(
 def _open_frame(
     frame: Frame, layout: Layout, settings: TableFormat
 ) -> Iterator[tuple[Header, Iterator[Row]]]:
-    """Its lines are those of its CSV file. An index that has a name or holds dates is a column."""
-    data = frame.data
-    if data.index.dtype.kind == "M" and data.index.name is None:
-        data = data.rename_axis("date")
-    if any(data.index.names):
-        data = data.reset_index(drop=all(name in data.columns for name in data.index.names))
-    names = [str(name) for name in data.columns]
-
-    def rows() -> Iterator[Row]:
-        yield 1, names
-        for start in range(0, len(data), FRAME_PAGE_ROWS):
-            page = data.iloc[start : start + FRAME_PAGE_ROWS]
-            cells = page.astype(object).mask(page.isna(), "").itertuples(index=False, name=None)
-            for line, row in enumerate(cells, start + 2):
-                yield line, [cell if type(cell) is str else _as_text(cell) for cell in row]
-
-    yield _header(islice(rows(), HEADER_WITHIN_LINES), layout, settings), rows()
+    top = islice(frame_rows(frame), HEADER_WITHIN_LINES)
+    yield _header(top, layout, settings), frame_rows(frame)
 
 
 @contextmanager
