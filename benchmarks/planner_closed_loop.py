@@ -17,7 +17,7 @@ from scipy.stats import t as student
 from agents.planner.advice import Scope, scope_of, week_of
 from agents.planner.bands import VERY_HIGH, band_of, band_starts, without_christmas
 from agents.planner.bed_mdp import solve
-from agents.planner.costs import day_cost, safe_level
+from agents.planner.costs import day_cost
 from agents.planner.forecast import UnitForecast, prospect
 from agents.planner.history import CensusTable, total_of
 from agents.planner.paper import policy as paper
@@ -28,6 +28,7 @@ from benchmarks.fast_wards import FastWard, Patients
 from bus_schemas.messages.planning import Levers
 from bus_schemas.site.file import reference_site
 from bus_schemas.site.wards import Planning
+from twin.model.capacity import safe_level
 from twin.state.census import UnitDay
 
 SITE = reference_site()

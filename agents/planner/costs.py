@@ -1,14 +1,8 @@
 """What a day costs a unit, in patient-nights above the safe level."""
 
-from math import floor
-
 from bus_schemas.site.wards import Planning
+from twin.model.capacity import safe_level
 from twin.state.census import UnitDay
-
-
-def safe_level(beds: int, planning: Planning) -> int:
-    """The highest census that costs nothing."""
-    return floor(planning.safe_share * beds + 1e-9)  # 0.29 * 100 falls just short of 29
 
 
 def day_cost(day: UnitDay, beds: int, planning: Planning) -> float:

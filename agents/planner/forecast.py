@@ -8,7 +8,6 @@ from scipy.special import ndtri
 
 from agents.planner.bands import band_starts
 from agents.planner.bed_mdp import p_above
-from agents.planner.costs import safe_level
 from agents.planner.history import CensusTable, NoForecast, total_of, unit_histories
 from agents.planner.projection import Projection, Underway, project
 from agents.planner.rehearsal import rehearsed
@@ -16,7 +15,7 @@ from agents.planner.series import WEEK, Floats
 from bus_schemas.messages.planning import Forecast, Night, Outlook
 from bus_schemas.site.wards import Planning
 from twin.calendar import local_day, local_time
-from twin.model.capacity import total_beds_on
+from twin.model.capacity import safe_level, total_beds_on
 from twin.state import State
 from twin.state.census import UnitDay
 

@@ -1,14 +1,13 @@
 """The baseline: discharge early whatever tonight's census has above the safe level."""
 
 from agents.models import Model
-from agents.planner.costs import safe_level
 from agents.policy import Policy
 from bus_schemas.messages.actions import Action, Declined
 from bus_schemas.messages.envelope import Message, data_of
 from bus_schemas.messages.planning import Levers, OccupancyPlanned
 from bus_schemas.messages.wards import CensusTaken
 from twin.calendar import ONE_DAY
-from twin.model.capacity import beds_on
+from twin.model.capacity import beds_on, safe_level
 from twin.state import State
 
 

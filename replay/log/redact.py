@@ -14,6 +14,7 @@ from bus_schemas.messages.saved_state import SavedState
 from bus_schemas.messages.wards import CensusTaken
 from replay.log import COLUMNS, EventLog, link_of
 from replay.log.database import Damaged
+from replay.log.history import discard_cache
 from replay.sequencer import Sequencer
 from twin.calendar import instant
 from twin.state import Draft, State
@@ -57,6 +58,7 @@ def redact(
             sequencer = Sequencer(log, now)
             sequencer.record(Draft(record, sequencer.state.clock))
             sequencer.commit()
+    discard_cache(log.path)
     log.db.run("VACUUM")
     if log.db.value("PRAGMA wal_checkpoint(TRUNCATE)"):
         raise WardtwinError(

@@ -13,7 +13,8 @@ from bus_schemas.messages.waitlist import DelayPredicted, Joined, Percentiles
 from replay.scorecard.findings import AgentScore, Answers, Row, Verdict, verdict_on
 from twin.calendar import DAY
 from twin.estimates import Estimate, mean_in_blocks, share
-from twin.history import History, KnownListing
+from twin.history import History
+from twin.history.episodes import KnownListing
 from twin.state import State
 from twin.survival import survival
 

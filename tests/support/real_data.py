@@ -7,7 +7,7 @@ from bus_schemas.messages.envelope import Message
 from bus_schemas.messages.facts import Appointment, Merge, Movement
 from bus_schemas.messages.intake import Reported
 from bus_schemas.site import Site
-from replay.log.census import daily_census
+from replay.log.history import daily_census
 from tests.support.reading import at
 from wardtwin.intake.importing import Files, import_files
 from wardtwin.intake.live import Live

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 import tomlkit
 
-from replay.log.census import daily_census
+from replay.log.history import daily_census
 from tests.support import rig
 from tests.support.hl7_feed import ADT, SIU, VISIT_PREFIX, hl7_messages, send
 from tests.support.logs import bodies

@@ -14,8 +14,9 @@ from twin.estimates import TAIL, Estimate
 from twin.fit.data import Data
 from twin.fit.demand import SeenDemand
 from twin.fit.period import FitPeriod, Floats
-from twin.fit.records import Spell, StayHistory
 from twin.fit.wards import nights_of, within
+from twin.history import History
+from twin.history.episodes import Spell
 from twin.sim.opening import opening_state, run_by_staff
 from twin.survival import survival
 
@@ -89,8 +90,8 @@ def check(data: Data, site: Site, since: date, cut: date, through: date, steps: 
     )
 
 
-def _simulated(site: Site, seed: int, until: int) -> StayHistory:
-    records = StayHistory()
+def _simulated(site: Site, seed: int, until: int) -> History:
+    records = History()
     for event in run_by_staff(opening_state(site, seed), seed, until):
         records.see(event)
     return records
@@ -100,7 +101,7 @@ class _Observed:
     """The same figures, on the same days, of the real hospital or of a simulated one."""
 
     def __init__(
-        self, records: StayHistory, site: Site, stayed: FitPeriod | None, listed: FitPeriod | None
+        self, records: History, site: Site, stayed: FitPeriod | None, listed: FitPeriod | None
     ) -> None:
         self.figures: Figures = {}
         self.curves: dict[str, tuple[Sequence[date] | Sequence[int], Floats]] = {}
@@ -112,9 +113,9 @@ class _Observed:
         if listed and site.waitlist:
             self._listings(records, site.waitlist.classes, listed)
 
-    def _units(self, records: StayHistory, units: Sequence[str], period: FitPeriod) -> None:
+    def _units(self, records: History, units: Sequence[str], period: FitPeriod) -> None:
         spells: dict[str, list[Spell]] = {unit: [] for unit in units}
-        for spell in within(period, [spell for _, spell in records.spells()]):
+        for spell in within(period, records.spells.rows()):
             spells.get(spell.unit, []).append(spell)
         census = {u: np.array([records.level(day, u) or 0 for day in period.days]) for u in units}
         everyone, total = (
@@ -156,7 +157,7 @@ class _Observed:
         }
         return lasting
 
-    def _listings(self, records: StayHistory, classes: Iterable[str], period: FitPeriod) -> None:
+    def _listings(self, records: History, classes: Iterable[str], period: FitPeriod) -> None:
         for name in classes:
             own = [each for each in records.listings.values() if each.patient_class == name]
             joined = period.covers([each.joined for each in own])

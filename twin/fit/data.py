@@ -8,7 +8,7 @@ from bus_schemas.site import Site
 from bus_schemas.site.clinic import Clinic
 from twin.calendar import local_day
 from twin.fit.period import FitPeriod, period_of
-from twin.fit.records import StayHistory
+from twin.history import History
 from twin.history.clinic import ClinicHistory, SessionName
 from twin.state import State
 
@@ -18,9 +18,13 @@ MIN_DAYS = 14
 class Data:
     """`state` is the fold of the events. `site` is what the fit starts from."""
 
-    def __init__(self, events: Iterable[Message], state: State, site: Site) -> None:
-        self.state, self.site, self.records = state, site, StayHistory()
-        self.attendances = ClinicHistory.of(self._recorded(events)).attendances()
+    def __init__(
+        self, events: Iterable[Message], state: State, site: Site, history: History | None = None
+    ) -> None:
+        self.state, self.site, self.records = state, site, history or History()
+        self.attendances = ClinicHistory.of(
+            events if history else self._recorded(events)
+        ).attendances()
         self._zone = state.site.zone
         days = self.records.days.values()
         self.stay_days = {day.date for day in days if day.complete and day.basis == "stays"}
@@ -55,7 +59,7 @@ class Data:
         first = local_day(min(ends), self._zone) if ends else date.max
         return {
             day
-            for done in self.records.imports.values()
+            for done in self.records.imports
             if done.kind == "waitlist" and done.since and done.through
             for n in range((done.through - done.since).days + 1)
             if (day := done.since + timedelta(n)) >= first

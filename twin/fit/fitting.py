@@ -15,6 +15,7 @@ from twin.fit.data import MIN_DAYS, Data
 from twin.fit.settings import FittedSetting, Settings
 from twin.fit.site import fit_settings
 from twin.fit.site_file import dotted, site_text
+from twin.history import History
 from twin.state import State
 
 MAX_HELD_BACK = timedelta(731)
@@ -41,16 +42,18 @@ def fit(
     since: date | None = None,
     through: date | None = None,
     steps: Steps = lambda steps, _: steps,
+    history: History | None = None,
 ) -> Fit:
     """Fit a log, whose fold is `state`. What cannot be fitted comes from `site`, or else the log.
 
     The days after `through` are held back for the check. Without it the result rests on all days,
-    and the check is that of a second fit, to the first two thirds.
+    and the check is that of a second fit, to the first two thirds. Where the log's `history` is
+    at hand, `events` need only be the clinic's.
     """
     site = site or state.site
     if site.timezone != state.site.timezone:
         raise BadInput(f"timezone: this log has {state.site.timezone}; give the site file the same")
-    data = Data(events, state, site)
+    data = Data(events, state, site, history)
     covered = sorted(data.stay_days | data.list_days | set(data.session_days.values()))
     since = max(since or date.min, data.records.intact_since)
     days = [day for day in covered if since <= day <= (through or date.max)]
@@ -134,7 +137,7 @@ def _cautions(data: Data) -> Iterable[str]:
         yield "This hospital is simulated, and so are the figures called real."
     if data.records.intact_since > date.min:
         yield f"The log was pruned before {data.records.intact_since}, so no earlier day is used."
-    if any(spell.lever for _, spell in data.records.spells()) or data.records.postponed:
+    if any(data.records.spells.lever) or len(data.records.postponements):
         yield (
             "Plans were carried out in this log. The fit undoes them, and the check simulates "
             "none, so the real census is the lower for them."

@@ -5,10 +5,10 @@ from datetime import date
 from twin.calendar import ONE_DAY
 from twin.fit.clinic import fit_clinic
 from twin.fit.data import MIN_DAYS, Data
-from twin.fit.records import Spell
 from twin.fit.settings import Settings
 from twin.fit.waitlist import fit_waitlist, waitlist_unit
 from twin.fit.wards import WardFitter
+from twin.history.episodes import Spell
 
 LATEST_START = date(2200, 1, 1)
 MODEL_TABLES = {"clinic", "waitlist", "wards", "planning"}
@@ -24,7 +24,7 @@ def fit_settings(data: Data, since: date, through: date) -> Settings:
 
     if sessions := data.sessions(since, through):
         fit_clinic(settings, data.attendances, sessions, data.timed_clinic)
-        if data.timed_clinic and not records.has_refusals:
+        if data.timed_clinic and not records.notes.has_refusals:
             settings.notes.append(
                 "No walk-in was refused. If refusals go unrecorded, the fitted rate is too low."
             )
@@ -41,13 +41,13 @@ def fit_settings(data: Data, since: date, through: date) -> Settings:
     if "waitlist" not in settings.usable():
         unit = None
 
-    units: dict[str, list[tuple[str, Spell]]] = {name: [] for name in site.wards}
-    for subject, spell in records.spells():
+    units: dict[str, list[Spell]] = {name: [] for name in site.wards}
+    for spell in records.spells.rows():
         if spell.unit != unit:
-            units.setdefault(spell.unit, []).append((subject, spell))
+            units.setdefault(spell.unit, []).append(spell)
     if unit:
         settings.drop(("wards", unit))
-    wards = WardFitter(settings, stayed, records, units, site.planning) if stayed else None
+    wards = WardFitter(settings, stayed, units, site.planning) if stayed else None
     for name in (name for name in units if name != unit):
         key = ("wards", name)
         for day, beds in data.state.census.capacity.get(name, {}).items():
@@ -58,7 +58,7 @@ def fit_settings(data: Data, since: date, through: date) -> Settings:
             wards.fit(name)
         if not settings.has((*key, "emergency"), (*key, "elective")):
             settings.missing((*key, "emergency"), "no admission on enough covered days", key)
-    if doubted := sum(spell.doubted for _, spell in records.spells()):
+    if doubted := int(records.spells.doubted.sum()):
         settings.notes.append(
             f"{doubted:,} stays count as admissions only: they are implausibly long, or their "
             "discharge was guessed."

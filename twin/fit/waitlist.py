@@ -10,23 +10,23 @@ from bus_schemas.site.waitlist import Waitlist
 from twin.calendar import DAY
 from twin.estimates import Estimate, rate
 from twin.fit.period import FitPeriod, dispersion
-from twin.fit.records import Spell, StayHistory
 from twin.fit.settings import Key, Settings, rounded
 from twin.fit.stays import MIN_ENDED, NightCounts, fit_length
-from twin.fit.wards import NEVER, nights_of, within
-from twin.history import KnownListing
+from twin.fit.wards import nights_of, within
+from twin.history import History
+from twin.history.episodes import NEVER, KnownListing, Spell
 
 MOST = 0.95
 MIN_AT_DEADLINE = 3
 POOL = "beds"
 
 
-def waitlist_unit(records: StayHistory, given: Waitlist | None) -> str | None:
+def waitlist_unit(records: History, given: Waitlist | None) -> str | None:
     """The given unit, or else one in which nearly all stays are those of listed patients."""
     if given:
         return given.unit
-    listed = Counter(spell.unit for _, spell in records.spells() if spell.route == "waitlist")
-    everyone = Counter(spell.unit for _, spell in records.spells())
+    listed = Counter[str](records.spells.unit[records.spells.route == "waitlist"])
+    everyone = Counter[str](records.spells.unit)
     return next((unit for unit, n in listed.most_common(1) if n >= MOST * everyone[unit]), None)
 
 
@@ -34,7 +34,7 @@ def fit_waitlist(
     settings: Settings,
     listed: FitPeriod,
     stayed: FitPeriod,
-    records: StayHistory,
+    records: History,
     given: Waitlist | None,
     unit: str | None,
 ) -> None:
@@ -45,7 +45,7 @@ def fit_waitlist(
     for listing, is_covered in zip(listings, covered, strict=True):
         if is_covered:
             classes.setdefault(listing.patient_class, []).append(listing)
-    spells = [spell for _, spell in records.spells() if spell.unit == unit]
+    spells = records.spells[records.spells.unit == unit].rows()
     pools = list(given.pools) if given else [POOL]
     if not given:
         _ward(settings, unit, spells)
@@ -77,7 +77,7 @@ def _ward(settings: Settings, unit: str | None, spells: Sequence[Spell]) -> None
         settings.missing((*table, "unit"), "no unit takes only listed patients", table)
         settings.missing(beds, "the beds that are given out from the list", table)
         return
-    moves = sorted([(s.began, 1) for s in spells] + [(s.ended, -1) for s in spells if s.ended])
+    moves = sorted([(s.began, 1) for s in spells] + [(s.ended, -1) for s in spells])
     settings.assumed((*table, "unit"), unit, "where the listed patients were admitted")
     note = "the most that were in use at once, given out first come, first served"
     settings.assumed(beds, max(accumulate(move for _, move in moves)), note)

@@ -10,13 +10,12 @@ from bus_schemas.site.wards import Planning
 from twin.calendar import DAY
 from twin.estimates import rate
 from twin.fit.period import FitPeriod, Floats, dispersion
-from twin.fit.records import Spell, StayHistory
 from twin.fit.settings import Key, Settings, rounded
 from twin.fit.stays import MIN_ENDED, FittedLength, NightCounts, fit_length, fit_stays, still_ahead
+from twin.history.episodes import Spell
 
 MIN_TIMED = 50  # admissions or discharges, to fit their hours
 UNEVEN_HOURS = 0.1  # the share of discharges that would have to move to make their hours even
-NEVER = 2**62
 
 
 def route_of(spell: Spell) -> str:
@@ -31,10 +30,7 @@ def nights_of(period: FitPeriod, spells: Sequence[Spell]) -> NightCounts | None:
     anybody who would have stayed the night.
     """
     known = [spell for spell in spells if not spell.doubted]
-    ends = [
-        NEVER if spell.ended is None else spell.ended + DAY * (spell.lever == "early_discharge")
-        for spell in known
-    ]
+    ends = [spell.ended + DAY * (spell.lever == "early_discharge") for spell in known]
     cut_short = [spell.lever == "transfer_out" for spell in known]
     nights = (
         NightCounts(period, [spell.began for spell in known], ends, cut_short) if known else None
@@ -55,17 +51,16 @@ class WardFitter:
         self,
         settings: Settings,
         period: FitPeriod,
-        records: StayHistory,
-        units: Mapping[str, list[tuple[str, Spell]]],
+        units: Mapping[str, list[Spell]],
         planning: Planning,
     ) -> None:
         self._settings, self._period, self._units = settings, period, units
-        self._postponed, self._readmitted_share = records.postponed, planning.readmitted_share
+        self._readmitted_share = planning.readmitted_share
         self._usual_stay = cache(self._stay_of_all)
 
     def fit(self, unit: str) -> None:
         settings, period, key = self._settings, self._period, ("wards", unit)
-        spells = [spell for _, spell in self._units[unit]]
+        spells = self._units[unit]
         routes: dict[str, list[Spell]] = {}
         for spell in within(period, spells):
             routes.setdefault(route_of(spell), []).append(spell)
@@ -89,8 +84,8 @@ class WardFitter:
         everyone = self._units[unit]
         counts = period.daily(
             [
-                self._postponed.get(subject, spell.began)  # when it was first due
-                for subject, spell in everyone
+                spell.due if spell.first else spell.began
+                for spell in everyone
                 if route_of(spell) == route
             ]
         )
@@ -98,9 +93,7 @@ class WardFitter:
         days, totals = np.bincount(weekdays), np.bincount(weekdays, counts)
         spread = dispersion(counts, (totals / days)[weekdays], 7)
         if route == "emergency":  # less those whom a plan's early discharges brought back
-            early = period.daily(
-                [s.ended or 0 for _, s in everyone if s.lever == "early_discharge"]
-            )
+            early = period.daily([s.ended for s in everyone if s.lever == "early_discharge"])
             totals = np.maximum(0, totals - self._readmitted_share * early.mean() * days)
         rates = [rate(total, among, spread) for total, among in zip(totals, days, strict=True)]
         note = f"{int(counts.sum()):,} admissions"
@@ -116,7 +109,7 @@ class WardFitter:
 
     def _stays(self, key: Key, groups: Mapping[str, NightCounts], spells: Sequence[Spell]) -> None:
         period, settings = self._period, self._settings
-        ends = [s.ended for s in spells if s.ended and not (s.lever or s.doubted)]
+        ends = [s.ended for s in spells if not (s.lever or s.doubted)]
         hours = _by_hour(period, [at for at in ends if at < period.ends_at])
         if hours is not None and _shapes_discharges(hours, list(groups.values())):
             self._hours((*key, "discharge_hours"), hours, "discharges")
@@ -133,7 +126,7 @@ class WardFitter:
         self._settings.fitted(key, counts.astype(int).tolist(), [], f"{what} counted by hour")
 
     def _stay_of_all(self) -> FittedLength | None:
-        spells = [spell for unit in self._units.values() for _, spell in unit]
+        spells = [spell for unit in self._units.values() for spell in unit]
         nights = nights_of(self._period, within(self._period, spells))
         return fit_length(nights) if nights else None
 

@@ -9,6 +9,7 @@ from bus_schemas.messages import clinic as events
 from bus_schemas.messages.configuration import Opened
 from bus_schemas.messages.envelope import Message, Payload
 from bus_schemas.messages.intake import Corrected
+from twin.history.episodes import steps_of
 from twin.state.clinic import Booking
 
 Ending = Literal["cancelled", "no_show", "came", "late", "walk_in"]
@@ -46,17 +47,10 @@ class ClinicHistory:
         """Gather events of the `HISTORY_TYPES`, with their corrections."""
         history = ClinicHistory()
         for event in log:
-            subject = event.subject or ""
-            match event.data:
-                case Opened(bookings=bookings):
-                    for each in bookings:
-                        history._note(each.subject, each.data, int(each.time.timestamp()))
-                case Corrected(now=steps):
-                    history.patients.pop(subject, None)
-                    for step in steps:
-                        history._note(subject, step.data, int(step.time.timestamp()))
-                case data:
-                    history._note(subject, data, event.at)
+            if isinstance(event.data, Corrected):
+                history.patients.pop(event.subject or "", None)
+            for subject, data, at in steps_of(event):
+                history._note(subject, data, at)
         return history
 
     def attendances(self) -> list[Attendance]:

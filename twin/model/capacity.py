@@ -1,9 +1,16 @@
-"""How many beds a unit has on a day."""
+"""How many beds a unit has on a day, and how many of them it can safely fill."""
 
 from collections.abc import Iterable
 from datetime import date
+from math import floor
 
+from bus_schemas.site.wards import Planning
 from twin.state import State
+
+
+def safe_level(beds: int, planning: Planning) -> int:
+    """The highest census that is not crowded."""
+    return floor(planning.safe_share * beds + 1e-9)  # 0.82 * 150 falls just short of 123
 
 
 def bed_changes(state: State, unit: str) -> dict[date, int]:

@@ -5,7 +5,7 @@ from datetime import date
 from typing import TYPE_CHECKING
 
 from bus_schemas.messages.wards import Census
-from replay.log.census import daily_census
+from replay.log.history import daily_census
 from wardtwin.api.directory import DataDirectory
 from wardtwin.home import Home
 from wardtwin.reports.rows import Rows

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from agents.policy import Progress, quietly
 from bus_schemas.site import Site
+from replay.log.history import history_of
 from twin.fit import fitting
+from twin.history.clinic import HISTORY_TYPES
 from wardtwin.api.arguments import When, as_day
 from wardtwin.api.directory import DataDirectory
 from wardtwin.home import Home
@@ -84,7 +86,8 @@ def fit_site(
     """The fit of the log. What cannot be fitted comes from `site`, or else from the log's own."""
     with home.log() as log:
         state = log.state()
-        return fitting.fit(log.events(through=state.seq), state, site, since, through, progress)
+        events, history = log.events(0, state.seq, HISTORY_TYPES), history_of(log, state.seq)
+        return fitting.fit(events, state, site, since, through, progress, history)
 
 
 def check_rows(result: fitting.Fit) -> Rows:

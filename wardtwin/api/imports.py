@@ -4,7 +4,7 @@ from datetime import date
 from typing import TYPE_CHECKING
 
 from bus_schemas.messages.intake import Imported
-from replay.log.imports import standing_imports
+from replay.log.history import standing_imports
 from wardtwin.api.directory import DataDirectory
 from wardtwin.home import Home
 from wardtwin.reports.rows import Rows

@@ -4,14 +4,13 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date, datetime
-from math import floor
 from typing import Literal
 
 from pydantic import BaseModel
 
 from bus_schemas.messages.planning import Forecast, Outlook
 from twin.calendar import DAY, local_day, local_time
-from twin.model.capacity import total_beds_on
+from twin.model.capacity import safe_level, total_beds_on
 from twin.state import State
 from wardtwin.dashboard.occupancy import in_beds, is_complete, reported_census
 
@@ -71,7 +70,7 @@ def beds(state: State, forecast: Forecast | None) -> Beds | None:
             level = _BANDS[bisect(outlook.band_starts, occupied)] if outlook else "unknown"
             safe = None
         else:
-            safe = floor(state.site.planning.safe_share * capacity)
+            safe = safe_level(capacity, state.site.planning)
             level = _level(occupied, capacity, safe)
         if level in _REASSURING and not is_complete(state):
             level = "partial"

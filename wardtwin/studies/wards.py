@@ -2,10 +2,10 @@
 
 from datetime import timedelta
 
-from agents.planner.costs import day_cost, safe_level
+from agents.planner.costs import day_cost
 from bus_schemas.messages.wards import CensusTaken
 from twin.calendar import instant, local_day
-from twin.model.capacity import beds_on
+from twin.model.capacity import beds_on, safe_level
 from wardtwin.studies.metrics import Measurements, add
 from wardtwin.studies.trial import Trial
 

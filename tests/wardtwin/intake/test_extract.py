@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from bus_schemas.errors import BadInput
-from replay.log.imports import standing_imports
+from replay.log.history import standing_imports
 from tests.support.real_data import site, state
 from wardtwin.intake.importing import Files, import_extract
 from wardtwin.intake.readers.source import Frame

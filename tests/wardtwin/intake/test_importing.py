@@ -7,7 +7,7 @@ import pytest
 
 from bus_schemas.errors import BadInput
 from bus_schemas.site.file import read_site
-from replay.log.imports import standing_imports
+from replay.log.history import standing_imports
 from tests.support.logs import bodies, events, recorded
 from tests.support.reading import at
 from tests.support.real_data import census, day, load, site, state, steady, timelines
