@@ -8,7 +8,7 @@ from bus_schemas.messages.envelope import Part
 
 
 class Head(Part):
-    """The newest committed `seq` of the log named `log`.
+    """The sequencer's heartbeat, with the newest committed `seq` of the log named `log`.
 
     No question up to `answered_through` is still open. `run` is new at each start of the twin,
     when the log ended at `resumed_from`; a consumer that has seen more must begin again.
@@ -22,7 +22,7 @@ class Head(Part):
 
 
 class Confirmed(Part):
-    """The message is in the log.
+    """The reply that a message is in the log.
 
     A feed's report is logged as the events that follow from it, so its `seq` is 0. Reports that
     were taken together are confirmed together: `also` has the ids of the earlier ones.
@@ -39,7 +39,7 @@ class Confirmed(Part):
 
 
 class Refused(Part):
-    """The message changed nothing, and sending it again will not help.
+    """The reply that a message was refused. It changed nothing, and resending will not help.
 
     With code `repeat` it is in the log already. `id` is missing if the message was unreadable.
     """
@@ -63,7 +63,7 @@ class Snapshot(Part):
 
 
 class Page(Part):
-    """The events that follow `after`, each as the JSON text that the log holds.
+    """A page of catch-up: the events that follow `after`, each as the log's JSON text.
 
     Their `seq` skips only where `log prune` or `log erase` has removed rows.
     """

@@ -10,18 +10,18 @@ class Topics:
     site: str
 
     def events(self, event_type: str = "+") -> str:
-        """The log, from the sequencer."""
+        """The topic on which the sequencer publishes the log."""
         return f"wardtwin/{self.site}/events/{event_type}"
 
     @property
     def head(self) -> str:
-        """The sequencer's heartbeat."""
+        """The topic of the sequencer's heartbeat."""
         return f"wardtwin/{self.site}/head"
 
     def inbox(self, sender: str = "+") -> str:
-        """What an agent or a feed sends."""
+        """The topic on which an agent or a feed sends."""
         return f"wardtwin/{self.site}/inbox/{sender}"
 
     def replies(self, sender: str) -> str:
-        """Confirmations, refusals, snapshots and pages of catch-up."""
+        """The topic of a sender's confirmations, refusals, snapshots and pages of catch-up."""
         return f"wardtwin/{self.site}/replies/{sender}"

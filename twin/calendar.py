@@ -8,7 +8,7 @@ ONE_DAY = timedelta(days=1)
 
 
 def instant(day: date, zone: ZoneInfo, clock: time = time()) -> int:
-    """When the site's clocks show that time on that day; by default, when the day begins."""
+    """The instant of a local day and time; by default, of the start of the day."""
     return int(datetime.combine(day, clock, zone).timestamp())
 
 

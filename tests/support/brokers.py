@@ -1,4 +1,4 @@
-"""Either broker as a process of its own, behind a data directory's passwords."""
+"""Mosquitto or the embedded broker as a process, with a data directory's passwords."""
 
 import getpass
 import subprocess
@@ -11,7 +11,7 @@ BROKERS = ("mosquitto", "embedded")
 
 
 def broker_command(kind, home, port):
-    """Mosquitto gets the files that we ship, with only their places and the port changed."""
+    """The command that starts a broker. Mosquitto gets our files, with other paths and port."""
     if kind == "embedded":
         return rig.command("serve", "broker", "--data", home.path, "--port", port)
     shipped, out = rig.ROOT / "deploy" / "mosquitto", home.path / "provisioned"
@@ -29,7 +29,7 @@ def broker_command(kind, home, port):
 
 @contextmanager
 def guarded_broker(kind, home):
-    """Yield its URL."""
+    """Start a broker that wants passwords, and yield its URL."""
     port, quiet = rig.free_port(), subprocess.DEVNULL
     command = broker_command(kind, home, port)
     with subprocess.Popen(command, stdout=quiet, stderr=quiet, env=rig.environment()) as broker:

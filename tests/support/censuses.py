@@ -17,7 +17,7 @@ MONDAY = date(2024, 1, 1)
 
 
 def swinging(days, level=100, sd=8, seed=0, week=(0,) * 7):
-    """A census that keeps 0.8 of each night's departure from its weekday's level."""
+    """A random census series: a level for each weekday, plus AR(1) noise with memory 0.8."""
     rng, departure, levels = np.random.default_rng(seed), 0.0, []
     for day in range(days):
         departure = 0.8 * departure + rng.normal(0, 0.6 * sd)
@@ -26,7 +26,7 @@ def swinging(days, level=100, sd=8, seed=0, week=(0,) * 7):
 
 
 def reported(units, site=None, basis="beds"):
-    """A real hospital that has reported those series since `MONDAY`, and its last event."""
+    """The state of a real hospital with these census series since `MONDAY`, and its last event."""
     site, state, event = site or Site(), State(), None
     state.record(
         Draft(Configured(site=site, origin="real", mode="shadow"), instant(MONDAY, site.zone))
@@ -47,7 +47,7 @@ def reported(units, site=None, basis="beds"):
 
 
 def asked(state, event, name="bed_count"):
-    """The planner's answer, which the twin must find possible."""
+    """The planner's answer to an event, checked as the twin would check it."""
     action = policy("planner", name).decide(state, event, None)
     check_action(state, event, answer("planner", event, action))
     return action

@@ -37,7 +37,7 @@ def run_simpy(site, seed, days, decide):
 
 
 def news_from(sessions, fates, walk_ins):
-    """The news that each slot's fate and count of walk-ins bring before the next slot."""
+    """What becomes known before each slot, from the bookings' fates and the walk-ins."""
     slot, rules = sessions.slot + 1, sessions.rules
 
     def is_fate(whose, fate):

@@ -12,7 +12,7 @@ from twin.state import Draft, State
 
 
 def staff_run(site, seed, days):
-    """A lazy stream of events, and the state that it moves."""
+    """A simulation under staff rules: its events, made lazily, and the state that they update."""
     state, begins = State(), instant(site.start, site.zone)
     premises = (Configured(site=site, origin="simulated", mode="shadow"), opening(site, seed))
     first = [state.record(Draft(data, begins)) for data in premises]

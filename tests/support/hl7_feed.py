@@ -1,4 +1,4 @@
-"""A simulated hospital as its HL7 feed would tell it, and a client that sends it."""
+"""HL7 messages made from a simulated hospital, and a client that sends them."""
 
 from datetime import datetime, timedelta
 
@@ -33,7 +33,7 @@ def patient(number):
 
 
 def adt(event, visit, at, unit="North", *, fields=None, control_id="1"):
-    """`at` is an HL7 time, and `fields` replaces some of PV1 by number."""
+    """An ADT message. `at` is an HL7 time, and `fields` replaces some of PV1 by number."""
     pv1 = {1: "1", 2: "I", 3: unit, 19: f"{VISIT_PREFIX}{visit}"} | (fields or {})
     segments = segment("EVN", {1: event, 2: at, 6: at}), patient(visit), segment("PV1", pv1)
     return message(f"ADT^{event}", at, *segments, control_id=control_id)
@@ -47,7 +47,7 @@ def siu(event, number, at, starts, status="Booked", provider="P1", walk_in=False
 
 
 def hl7_messages(events, site):
-    """The stays and clinic visits of an exported log (`rig.messages`), in its order.
+    """HL7 messages for the stays and clinic visits of an exported log (`rig.messages`).
 
     A walk-in is an appointment of the kind WALKIN that is made as arrived, and cancelled if it is
     turned away. Every message carries a name and numbers that must never be stored.

@@ -1,4 +1,4 @@
-"""A browser, and a hospital that gives every part of the page something to show."""
+"""A browser, and a hospital with data for every part of the page."""
 
 from contextlib import contextmanager
 

@@ -22,7 +22,7 @@ PATIENCE_SECONDS = 180
 
 
 def lacking(what):
-    """Skip on a user's machine, and fail in CI, which must have everything."""
+    """Skip a test that lacks a program or file. In CI, which must have everything, fail it."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
 
 

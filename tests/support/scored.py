@@ -26,14 +26,14 @@ def card_of(home, **options):
 
 
 def mean_ledger(home):
-    """What the twin itself charged for an average session."""
+    """The mean ledger of the logged sessions."""
     with home.log() as log:
         ledgers = [event.data.ledger for event in log.events(types=[Closed.TYPE])]
     return sum(ledgers) / len(ledgers)
 
 
 class Script:
-    """A real hospital's log. Days count from `FIRST_DAY`."""
+    """A real hospital's log, written event by event. Days count from `FIRST_DAY`."""
 
     def __init__(self, site, mode="shadow", **policies):
         self.state, self.events = State(), []

@@ -1,4 +1,4 @@
-"""`census`."""
+"""The `census` command."""
 
 from typing import TYPE_CHECKING
 

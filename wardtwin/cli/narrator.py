@@ -1,4 +1,4 @@
-"""Telling a person at a terminal what the twin does."""
+"""Prints a running twin's main events at the terminal."""
 
 from collections.abc import Callable, Sequence
 
@@ -16,7 +16,7 @@ from twin.state import State
 
 
 class Narrator(Watcher):
-    """Says a line for each event that a person would care to see. It names no patient."""
+    """A watcher that prints a line for each notable event. It names no patient."""
 
     def __init__(self, say: Callable[[str], object]) -> None:
         self._say = say

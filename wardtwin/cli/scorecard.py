@@ -1,4 +1,4 @@
-"""`scorecard`."""
+"""The `scorecard` command."""
 
 from datetime import datetime
 from pathlib import Path

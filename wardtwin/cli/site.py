@@ -1,4 +1,4 @@
-"""`site`."""
+"""The `site` command."""
 
 from wardtwin.cli.app import app
 

@@ -1,4 +1,4 @@
-"""The account of a backtest."""
+"""A backtest as text, tables and charts."""
 
 from dataclasses import asdict
 from datetime import timedelta

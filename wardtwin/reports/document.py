@@ -32,7 +32,7 @@ def chart_text(text: str) -> str:
 
 
 class Report:
-    """Parts appear in the order in which they are added. All text is escaped."""
+    """An HTML report. Parts appear in the order in which they are added; text is escaped."""
 
     def __init__(self, title: str) -> None:
         self._title = escape(title)

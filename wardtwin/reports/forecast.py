@@ -1,4 +1,4 @@
-"""The account of a forecast."""
+"""A forecast as text, tables and charts."""
 
 from datetime import timedelta
 

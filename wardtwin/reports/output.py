@@ -1,4 +1,4 @@
-"""One account, told twice: at the terminal, and in a report that adds the charts."""
+"""Writes a forecast or a plan to the terminal and to an HTML report."""
 
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -11,7 +11,7 @@ Figure = dict[str, Any]
 
 
 class Terminal:
-    """Takes the parts of a `Report`, and prints all but the charts."""
+    """A stand-in for `Report` that prints everything but the charts."""
 
     def heading(self, text: str) -> None:
         say(f"\n{text}")
@@ -33,7 +33,7 @@ Page = Terminal | Report
 
 
 def publish(title: str, tell: Callable[[Page], None], path: Path, document: object | None) -> None:
-    """Write the report, and print the JSON document if there is one, or else the account."""
+    """Write the report, and print the JSON document if there is one, or else the report's text."""
     report = Report(title)
     tell(report)
     report.write(path)

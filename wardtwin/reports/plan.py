@@ -1,4 +1,4 @@
-"""The account of a plan."""
+"""A plan as text, tables and charts."""
 
 from agents.planner.advice import chance
 from agents.planner.history import CensusTable
@@ -61,7 +61,7 @@ def tell_plan(plan: WeekPlan, past: dict[str, CensusTable], page: Page) -> None:
 
 
 def _when(day: PlannedDay, lever: str) -> str:
-    """The census at which a lever is first pulled, and that at which it is pulled hardest."""
+    """A lever's rule in words: the census from which it is first used, and used most."""
     steps = [(getattr(rule.levers, lever), rule.from_census) for rule in day.rules]
     pulled = [step for step in steps if step[0]]
     if not pulled:

@@ -1,4 +1,4 @@
-"""The scorecard as a page."""
+"""The scorecard as text, tables and an HTML report."""
 
 from collections.abc import Iterator
 from itertools import accumulate

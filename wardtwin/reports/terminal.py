@@ -1,4 +1,4 @@
-"""Output for people and for programs, and Ctrl-C."""
+"""Printing text, tables, JSON and progress bars, and handling Ctrl-C."""
 
 import signal
 import sys
@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 def say(line: str) -> None:
-    """Print text as text: a control character in a user's name for something is spelt out."""
+    """Print a line, with any control character in it escaped."""
     print(plain(line), flush=True)
 
 
