@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from bus_schemas.errors import BadInput
+
 if TYPE_CHECKING:
     from bus_schemas.site import Site
 
@@ -21,6 +23,13 @@ def _group(name: str, summary: str) -> typer.Typer:
     group = typer.Typer(no_args_is_help=True, help=summary)
     app.add_typer(group, name=name)
     return group
+
+
+def in_a_folder(path: Path | None) -> Path | None:
+    """Refuse an output file whose folder is missing, before long work and not after it."""
+    if path and not path.parent.is_dir():
+        raise BadInput(f"cannot write {path}: there is no folder {path.parent}")
+    return path
 
 
 serve = _group("serve", "Run one service, for deployment.")
@@ -62,7 +71,14 @@ Host = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 Csv = Annotated[
-    Path | None, typer.Option("--csv", metavar="FILE", help="Also write the rows as CSV.")
+    Path | None,
+    typer.Option(
+        "--csv",
+        metavar="FILE",
+        dir_okay=False,
+        callback=in_a_folder,
+        help="Also write the rows as CSV.",
+    ),
 ]
 Timezone = Annotated[
     str | None,

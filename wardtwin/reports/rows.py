@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
+from math import isnan
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -48,4 +49,8 @@ class Rows:
     def write(self, path: Path | None) -> None:
         """Write the rows as CSV, if a file is named."""
         if path:
-            write_csv(path, self.columns, self.cells)
+            write_csv(path, self.columns, (map(_blank_if_nan, row) for row in self.cells))
+
+
+def _blank_if_nan(cell: object) -> object:
+    return None if isinstance(cell, float) and isnan(cell) else cell

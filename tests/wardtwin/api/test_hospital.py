@@ -61,6 +61,11 @@ def test_csv_has_the_rows_of_the_api(which, words, ask, request, tmp_path):
     pd.testing.assert_frame_equal(pd.read_csv(path).astype(frame.dtypes), frame)
 
 
+def test_a_csv_file_that_cannot_be_written_is_refused_before_the_work(tmp_path):
+    with pytest.raises(wardtwin.BadInput, match="there is no folder"):
+        command("census", "--data", tmp_path, "--csv", tmp_path / "absent" / "rows.csv")
+
+
 def test_each_units_census_is_that_of_the_stays(hospital):
     stays, census = invented_stays(), hospital.census()
     assert len(census) == 2 * 120
