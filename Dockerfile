@@ -9,9 +9,9 @@ RUN pip install --no-deps --index-url "$TORCH_INDEX" torch
 COPY . /src
 # A new volume takes its owner from the image's folder.
 RUN pip install /src \
- && mkdir -p /data/models /out \
+ && mkdir -p /data/models /backups /out \
  && cd /out && mkdir mosquitto prometheus grafana admitter delay planner \
- && chown -R 65534:65534 /data /out
+ && chown -R 65534:65534 /backups /data /out
 
 # nobody, as in Prometheus's image, so that each secret is readable by its owner alone.
 USER 65534:65534

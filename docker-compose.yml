@@ -54,6 +54,7 @@ services:
     image: eclipse-mosquitto:2.0.22
     command: mosquitto -c /mosquitto/config/mosquitto.conf
     depends_on: *provisioned
+    networks: [default, agents, feed]
     ports: ["127.0.0.1:1883:1883"]
     volumes:
       - ./deploy/mosquitto:/mosquitto/config:ro
@@ -65,22 +66,31 @@ services:
   twin:
     <<: *wardtwin
     command: serve twin --host 0.0.0.0 --port 8000 ${WARDTWIN_TWIN_OPTIONS:-}
-    volumes: [*site, "data:/data", "models:/data/models"]
+    volumes:
+      - *site
+      - data:/data
+      - models:/data/models
+      - ${WARDTWIN_EXTRACTS_DIR:-./deploy/extracts}:/extracts:ro
+      - ${WARDTWIN_BACKUPS_DIR:-backups}:/backups
 
-  # An agent sees its own password and the models. It never sees the log's file or the keys.
+  # An agent sees its own password and the models. It never sees the log's file, the keys or the
+  # HL7 port.
   admitter:
     <<: *wardtwin
     command: serve admitter --host 0.0.0.0 --port 8000
+    networks: [agents]
     volumes: [*site, "admitter:/data", "models:/data/models:ro"]
 
   delay:
     <<: *wardtwin
     command: serve delay --host 0.0.0.0 --port 8000
+    networks: [agents]
     volumes: [*site, "delay:/data", "models:/data/models:ro"]
 
   planner:
     <<: *wardtwin
     command: serve planner --host 0.0.0.0 --port 8000
+    networks: [agents]
     volumes: [*site, "planner:/data", "models:/data/models:ro"]
 
   dashboard:
@@ -96,6 +106,7 @@ services:
     command: >
       serve hl7 --host 0.0.0.0 --port 8000 --hl7-host 0.0.0.0 --hl7-port 2575
       --hl7-allow 172.16.0.0/12 --hl7-allow 192.168.0.0/16
+    networks: [feed]
     ports: ["127.0.0.1:2575:2575"]
     volumes: [*site, "data:/data"]
 
@@ -108,6 +119,7 @@ services:
       - --storage.tsdb.retention.time=90d
       - --web.listen-address=0.0.0.0:9090
     depends_on: *provisioned
+    networks: [default, agents, feed]
     ports: ["127.0.0.1:9090:9090"]
     volumes:
       - *site
@@ -141,8 +153,14 @@ services:
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3000/api/health"]
       interval: 15s
 
+networks:
+  default:
+  agents: {internal: true}
+  feed:
+
 volumes:
   data:
+  backups:
   models:
   admitter:
   delay:

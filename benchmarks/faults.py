@@ -1,6 +1,6 @@
 """`kill -9` at random across the twin, the agents, the feed and the broker, on both brokers.
 
-    python -m benchmarks.faults [SEED]
+    python -m benchmarks.faults [SEED [KILLS]]
 
 The seed fixes who is killed and after how many events, but not how the processes interleave.
 """
@@ -29,6 +29,7 @@ from wardtwin.bus.address import login
 from wardtwin.bus.link import Link
 from wardtwin.home import Home
 from wardtwin.intake.pseudonyms import pseudonyms_of
+from wardtwin.intake.spool import Spool
 from wardtwin.services.runs import Run, simulate
 
 KILLS = 52  # in each of two scenes, on each of two brokers
@@ -179,6 +180,8 @@ def feed_scene(folder, broker, kills, seed):
         deployment.storm(kills, random.Random(seed), most_events=30)
         enough.set()
         deployment.wait_for(lambda: not sender.is_alive(), "the last acknowledgement")
+        with Spool(deployment.home) as spool:
+            deployment.wait_for(lambda: not spool.count(), "the twin to empty the spool")
         found = deployment.findings()
     counts = times_admitted(deployment.home, acknowledged)
     found["confirmed"] += len(counts)
@@ -210,15 +213,16 @@ def send_admissions(port, acknowledged, enough):
 
 def main():
     seed, kills, failed = int(sys.argv[1]) if sys.argv[1:] else 1, 0, False
+    each = int(sys.argv[2]) if sys.argv[2:] else KILLS
     for broker in BROKERS:
         for scene in (lockstep_scene, feed_scene):
             with TemporaryDirectory() as folder:
-                found = scene(Path(folder), broker, KILLS, seed)
+                found = scene(Path(folder), broker, each, seed)
             print(f"{broker}, {scene.__name__}: {found}", flush=True)
             kills += sum(found["kills"].values())
             failed |= bool(found["lost"] or found["doubled"] or found["faults"])
             failed |= not found.get("identical", True)
-    print(f"{kills} kills (target: 200 or more); nothing lost, doubled or different: {not failed}")
+    print(f"{kills} kills; nothing lost, doubled or different: {not failed}")
     sys.exit(failed)
 
 

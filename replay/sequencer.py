@@ -29,7 +29,9 @@ class Sequencer:
         self.log, self._now = log, now
         self.staged: list[Entry] = []
         self._staged_ids: dict[tuple[str, str], int] = {}
-        self._spilling = False
+        self._spilling, self._spill_at = False, SPILL_EVENTS
+        self._unpublished: list[Entry] = []
+        log.db.keep_temporary_files_here()
         self.state = log.snapshot_state(log.head)
         self._snapshot_at = self.state.seq
         with log.db.transaction():
@@ -79,19 +81,25 @@ class Sequencer:
         if not self._spilling:
             self.log.db.commit()
         self._snapshot_if_due()
+        entries, self._unpublished = self._unpublished + entries, []
         return entries
 
     @contextmanager
-    def all_or_nothing(self) -> Iterator[None]:
+    def all_or_nothing(self, publish_up_to: int = 0) -> Iterator[None]:
         """Commit all that is staged by the end of the block, or none of it, in bounded memory.
 
-        This is for history, which is not published. Others see the log as it was meanwhile.
+        Others see the log as it was meanwhile. If it comes to at most `publish_up_to` events, the
+        next `commit` returns them. More are not published: consumers catch up on them.
         """
+        self.log.db.keep_temporary_files_here()
+        began_at = self.state.seq - len(self.staged)
         with self.log.db.transaction():
-            self._spilling = True
+            self._spilling, self._spill_at = True, max(SPILL_EVENTS, publish_up_to + 1)
             try:
                 yield
-                self.commit()
+                entries = self.commit()
+                if self.state.seq - began_at <= publish_up_to:
+                    self._unpublished = entries
             finally:
                 self._spilling = False
             self._snapshot_if_due()
@@ -107,7 +115,8 @@ class Sequencer:
     def _stage(self, event: Message, body: str) -> None:
         self.staged.append(Entry(event, body, self._now()))
         self._staged_ids[event.source, event.id] = self.state.seq
-        if self._spilling and len(self.staged) >= SPILL_EVENTS:
+        if self._spilling and len(self.staged) >= self._spill_at:
+            self._spill_at = SPILL_EVENTS
             self.commit()
 
     def _snapshot_if_due(self) -> None:

@@ -6,7 +6,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from shutil import rmtree
 from tempfile import NamedTemporaryFile
+from uuid import uuid4
 
 from filelock import FileLock, Timeout
 
@@ -15,6 +17,10 @@ from bus_schemas.errors import BadInput
 from replay.log import EventLog
 from replay.sequencer import Sequencer
 from twin.state import State
+
+SCRATCH = "orders"
+COPY = "copy"  # the kind of scratch folder that holds a copy of a log
+_ELSEWHERE = "elsewhere"  # a file in a scratch folder, which names its other half
 
 
 class Busy(BadInput):
@@ -51,6 +57,7 @@ class Home:
                 f"another wardtwin is running on {self.path}: stop it, or name another --data"
             ) from None
         try:
+            self.sweep()
             if not self.log_path.exists():
                 EventLog.create(self.log_path)
             with self.log() as log:
@@ -77,4 +84,59 @@ class Home:
                 os.fsync(draft.fileno())
                 with suppress(FileExistsError):
                     os.link(draft.name, path)
-        return path.read_text().strip()
+        try:
+            secret = path.read_text(encoding="utf-8").strip()
+        except (OSError, UnicodeDecodeError):
+            raise BadInput(f"cannot read {path} as text") from None
+        if not secret:
+            raise BadInput(f"{path} is empty: put the secret back, or delete it to get a new one")
+        return secret
+
+    @contextmanager
+    def scratch(self, kind: str, elsewhere: Path | None = None) -> Iterator[Path]:
+        """A folder for patients' data that must not outlive its command.
+
+        It is deleted at the end of the block or, if the process is killed, by the next `sweep`.
+        Its name begins with `kind`, and sorts by age. With `elsewhere` it is made in that folder,
+        and the data directory only records where.
+        """
+        own = self.folder(SCRATCH) / f"{kind}-{time.time_ns()}-{uuid4().hex}"
+        with FileLock(_lock_of(own)):
+            try:
+                own.mkdir(mode=0o700)
+                if elsewhere is None:
+                    yield own
+                else:
+                    (own / _ELSEWHERE).write_bytes(bytes(elsewhere.absolute()))
+                    (elsewhere / f".{own.name}").mkdir(mode=0o700)
+                    yield elsewhere / f".{own.name}"
+            finally:
+                _remove(own)
+
+    def sweep(self) -> list[Path]:
+        """Delete the scratch folders of commands that have ended, and return those in use."""
+        in_use = []
+        for entry in sorted((self.path / SCRATCH).glob("*")):
+            if entry.suffix != ".lock":
+                try:
+                    with FileLock(_lock_of(entry), blocking=False):
+                        _remove(entry)
+                except Timeout:
+                    in_use.append(entry)
+        return in_use
+
+
+def _lock_of(scratch: Path) -> Path:
+    return scratch.with_name(f"{scratch.name}.lock")
+
+
+def _remove(scratch: Path) -> None:
+    """Delete a scratch folder, with its other half and its lock. What resists is tried again."""
+    with suppress(OSError):
+        if (pointer := scratch / _ELSEWHERE).exists():
+            with suppress(FileNotFoundError, NotADirectoryError):
+                rmtree(Path(os.fsdecode(pointer.read_bytes())) / f".{scratch.name}")
+        if scratch.is_dir():
+            rmtree(scratch)
+        scratch.unlink(missing_ok=True)
+        _lock_of(scratch).unlink(missing_ok=True)

@@ -1,5 +1,6 @@
 """Reading a site file, with errors that name the key and the fix."""
 
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
@@ -15,6 +16,9 @@ from bus_schemas.errors import BadInput
 from bus_schemas.site import Site
 
 MAX_BYTES = 500_000  # the settings travel in one message
+MAX_KEY_PARTS = 20  # the memory that tomllib takes grows with the square of this
+_KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_LONG_KEY = re.compile(f"(?:{_KEY_PART}){{{MAX_KEY_PARTS}}}")
 
 
 def reference_text() -> str:
@@ -28,14 +32,24 @@ def reference_site() -> Site:
     return site_from(tomllib.loads(reference_text()), "the reference hospital")
 
 
+def parse_toml(text: str, origin: str) -> dict[str, Any]:
+    """A user's TOML. Raises `BadInput` past a limit of nesting, and `ValueError` if it is bad."""
+    if _LONG_KEY.search(text):
+        raise BadInput(f"{origin}: a key may have at most {MAX_KEY_PARTS} parts between dots")
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise BadInput(f"{origin} is not TOML that can be read: it is nested too deeply") from None
+
+
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise BadInput(f"{path} is larger than {MAX_BYTES:,} bytes, the limit of a site file")
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return parse_toml(path.read_text(encoding="utf-8-sig"), str(path))
     except OSError as error:
         raise BadInput(f"cannot read {path}: {error.strerror}") from None
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
+    except ValueError as error:
         raise BadInput(f"{path} is not TOML in UTF-8: {error}") from None
 
 

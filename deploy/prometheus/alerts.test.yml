@@ -34,7 +34,7 @@ tests:
           - exp_labels: {severity: warning, outcome: error}
             exp_annotations:
               summary: HL7 messages are being rejected (error).
-              action: For error, read the cause in the acknowledgements. For not_committed, check the twin.
+              action: For error, read the cause in the acknowledgements. For not_committed, read the listener's output.
 
   - name: stays stay open
     interval: 1m

@@ -14,7 +14,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: HL7 messages are being rejected ({{ $labels.outcome }}).
-          action: For error, read the cause in the acknowledgements. For not_committed, check the twin.
+          action: For error, read the cause in the acknowledgements. For not_committed, read the listener's output.
 
       - alert: StaysOpenTooLong
         expr: wardtwin_implausible_stays > 0

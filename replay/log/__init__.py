@@ -9,7 +9,8 @@ from typing import NamedTuple, Self
 from uuid import uuid4
 
 from bus_schemas.errors import BadInput, Refusal
-from bus_schemas.messages.envelope import Message, cannot_fold, decode
+from bus_schemas.messages.configuration import Configured
+from bus_schemas.messages.envelope import Message, cannot_fold, data_of, decode
 from replay.log.database import Damaged, Database
 from replay.log.snapshots import Snapshots
 from twin.state import State
@@ -100,6 +101,11 @@ class EventLog:
             message_id,
         )
         return seq
+
+    def configuration(self) -> Configured | None:
+        """The latest configuration, without a fold. A log that has not begun has none."""
+        seq = self.db.value("SELECT max(seq) FROM events WHERE type = ?", Configured.TYPE)
+        return data_of(next(self.events(seq - 1, seq)), Configured) if seq else None
 
     def seq_at(self, instant: int) -> int:
         """The last event before the log's clock passed an instant, or 0."""

@@ -5,10 +5,9 @@ from datetime import date
 from itertools import islice
 from pathlib import Path
 from shutil import copytree, ignore_patterns
-from tempfile import TemporaryDirectory
 
 from agents.models import ModelStore
-from bus_schemas.errors import BadInput, WardtwinError
+from bus_schemas.errors import BadInput
 from bus_schemas.messages.configuration import Configured, ModelChanged
 from bus_schemas.messages.envelope import data_of
 from bus_schemas.messages.redaction import Redacted
@@ -74,28 +73,13 @@ def verify(path: Path, models: ModelStore) -> Verdict:
     return verdict
 
 
-def back_up(log: EventLog, models: ModelStore, folder: Path) -> Verdict:
-    """Make a new data directory from one moment of the log, with its models and no secrets.
-
-    It appears only once it has been verified.
-    """
-    try:
-        if folder.exists() and any(folder.iterdir()):
-            raise BadInput(f"{folder} is not empty: a backup goes into a new folder")
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=folder.parent) as scratch:
-            draft = Path(scratch) / "backup"
-            draft.mkdir(mode=0o700)
-            path, copies = draft / log.path.name, ModelStore(draft / models.folder.name)
-            log.db.copy_to(path)
-            if models.folder.exists():  # after the log, so that it has all that the log names
-                copytree(models.folder, copies.folder, ignore=ignore_patterns("tmp*"))
-            verdict = verify(path, copies)
-            if verdict.faults:
-                raise Damaged(log.path, verdict.faults[0])
-            draft.replace(folder)
-    except OSError as error:
-        raise WardtwinError(
-            f"cannot write the backup {folder}: {error.strerror or error}"
-        ) from None
+def copy_verified(log: EventLog, models: ModelStore, folder: Path) -> Verdict:
+    """Copy one moment of the log, with its models, into an empty folder, and verify the copy."""
+    path, copies = folder / log.path.name, ModelStore(folder / models.folder.name)
+    log.db.copy_to(path)
+    if models.folder.exists():  # after the log, so that it has all that the log names
+        copytree(models.folder, copies.folder, ignore=ignore_patterns("tmp*"))
+    verdict = verify(path, copies)
+    if verdict.faults:
+        raise Damaged(log.path, verdict.faults[0])
     return verdict

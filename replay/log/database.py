@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -109,6 +109,16 @@ class Database:
             raise WardtwinError(f"cannot copy {self.path}: {error}") from None
         with path.open("rb+") as file:  # VACUUM INTO does not wait for the disk
             os.fsync(file.fileno())
+
+    def keep_temporary_files_here(self) -> None:
+        """Make SQLite spill beside the log, and not into the system's temporary folder.
+
+        `VACUUM`, savepoints and large sorts all spill patients' rows. The setting holds for the
+        whole process, so call this again before such work.
+        """
+        folder = str(self.path.absolute().parent).replace("'", "''")
+        with suppress(UnicodeEncodeError):  # SQL cannot spell this folder's name
+            self.run(f"PRAGMA temp_store_directory = '{folder}'")
 
     def begin(self) -> None:
         """Hold what is written from here on, to be committed with the sequencer's next events."""

@@ -83,9 +83,14 @@ def import_export(
 
 
 @contextmanager
-def opened_export(path: Path, models: ModelStore) -> Iterator[tuple[EventLog, ModelStore]]:
-    """An export as a temporary log, with its own models if it has any, or else with `models`."""
-    with TemporaryDirectory() as scratch:
+def opened_export(
+    path: Path, models: ModelStore, within: Path | None = None
+) -> Iterator[tuple[EventLog, ModelStore]]:
+    """An export as a temporary log, with its own models if it has any, or else with `models`.
+
+    The log is made `within` a folder, by default the system's temporary one.
+    """
+    with TemporaryDirectory(dir=within) as scratch:
         log_path, bundled = Path(scratch) / "log.sqlite", ModelStore(Path(scratch) / "models")
         EventLog.create(log_path)
         with EventLog(log_path) as log:

@@ -59,6 +59,7 @@ def redact(
             sequencer.record(Draft(record, sequencer.state.clock))
             sequencer.commit()
     discard_cache(log.path)
+    log.db.keep_temporary_files_here()
     log.db.run("VACUUM")
     if log.db.value("PRAGMA wal_checkpoint(TRUNCATE)"):
         raise WardtwinError(

@@ -36,6 +36,25 @@ def test_services_are_pinned_confined_checked_and_on_loopback():
         assert all((ROOT / folder).is_dir() for folder in folders), name
 
 
+def test_only_the_broker_and_prometheus_share_a_network_with_the_hl7_port():
+    networks = {
+        name: set(service.get("networks", ["default"]))
+        for name, service in services({"COMPOSE_PROFILES": "hl7"}).items()
+    }
+
+    def neighbours(name):
+        return {other for other in networks if other != name and networks[other] & networks[name]}
+
+    assert neighbours("hl7") == {"mosquitto", "prometheus"}
+    for name in ("twin", "admitter", "delay", "planner", "dashboard"):
+        assert neighbours(name) >= {"mosquitto", "prometheus"}
+
+
+def test_the_twin_can_read_extracts_and_write_backups():
+    volumes = services({})["twin"]["volumes"]
+    assert {"./deploy/extracts:/extracts:ro", "backups:/backups"} <= set(volumes)
+
+
 def test_only_the_simulation_has_the_reference_numbers():
     assert read_site(ROOT / "deploy/simulated/site.toml") == reference_site()
     real = read_site(ROOT / "deploy/hl7/site.toml")

@@ -1,6 +1,6 @@
 """Where the broker is, and which account to use there."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -73,3 +73,8 @@ def login(url: str | None, home: Home, account: str) -> Login:
         username=unquote(parts.username or "") or settings.username or account,
         password=unquote(parts.password or "") or password or password_of(home, account),
     )
+
+
+def own_login(url: str | None, home: Home, account: str) -> Login:
+    """As `login`, but always under the account's own name and generated password."""
+    return replace(login(url, home, account), username=account, password=password_of(home, account))

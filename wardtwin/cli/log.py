@@ -78,12 +78,10 @@ def backup(
     data: Data = DEFAULT_DATA,
 ) -> None:
     """Copy the log and its models, even while the twin runs. Secrets stay behind."""
-    from replay.log.backup import back_up
     from wardtwin.home import Home
+    from wardtwin.intake.backup import back_up
 
-    home = Home(data)
-    with home.log() as events:
-        verdict = back_up(events, home.models, folder)
+    verdict = back_up(Home(data), folder)
     say(f"Backed up and verified {verdict.events:,} events and {verdict.models:,} models.")
     say(f"{folder} has no secrets: keep the pseudonym key of real data safe elsewhere.")
 
@@ -93,6 +91,9 @@ def prune(
     before: Annotated[
         datetime, typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="The first day to keep.")
     ],
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Allow a day after the log's last: all that has ended.")
+    ] = False,
     data: Data = DEFAULT_DATA,
     json: Json = False,
 ) -> None:
@@ -100,7 +101,7 @@ def prune(
     from wardtwin.home import Home
     from wardtwin.intake import retention
 
-    _report(retention.prune(Home(data), before.date()), json)
+    _report(retention.prune(Home(data), before.date(), everything=yes), json)
 
 
 @log.command()

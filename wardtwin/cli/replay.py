@@ -1,5 +1,6 @@
 """`replay`."""
 
+import os
 from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
@@ -61,12 +62,13 @@ def replay(
     from replay.rerun.differences import TOLERANCE
     from replay.rerun.options import ReplayOptions
     from replay.rerun.report import account
-    from wardtwin.home import Home
+    from wardtwin.home import COPY, Home
 
     home, days = Home(data), (since.date() if since else None, until.date() if until else None)
     with ExitStack() as stack:
         if export:
-            log, models = stack.enter_context(opened_export(export, home.models))
+            within = stack.enter_context(home.scratch(COPY)) if os.access(data, os.W_OK) else None
+            log, models = stack.enter_context(opened_export(export, home.models, within))
         else:
             log, models = stack.enter_context(home.log()), home.models
         if publish_as is not None:

@@ -1,10 +1,8 @@
 """Finding all that a log holds about one person."""
 
-from bus_schemas.errors import BadInput
 from replay.log import EventLog
 from wardtwin.home import Home
 from wardtwin.intake.pseudonyms import Scope, pseudonyms_of
-from wardtwin.intake.store.notes import Sources
 from wardtwin.intake.store.records import Records, has_tables
 
 
@@ -12,9 +10,7 @@ def subjects_of(home: Home, log: EventLog, identifier: str, scope: Scope = "pati
     """The subjects of a patient under any merged number, or one visit, appointment or listing."""
     if not has_tables(log.db):
         return set()
-    pseudonyms, records = pseudonyms_of(home), Records(log.db)
-    if Sources.load(log.db).key_id not in ("", pseudonyms.key_id):
-        raise BadInput("this log's pseudonyms were made with another key: put that key back")
+    pseudonyms, records = pseudonyms_of(home, to_look_up=True), Records(log.db)
     pseudonym = pseudonyms.of(scope, identifier)
     if scope != "patient":
         return {record.subject for record in records.load([pseudonym]) if record and record.said}

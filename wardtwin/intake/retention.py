@@ -1,7 +1,8 @@
 """Removing patients from a data directory: by age, or one on request."""
 
 import time
-from collections.abc import Set
+from collections.abc import Iterator, Set
+from contextlib import contextmanager
 from datetime import date
 from typing import get_args
 
@@ -9,24 +10,37 @@ from bus_schemas.errors import BadInput
 from bus_schemas.messages.redaction import Redacted
 from replay.log import EventLog
 from replay.log.redact import PSEUDONYM, finished_before, redact
-from twin.calendar import instant
-from wardtwin.home import Home
+from twin.calendar import ONE_DAY, instant, local_day
+from twin.state import State
+from wardtwin.home import COPY, Busy, Home
 from wardtwin.intake.erasure import subjects_of
 from wardtwin.intake.pseudonyms import Scope
+from wardtwin.intake.spool import Spool
 from wardtwin.intake.store.records import Records
 
 
-def prune(home: Home, before: date) -> Redacted | None:
-    """Remove the episodes that ended before a day. The twin must be stopped."""
-    with home.log() as log, home.sequencer() as sequencer:
-        subjects = finished_before(log, sequencer.state, before)
-        subjects |= Records(log.db).idle_before(instant(before, sequencer.state.site.zone))
+def prune(home: Home, before: date, *, everything: bool = False) -> Redacted | None:
+    """Remove the episodes that ended before a day. The twin must be stopped.
+
+    A day after the log's last is taken for a slip, unless `everything` that has ended is to go.
+    """
+    with _alone_with(home) as (log, state):
+        last = _last_day(state)
+        if before > last + ONE_DAY and not everything:
+            raise BadInput(
+                f"the log ends on {last}, so --before {before} would remove every episode that "
+                "has ended, for good: correct the date, or add --yes if that is meant"
+            )
+        subjects = finished_before(log, state, before)
+        subjects |= Records(log.db).idle_before(instant(before, state.site.zone))
         return _redact(log, subjects, before)
 
 
 def erase(home: Home, identifier: str, scope: Scope = "patient") -> Redacted | None:
     """Remove what the hospital knows by this number, or else the episode with this subject."""
-    with home.log() as log, home.sequencer():
+    if identifier != identifier.encode(errors="replace").decode():
+        raise BadInput("the number has bytes that are not UTF-8: type it again")
+    with _alone_with(home) as (log, _):
         known = subjects_of(home, log, identifier, scope)
         record = _redact(log, known or set(PSEUDONYM.findall(identifier)))
     if not (known or record):
@@ -35,6 +49,28 @@ def erase(home: Home, identifier: str, scope: Scope = "patient") -> Redacted | N
             f"give --kind with one of {', '.join(get_args(Scope))}"
         )
     return record
+
+
+@contextmanager
+def _alone_with(home: Home) -> Iterator[tuple[EventLog, State]]:
+    """The log and its state, once it is the only place in which the directory has patients."""
+    with home.log() as log, home.sequencer() as sequencer, Spool(home) as spool:
+        if sequencer.state.seq == 0:
+            raise BadInput(f"the log in {home.path} has no events")
+        if any(folder.name.startswith(COPY) for folder in home.sweep()):
+            raise Busy("a dry run, a backup or a replay has a copy of the log: wait for its end")
+        if spool.count():
+            from wardtwin.intake.live import Live  # pandas is slow to import
+
+            spool.drain(Live(sequencer, home.models, None), sequencer.commit)
+        yield log, sequencer.state
+
+
+def _last_day(state: State) -> date:
+    """The log's last day. A wrong date may have moved the clock of real data past today."""
+    now = int(time.time())
+    is_present = state.origin == "real" and state.began_at <= now
+    return local_day(min(state.clock, now) if is_present else state.clock, state.site.zone)
 
 
 def _redact(log: EventLog, subjects: Set[str], before: date | None = None) -> Redacted | None:

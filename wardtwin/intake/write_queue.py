@@ -1,25 +1,24 @@
 """Writing to a log whether or not a twin is running on it.
 
-If one is, the work goes into the data directory's `orders` folder, and the twin does it between
-two steps and leaves its answer there.
+If one is, the work goes into a scratch folder of the data directory, and the twin does it between
+two steps and leaves its answer there. The work of a command that has gone is never begun.
 """
 
 import time
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from shutil import copytree
-from tempfile import TemporaryDirectory
-from uuid import uuid4
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from agents.policy import Progress, quietly
 from bus_schemas.errors import BadInput, Refusal, WardtwinError
+from bus_schemas.upgrades import FORMAT
 from replay.local import LocalWire
 from replay.runner import Pace, Runner
 from replay.sequencer import Sequencer
-from wardtwin.home import Busy, Home
+from wardtwin.home import COPY, SCRATCH, Busy, Home
 from wardtwin.intake.bulk import BULK_FACTS
 from wardtwin.intake.loading import ImportResult
 from wardtwin.intake.playback import StoppedWorld
@@ -29,8 +28,9 @@ from wardtwin.intake.work import WORK, Announce, Load, Reconcile, Work
 
 __all__ = ["Announce", "WriteQueue", "rehearse", "submit"]
 
-FOLDER = "orders"
 LOOK_SECONDS = 0.2
+PUBLISHED_EVENTS = 10_000  # of one piece of work; consumers catch up on more
+_ORDER, _WORK, _ANSWER = "order", "work.json", "answer.json"
 
 
 class _Answer(BaseModel):
@@ -40,48 +40,61 @@ class _Answer(BaseModel):
 
 def submit(home: Home, work: Work, bar: Progress = quietly) -> ImportResult:
     """Do the work, all or nothing, and return once it is committed."""
-    order = home.path / FOLDER / f"{time.time_ns()}-{uuid4().hex}.order"
-    answer, is_ordered = order.with_suffix(".answer"), False
-    try:
-        while not answer.exists():
+    with ExitStack() as stack:
+        order: Path | None = None
+        while not (order and (order / _ANSWER).exists()):
             with suppress(Busy), home.sequencer() as sequencer:
-                if answer.exists():
+                if order and (order / _ANSWER).exists():
                     break
-                if is_ordered and not order.exists():
+                if order and not (order / _WORK).exists():
                     raise WardtwinError("the twin stopped during this work: run the command again")
-                order.unlink(missing_ok=True)
+                stack.close()
                 return _alone(work, sequencer, home, bar)
-            if not is_ordered:
-                home.folder(FOLDER)
-                _write(order, work.model_dump_json())
-                is_ordered = True
+            if order is None:
+                _require_same_format(home)
+                order = stack.enter_context(home.scratch(_ORDER))
+                _write(order / _WORK, work.model_dump_json())
             time.sleep(LOOK_SECONDS)
-        told = _Answer.model_validate_json(answer.read_bytes())
-    finally:
-        with suppress(NotADirectoryError):
-            order.unlink(missing_ok=True)
-            answer.unlink(missing_ok=True)
+        told = _Answer.model_validate_json((order / _ANSWER).read_bytes())
     if told.outcome is None:
         raise BadInput(told.refusal)
     return told.outcome
 
 
+def _require_same_format(home: Home) -> None:
+    """A twin of this release has migrated the log, and one of an earlier release would not hear."""
+    if home.log_path.exists():
+        with home.log() as log:
+            if log.db.format < FORMAT:
+                raise Busy(
+                    f"the wardtwin that runs on {home.path} has not upgraded the log yet: "
+                    "if it is an earlier release, restart it; then run this command again"
+                )
+
+
 def rehearse(home: Home, work: Work, bar: Progress = quietly) -> ImportResult:
-    """Do the work on a copy of the log, which is then deleted."""
-    exists = home.log_path.exists()
-    with TemporaryDirectory(dir=home.folder(FOLDER) if exists else None) as folder:
-        copy = Home(folder)
-        if exists:
-            with home.log() as log:
-                log.db.run("VACUUM INTO ?", str(copy.log_path))
-            with suppress(FileNotFoundError):
-                copytree(home.path / "models", copy.path / "models")
-        with copy.sequencer() as sequencer, sequencer.all_or_nothing():
-            return _run(work, sequencer, copy, bar)
+    """Do the work on a copy of the log, which is then deleted. It leaves no new data directory."""
+    missing = [
+        path for path in (home.path / SCRATCH, home.path, *home.path.parents) if not path.exists()
+    ]
+    try:
+        with home.scratch(COPY) as folder:
+            copy = Home(folder)
+            if home.log_path.exists():
+                with home.log() as log:
+                    log.db.run("VACUUM INTO ?", str(copy.log_path))
+                with suppress(FileNotFoundError):
+                    copytree(home.path / "models", copy.path / "models")
+            with copy.sequencer() as sequencer, sequencer.all_or_nothing():
+                return _run(work, sequencer, copy, bar)
+    finally:
+        with suppress(OSError):
+            for path in missing:
+                path.rmdir()
 
 
 class WriteQueue:
-    """The twin's job of doing what commands have asked for."""
+    """The twin's job of doing the work of commands that are still waiting for it."""
 
     def __init__(self, home: Home, sequencer: Sequencer) -> None:
         self._home, self._sequencer, self._look_at = home, sequencer, 0.0
@@ -90,18 +103,27 @@ class WriteQueue:
         if time.monotonic() < self._look_at:
             return
         self._look_at = time.monotonic() + LOOK_SECONDS
-        order = min((self._home.path / FOLDER).glob("*.order"), default=None)
+        order = next((each for each in self._home.sweep() if (each / _WORK).exists()), None)
         if order is None:
             return
         try:
-            work = WORK.validate_json(order.read_bytes())
-            order.unlink()  # first, so that work which brings the twin down is not tried again
+            content = (order / _WORK).read_bytes()
+            (
+                order / _WORK
+            ).unlink()  # first, so that work which brings the twin down is not retried
         except FileNotFoundError:
             return  # the command was interrupted
-        flush()
-        answer = self._answer(work)
-        flush()
-        _write(order.with_suffix(".answer"), answer.model_dump_json())
+        try:
+            work = WORK.validate_json(content)
+        except ValidationError:
+            answer = _Answer(refusal="the running twin is another release of wardtwin: restart it")
+        else:
+            del content
+            flush()
+            answer = self._answer(work)
+            flush()
+        with suppress(FileNotFoundError):
+            _write(order / _ANSWER, answer.model_dump_json())
 
     def _answer(self, work: Work) -> _Answer:
         sequencer, db = self._sequencer, self._sequencer.log.db
@@ -109,11 +131,14 @@ class WriteQueue:
             return _Answer(refusal="the twin is playing a file: stop it, or wait for its end")
         site = sequencer.state.site
         is_large = isinstance(work, Load) and len(work.facts) > BULK_FACTS
-        with sequencer.all_or_nothing() if is_large else nullcontext():
+        try:
+            # New settings are logged before the facts are checked, and a twin cannot go back.
+            if isinstance(work, Load | Reconcile) and work.site not in (None, site):
+                rehearse(self._home, work)
+        except BadInput as refusal:
+            return _Answer(refusal=str(refusal))
+        with sequencer.all_or_nothing(publish_up_to=0 if is_large else PUBLISHED_EVENTS):
             try:
-                # New settings are logged before the facts are checked, and a twin cannot go back.
-                if isinstance(work, Load | Reconcile) and work.site not in (None, site):
-                    rehearse(self._home, work)
                 return _Answer(outcome=_run(work, sequencer, self._home, quietly))
             except BadInput as refusal:
                 return _Answer(refusal=str(refusal))

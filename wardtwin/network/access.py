@@ -52,7 +52,9 @@ class Gate:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)
-        answer = _check_token(request, self._token) if self._token else _check_host(request)
+        answer = (
+            _check_token(request, self._token) if self._token is not None else _check_host(request)
+        )
         await (answer or self._app)(scope, receive, send)
 
 

@@ -24,7 +24,8 @@ def plain(text: str) -> str:
 def print_json(document: object) -> None:
     from pydantic_core import to_json
 
-    print(to_json(document, indent=2, inf_nan_mode="null").decode())
+    escaped = (sys.stdout.encoding or "utf-8").lower() != "utf-8"
+    print(to_json(document, indent=2, inf_nan_mode="null", ensure_ascii=escaped).decode())
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:

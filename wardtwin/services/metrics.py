@@ -15,6 +15,7 @@ from replay.ports import Watcher
 from twin.state import State
 from wardtwin.bus.address import ACCOUNTS
 from wardtwin.dashboard.gauges import gauges_of, single
+from wardtwin.intake.spool import Spool
 
 SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 2, 5)
 SILENCE_SECONDS = 10.0
@@ -109,6 +110,11 @@ class TwinMetrics(Watcher, Collector):
         self._waits.labels("booked").inc(tally.booked_wait * slot_seconds)
         self._waits.labels("walk_in").inc(tally.walk_in_wait * slot_seconds)
         self._turned_away.inc(tally.turned_away)
+
+
+def watch_spool(spool: Spool, registry: CollectorRegistry) -> None:
+    meaning = "HL7 messages that were acknowledged, and wait for the twin."
+    Gauge("wardtwin_hl7_spooled_messages", meaning, registry=registry).set_function(spool.count)
 
 
 class AgentMetrics:

@@ -1,7 +1,6 @@
 """Scenarios: small changes to a site, from a file, a `key=value` setting or a mapping."""
 
 import re
-import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -12,7 +11,7 @@ from typing import Any
 
 from bus_schemas.errors import BadInput
 from bus_schemas.site import Site
-from bus_schemas.site.file import changed, read_toml
+from bus_schemas.site.file import changed, parse_toml, read_toml
 
 MAX_SWEEP = 200  # scenarios that one may expand to
 Key = tuple[str, ...]
@@ -55,8 +54,10 @@ class Scenario:
             if not (key and equals and text):
                 raise BadInput(f"--set takes key=value, not '{setting}'")
             try:
-                value = text if _RELATIVE.fullmatch(text) else tomllib.loads(f"v = {text}")["v"]
-            except tomllib.TOMLDecodeError:
+                value = (
+                    text if _RELATIVE.fullmatch(text) else parse_toml(f"v = {text}", "--set")["v"]
+                )
+            except ValueError:
                 value = text
             changes[key] = value
         swept = [key for key, value in changes.items() if _RANGE.fullmatch(str(value))]
@@ -103,7 +104,9 @@ class Scenario:
 
 def _key(dotted: str, origin: str) -> Key:
     try:
-        ((key, _),) = _leaves((), tomllib.loads(re.sub(r"(?<![^.])\*", '"*"', dotted) + " = 0"))
+        ((key, _),) = _leaves(
+            (), parse_toml(re.sub(r"(?<![^.])\*", '"*"', dotted) + " = 0", origin)
+        )
     except ValueError:
         raise BadInput(f"{origin}: '{dotted}' is not a key: quote a name with spaces") from None
     return key

@@ -7,12 +7,13 @@ from bus_schemas.errors import BadInput, WardtwinError
 from bus_schemas.messages.wards import Admitted
 from replay import sequencer
 from replay.log import snapshots
-from replay.log.backup import back_up, verify
+from replay.log.backup import verify
 from replay.log.database import Damaged
 from tests.support.logs import DAYS, bodies, events, recorded, tamper
 from tests.support.sites import small
 from twin.state import Draft, State
 from wardtwin.home import Home
+from wardtwin.intake.backup import back_up
 from wardtwin.services.runs import Run, simulate
 
 
@@ -155,13 +156,13 @@ def test_a_newer_format_is_refused(home, monkeypatch):
 def test_a_backup_taken_in_mid_write_goes_on_like_the_original(home, tmp_path):
     home.secret("pseudonym.key")
     backup = Home(tmp_path / "backups" / "first")
-    with home.sequencer() as writer, home.log() as log:
+    with home.sequencer() as writer:
         writer.log.db.begin()
         admit(writer, 5)
         writer.log.append(writer.staged)
-        back_up(log, home.models, backup.path)
+        back_up(home, backup.path)
         with pytest.raises(BadInput, match="not empty"):
-            back_up(log, home.models, backup.path)
+            back_up(home, backup.path)
     assert not (backup.path / "secrets").exists()
     assert backup.log_path.stat().st_mode & 0o077 == backup.path.stat().st_mode & 0o077 == 0
     for each in (home, backup):
@@ -171,6 +172,6 @@ def test_a_backup_taken_in_mid_write_goes_on_like_the_original(home, tmp_path):
 
 def test_a_damaged_log_makes_no_backup(home, tmp_path):
     tamper(home, "DELETE FROM events WHERE seq = 40")
-    with home.log() as log, pytest.raises(Damaged):
-        back_up(log, home.models, tmp_path / "backup")
+    with pytest.raises(Damaged):
+        back_up(home, tmp_path / "backup")
     assert not (tmp_path / "backup").exists()

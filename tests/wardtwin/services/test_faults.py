@@ -2,6 +2,7 @@
 
 import re
 import resource
+from datetime import date
 from threading import Event, Thread
 from urllib.request import urlopen
 
@@ -14,6 +15,7 @@ from tests.support.brokers import BROKERS
 from tests.support.plugins import install
 from tests.support.sites import SMALL_TOML
 from wardtwin.home import Home
+from wardtwin.intake.retention import prune
 
 
 @pytest.mark.parametrize("broker", BROKERS)
@@ -41,6 +43,7 @@ def test_a_full_disk_stops_intake_and_nothing_unstored_is_acknowledged(tmp_path,
         status = twin.wait()
         enough.set()
     assert status == 1 and "full" in twin.output and "Traceback" not in twin.output
+    prune(home, date(2000, 1, 1))  # takes in what the stopping listener has spooled
     assert set(times_admitted(home, acknowledged)) == {1}
     assert not verify(home.log_path, home.models).faults
 

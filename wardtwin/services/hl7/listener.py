@@ -1,7 +1,10 @@
-"""The live feed: each message is read, handed to the twin, and only then acknowledged."""
+"""The live feed: each message is read, stored, and only then acknowledged."""
 
+import re
 import sys
+from collections.abc import Callable
 from contextlib import AbstractContextManager
+from itertools import product
 
 from prometheus_client import CollectorRegistry, Counter
 
@@ -11,11 +14,13 @@ from wardtwin.home import Home
 from wardtwin.intake.pseudonyms import Pseudonyms, pseudonyms_of
 from wardtwin.intake.readers.hl7.facts import USED_TYPES, facts_in
 from wardtwin.intake.readers.hl7.message import UNREADABLE, Hl7Message, Verdict
+from wardtwin.services.hl7.batches import answer_batch, is_batch
 from wardtwin.services.hl7.handover import Deliver
 from wardtwin.services.hl7.mllp import MllpOptions, mllp_server
 
 MAX_WARNINGS = 200
-_OUTCOMES = {"AA": "accepted", "AE": "error", "AR": "not_committed"}
+_HEADER = re.compile(rb"MSH([^\w\s])[^\r\n]*")
+_OUTCOMES = ("accepted", "unused", "error", "not_committed")
 _CAUSES = {
     "not_allowed": "it is not in --hl7-allow",
     "too_many": "too many are open",
@@ -24,22 +29,29 @@ _CAUSES = {
 
 
 def hl7_listener(
-    home: Home, site: Site, deliver: Deliver, registry: CollectorRegistry, options: MllpOptions
+    home: Home,
+    site: Callable[[], Site],
+    deliver: Deliver,
+    registry: CollectorRegistry,
+    options: MllpOptions,
 ) -> AbstractContextManager[str]:
     """Listen until the block ends, and yield the host and port.
 
-    `deliver` returns once the twin has committed the facts. It raises `Refusal` if it never will,
-    and `TimeoutError` if it has not yet.
+    `site` gives the settings of the moment. `deliver` returns once the facts are on the disk. It
+    raises `Refusal` if they are at fault, and another `WardtwinError` if we are.
     """
     return mllp_server(options, _Receiver(site, pseudonyms_of(home), deliver, registry))
 
 
 class _Receiver:
     def __init__(
-        self, site: Site, pseudonyms: Pseudonyms, deliver: Deliver, registry: CollectorRegistry
+        self,
+        site: Callable[[], Site],
+        pseudonyms: Pseudonyms,
+        deliver: Deliver,
+        registry: CollectorRegistry,
     ) -> None:
-        self._site, self._pseudonyms, self._deliver = site, pseudonyms, deliver
-        self._encoding = site.reading.hl7.encoding
+        self._settings, self._pseudonyms, self._deliver = site, pseudonyms, deliver
         self._warned: set[str] = set()
         self._messages = Counter(
             "wardtwin_hl7_messages",
@@ -53,8 +65,34 @@ class _Receiver:
             ["cause"],
             registry=registry,
         )
+        # Prometheus sees no rise in a series that begins above zero.
+        for name, outcome in product([*USED_TYPES, "other"], _OUTCOMES):
+            self._messages.labels(name.replace("^", "_"), outcome)
+        for cause in _CAUSES:
+            self._turned_away.labels(cause)
 
-    def answer(self, frame: bytes) -> bytes:
+    @property
+    def _site(self) -> Site:
+        return self._settings()
+
+    @property
+    def _encoding(self) -> str:
+        return self._site.reading.hl7.encoding
+
+    def asks_for_answer(self, frame: bytes) -> bool:
+        """False if MSH-15 and MSH-16 ask for an acknowledgement never, or only after an error."""
+        header = _HEADER.search(frame)
+        modes = (
+            {mode.strip().upper() for mode in header[0].split(header[1])[14:16]}
+            if header
+            else set()
+        )
+        return not (modes & {b"NE", b"ER"}) or bool(modes & {b"AL", b"SU"})
+
+    def answer(self, frame: bytes) -> bytes | None:
+        return answer_batch(frame, self._answer) if is_batch(frame) else self._answer(frame)
+
+    def _answer(self, frame: bytes) -> bytes | None:
         message = UNREADABLE
         try:
             message = Hl7Message(frame.decode(self._encoding, "replace"))
@@ -62,9 +100,10 @@ class _Receiver:
                 self._deliver(facts)
         except Refusal as refusal:
             return self._acknowledge(message, "AE", refusal)
-        except (OSError, WardtwinError):
-            late = Refusal("late", "the twin has not committed the message: send it again")
-            return self._acknowledge(message, "AR", late)
+        except WardtwinError as error:
+            self._count(message, "not_committed")
+            self._warn(f"cannot store messages, so they get no answer: {error}")
+            return None
         return self._acknowledge(message, "AA")
 
     def refuse(self, opening: bytes, refusal: Refusal) -> bytes:
@@ -81,12 +120,15 @@ class _Receiver:
     def _acknowledge(
         self, message: Hl7Message, verdict: Verdict, refusal: Refusal | None = None
     ) -> bytes:
-        name = message.type if message.type in USED_TYPES else "other"
-        outcome = "unused" if (name, verdict) == ("other", "AA") else _OUTCOMES[verdict]
-        self._messages.labels(name.replace("^", "_"), outcome).inc()
+        self._count(message, "error" if refusal else "accepted")
         if refusal:
             self._warn(f"answered {verdict} to {message.type or 'a message'}: {refusal}")
         return message.acknowledgement(verdict, refusal).encode(self._encoding, "replace")
+
+    def _count(self, message: Hl7Message, outcome: str) -> None:
+        name = message.type if message.type in USED_TYPES else "other"
+        outcome = "unused" if (name, outcome) == ("other", "accepted") else outcome
+        self._messages.labels(name.replace("^", "_"), outcome).inc()
 
     def _warn(self, text: str) -> None:
         """Say each thing once: a sender that is wrong stays wrong for thousands of messages."""

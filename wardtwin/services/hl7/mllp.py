@@ -1,25 +1,21 @@
 """An MLLP server: frames over TCP or TLS from allowed addresses, each answered in turn."""
 
-import select
 import socket
 import ssl
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
 from pathlib import Path
 from threading import Event, Thread
-from typing import Protocol
 
-from bus_schemas.errors import BadInput, Refusal
-from wardtwin.intake.readers.hl7.message import MAX_MESSAGE_BYTES
+from bus_schemas.errors import BadInput
 from wardtwin.network.ports import LOOPBACK, listen
+from wardtwin.services.hl7.conversation import STALL_SECONDS, Conversation, Receiver, reset_on_close
 
-START, END = b"\x0b", b"\x1c\r"
 MAX_CONNECTIONS = 64
-STALL_SECONDS = 60  # within a handshake, a frame or an answer; between frames there is no limit
-_CHUNK_BYTES = 65_536
-_BETWEEN_FRAMES = b"\r\n\0 "
+CLOSING_SECONDS = 8  # to store what has been received; a supervisor kills after ten
 
 
 @dataclass(frozen=True)
@@ -32,16 +28,6 @@ class MllpOptions:
     certificate: Path | None = None
     key: Path | None = None
     client_ca: Path | None = None
-
-
-class Receiver(Protocol):
-    def answer(self, frame: bytes) -> bytes: ...
-
-    def refuse(self, opening: bytes, refusal: Refusal) -> bytes:
-        """The answer to what cannot be taken as a frame."""
-
-    def turned_away(self, address: str, cause: str) -> None:
-        """A connection was closed unheard: `not_allowed`, `too_many` or `tls`."""
 
 
 @contextmanager
@@ -82,6 +68,8 @@ class _Server:
                 link, (address, _) = listener.accept()
             except OSError:
                 continue
+            with suppress(OSError):
+                reset_on_close(link, True)
             threads = [thread for thread in threads if thread.is_alive()]
             allowed = not self._networks or any(ip_address(address) in n for n in self._networks)
             if allowed and len(threads) < MAX_CONNECTIONS:
@@ -90,6 +78,9 @@ class _Server:
             else:
                 self._receiver.turned_away(address, "too_many" if allowed else "not_allowed")
                 link.close()
+        gives_up = time.monotonic() + CLOSING_SECONDS
+        for thread in threads:
+            thread.join(max(0, gives_up - time.monotonic()))
 
     def _serve(self, link: socket.socket, address: str) -> None:
         try:
@@ -103,49 +94,7 @@ class _Server:
             link.close()
             return
         with link, suppress(OSError, EOFError):
-            self._converse(link)
-
-    def _converse(self, link: socket.socket) -> None:
-        pending = bytearray()
-        while not self.closing.is_set():
-            del pending[: len(pending) - len(pending.lstrip(_BETWEEN_FRAMES))]
-            if not pending:
-                if _has_data(link):
-                    pending += _receive(link)
-            elif pending.startswith(START):
-                self._take_frame(link, pending)
-            else:
-                refusal = Refusal("malformed", "not MLLP: a frame begins with the byte 0x0B")
-                link.sendall(START + self._receiver.refuse(bytes(pending), refusal) + END)
-                return
-
-    def _take_frame(self, link: socket.socket, pending: bytearray) -> None:
-        searched = 0
-        while (end := pending.find(END, searched)) < 0 and len(pending) <= MAX_MESSAGE_BYTES + 2:
-            searched = len(pending) - 1
-            pending += _receive(link)
-        if 0 <= end <= MAX_MESSAGE_BYTES + 1:
-            # A sender that gave up on a frame starts the next without ending it.
-            frame = bytes(pending[pending.rfind(START + b"MSH", 1, end) + 1 or 1 : end])
-            link.sendall(START + self._receiver.answer(frame) + END)
-        else:
-            refusal = Refusal("too_large", f"the message is over {MAX_MESSAGE_BYTES:,} bytes")
-            link.sendall(START + self._receiver.refuse(bytes(pending[1:4096]), refusal) + END)
-            while (end := pending.find(END)) < 0:
-                pending[:] = pending[-1:] + _receive(link)
-        del pending[: end + len(END)]
-
-
-def _has_data(link: socket.socket) -> bool:
-    if isinstance(link, ssl.SSLSocket) and link.pending():
-        return True
-    return bool(select.select([link], [], [], 0.2)[0])
-
-
-def _receive(link: socket.socket) -> bytes:
-    if not (data := link.recv(_CHUNK_BYTES)):
-        raise EOFError
-    return data
+            Conversation(link, self._receiver, self.closing).run()
 
 
 def _networks(options: MllpOptions) -> list[IPv4Network | IPv6Network]:

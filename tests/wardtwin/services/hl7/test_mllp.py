@@ -1,19 +1,23 @@
+import select
 import socket
 import ssl
 import subprocess
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import product
 from threading import Event
 
+import hl7
 import pytest
+from hl7.client import MLLPClient
 from prometheus_client import CollectorRegistry
 
-from bus_schemas.errors import BadInput, Refusal
+from bus_schemas.errors import BadInput, Refusal, WardtwinError
 from bus_schemas.site import Site
 from tests.support import rig
 from tests.support.hl7_feed import RECORD_PREFIX, SURNAME, VISIT_PREFIX, adt, message, send, verdict
 from wardtwin.home import Home
 from wardtwin.intake.readers.hl7.message import MAX_MESSAGE_BYTES
-from wardtwin.services.hl7 import mllp
+from wardtwin.services.hl7 import conversation, mllp
 from wardtwin.services.hl7.listener import hl7_listener
 
 ADMIT = adt("A01", 1, "202403051430", control_id="first")
@@ -28,7 +32,7 @@ class Feed:
 
     def listening(self, deliver=None, **options):
         deliver, options = deliver or self.facts.extend, mllp.MllpOptions(0, **options)
-        return hl7_listener(self.home, Site(), deliver, self.registry, options)
+        return hl7_listener(self.home, Site, deliver, self.registry, options)
 
     def count(self, metric, **labels):
         return self.registry.get_sample_value(f"wardtwin_hl7_{metric}_total", labels)
@@ -94,16 +98,94 @@ def test_the_acknowledgement_waits_for_the_commit(feed):
         assert answer(link) == ("AA", "first")
 
 
-@pytest.mark.parametrize(
-    ("error", "code"), [(TimeoutError(), "AR"), (Refusal("impossible", "a|b\rc"), "AE")]
-)
-def test_what_the_twin_does_not_commit_is_not_accepted(feed, error, code):
+def test_what_the_twin_refuses_is_an_error(feed):
     def deliver(_):
-        raise error
+        raise Refusal("impossible", "a|b\rc")
 
     with feed.listening(deliver) as address:
-        ((found, control_id, _),) = send(address, [ADMIT])
-    assert (found, control_id) == (code, "first")
+        assert send(address, [ADMIT]) == [("AE", "first", "a b c")]
+
+
+def test_our_own_fault_gets_no_answer_until_the_message_is_stored(feed, monkeypatch):
+    monkeypatch.setattr(conversation, "RETRY_SECONDS", 0.01)
+    mended = Event()
+
+    def deliver(facts):
+        if not mended.is_set():
+            raise WardtwinError("the disk is full")
+        feed.facts += facts
+
+    with feed.listening(deliver) as address, connection(address) as link:
+        link.sendall(FRAME)
+        rig.wait_for(lambda: feed.count("messages", type="ADT_A01", outcome="not_committed") > 2)
+        assert not select.select([link], [], [], 0)[0]
+        mended.set()
+        assert answer(link) == ("AA", "first") and len(feed.facts) == 1
+
+
+def test_a_message_that_is_left_unanswered_ends_in_a_reset(feed):
+    def deliver(_):
+        raise WardtwinError("the disk is full")
+
+    with ExitStack() as sender:
+        with feed.listening(deliver) as address:
+            link = sender.enter_context(connection(address))
+            link.sendall(FRAME)
+            rig.wait_for(lambda: feed.count("messages", type="ADT_A01", outcome="not_committed"))
+        with pytest.raises(ConnectionResetError):
+            link.recv(1)
+
+
+def frames(count, modes):
+    admissions = (adt("A01", visit, "202403051430") for visit in range(count))
+    return [
+        f"\x0b{text}\x1c\r".replace("|2.5\r", f"|2.5|||{modes}\r").encode() for text in admissions
+    ]
+
+
+@pytest.mark.parametrize("modes", ["NE|NE", "NE|", "ER|ER", "AL|NE", "|"])
+@pytest.mark.parametrize("count", [50, 2000])
+def test_all_is_stored_from_a_sender_that_reads_nothing_and_closes(feed, modes, count):
+    with feed.listening() as address:
+        sent = b"".join(frames(count, modes))
+        with connection(address) as link:
+            link.sendall(sent)
+        rig.wait_for(lambda: feed.facts)
+    assert len({fact.visit for fact in feed.facts}) == count
+
+
+def test_a_sender_that_asks_for_no_answer_gets_one_only_while_it_waits(feed):
+    first, *burst = frames(20, "NE|NE")
+    with feed.listening() as address, connection(address) as link:
+        link.sendall(first)
+        assert answer(link) == ("AA", "1")
+        link.sendall(b"".join(burst) + FRAME)
+        assert answer(link) == ("AA", "first")
+    assert len(feed.facts) == 21
+
+
+@pytest.mark.parametrize("end", ["\r", "\r\n"])
+@pytest.mark.parametrize("in_a_file", [False, True])
+def test_a_batch_is_answered_by_a_batch(feed, end, in_a_file):
+    bad, other = adt("A03", 1, SURNAME, control_id="second"), adt("A01", 2, "202403051430")
+    text = f"BHS|^~\\&|PAS|GENERAL|TWIN||20240305||||B7\r{ADMIT}{bad}{other}BTS|3\r"
+    if in_a_file:
+        text = f"FHS|^~\\&|PAS|GENERAL|TWIN||20240305||||F9\r{text}FTS|1\r"
+    with feed.listening() as address, MLLPClient("127.0.0.1", int(address.split(":")[1])) as client:
+        reply = client.send(f"\x0b{text}\x1c".replace("\r", end).encode() + b"\r")
+    file = hl7.parse_file(reply.decode().strip("\x0b\x1c\r"))
+    (batch,) = file
+    assert [str(each.segment("MSA")[1:3]) for each in batch] == ["AA|first", "AE|second", "AA|1"]
+    assert [str(batch.header[n]) for n in (3, 5, 12)] == ["TWIN", "PAS", "B7"]
+    assert str(batch.trailer) == "BTS|3" and len(feed.facts) == 2
+    assert not in_a_file or (str(file.header[12]), str(file.trailer)) == ("F9", "FTS|1")
+
+
+def test_the_series_of_the_alert_start_at_zero(feed):
+    with feed.listening():
+        for name, outcome in product(["ADT_A01", "SIU_S12", "other"], ["error", "not_committed"]):
+            assert feed.count("messages", type=name, outcome=outcome) == 0
+        assert feed.count("connections_refused", cause="not_allowed") == 0
 
 
 def test_frames_may_be_split_joined_or_abandoned(feed):
@@ -132,7 +214,7 @@ def test_a_frame_inside_another_protocol_is_not_taken(feed):
 
 def test_stalled_and_surplus_connections_are_closed(feed, monkeypatch):
     monkeypatch.setattr(mllp, "MAX_CONNECTIONS", 1)
-    monkeypatch.setattr(mllp, "STALL_SECONDS", 0.2)
+    monkeypatch.setattr(conversation, "STALL_SECONDS", 0.2)
     with feed.listening() as address, connection(address) as link, connection(address) as surplus:
         assert answer(surplus) is None
         link.sendall(FRAME[:40])
@@ -143,7 +225,8 @@ def test_stalled_and_surplus_connections_are_closed(feed, monkeypatch):
 @pytest.mark.parametrize(("allow", "heard"), [("127.0.0.0/8", True), ("127.0.0.2", False)])
 def test_only_allowed_senders_are_heard(feed, allow, heard):
     with feed.listening(allow=(allow,)) as address, connection(address) as link:
-        link.sendall(FRAME)
+        with suppress(ConnectionError):
+            link.sendall(FRAME)
         assert bool(answer(link)) == bool(feed.facts) == heard
 
 

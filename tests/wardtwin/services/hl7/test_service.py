@@ -1,23 +1,46 @@
+from threading import Event
 from urllib.request import urlopen
 
 import pytest
 
+from bus_schemas.errors import BadInput, WardtwinError
+from bus_schemas.site import Site
 from tests.support import rig
 from tests.support.hl7_feed import RECORD_PREFIX, SURNAME, VISIT_PREFIX, adt, send
-from wardtwin.services.hl7.service import Health
+from wardtwin.home import Home
+from wardtwin.intake.importing import Files, import_files
+from wardtwin.services.hl7.mllp import MllpOptions
+from wardtwin.services.hl7.service import Health, serve_hl7
+from wardtwin.services.processes import Network
 
 
-def test_it_is_not_ready_while_the_twin_does_not_commit():
+def test_it_is_not_ready_while_it_cannot_store():
     def silent(_):
-        raise TimeoutError
+        raise WardtwinError("the disk is full")
 
     health = Health()
     assert health.ready()
-    with pytest.raises(TimeoutError):
+    with pytest.raises(WardtwinError):
         health.watch(silent, [])
     assert not health.ready()
     health.watch(list, [])
     assert health.ready()
+
+
+@pytest.mark.parametrize(
+    ("site", "words"),
+    [
+        (Site(timezone="Asia/Kolkata"), "timezone Asia/Kolkata, and the log has Europe/London"),
+        (Site(), "timezone UTC, and the log has Europe/London"),
+        (Site(name="other", timezone="Europe/London"), "name other, and the log has hospital"),
+    ],
+)
+def test_a_site_file_that_is_not_the_logs_is_refused(tmp_path, site, words):
+    home, stays = Home(tmp_path / "data"), tmp_path / "stays.csv"
+    stays.write_text("id,admitted,discharged\n1,2024-03-01,2024-03-03\n")
+    import_files(home, "stays", Files([stays], timezone="Europe/London"))
+    with pytest.raises(BadInput, match=words):
+        serve_hl7(home, site, Network(), MllpOptions(0), Event(), print)
 
 
 def test_serve_hl7_waits_for_the_twin_and_what_it_accepts_survives_a_kill(tmp_path, mosquitto):
