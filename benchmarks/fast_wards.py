@@ -16,7 +16,9 @@ from agents.planner.series import WEEK, Floats
 from bus_schemas.messages.planning import Levers
 from bus_schemas.site import Site
 from twin.calendar import DAY, instant
-from twin.sim.ward_draws import Admission, WardDraws
+from twin.model import arrivals
+from twin.model.network import ELECTIVE, EMERGENCY, WardNetwork
+from twin.model.patients import Patient, PatientDraws, WardArrival
 from twin.state.wards import LONG_STAY_NIGHTS
 
 
@@ -25,26 +27,36 @@ class Patients:
 
     def __init__(self, site: Site, unit: str, seed: int, first: date, days: int) -> None:
         self.site, self.unit, self.first, self.days = site, unit, first, days
-        self.opens, self.draws = instant(first, site.zone), WardDraws(site, unit, seed)
-        self.stays = list(self.draws.stays(first, days))
+        alone = site.model_copy(update={"wards": {unit: site.wards[unit]}})
+        self.opens, self.draws = instant(first, site.zone), PatientDraws(WardNetwork(alone), seed)
+        self.stays = [
+            (each, self.ends_at(each))
+            for ahead in range(days)
+            for kind in (EMERGENCY, ELECTIVE)
+            for each in self.draws.arrivals(first + timedelta(ahead), kind)
+        ]
         admitted, left = (
             np.array([(each.at, end) for each, end in self.stays]).T - self.opens
         ) / DAY
-        elective = np.array([each.route == "elective" for each, _ in self.stays], int)
+        elective = np.array([each.way == ELECTIVE for each, _ in self.stays], int)
         self.table = tally(admitted, left, elective, days, site.planning.huddle_time)
-        self.electives: dict[int, list[Admission]] = {}
-        self.leaving: dict[int, dict[str, Admission]] = {}
+        self.electives: dict[int, list[WardArrival]] = {}
+        self.leaving: dict[int, dict[str, WardArrival]] = {}
         for each, end in self.stays:
             self.leaving.setdefault(self.day_of(end), {})[each.subject] = each
-            if each.route == "elective":
+            if each.way == ELECTIVE:
                 self.electives.setdefault(self.day_of(each.at), []).append(each)
 
     def day_of(self, at: int) -> int:
         return (at - self.opens) // DAY
 
-    def leaves(self, patient: Admission) -> int:
-        at, subject, route = patient
-        return self.day_of(self.draws.discharge_at(subject, route, at, self.opens))
+    def leaves(self, patient: WardArrival) -> int:
+        return self.day_of(self.ends_at(patient))
+
+    def ends_at(self, arrival: WardArrival) -> int:
+        patient = Patient(arrival.subject, arrival.way, arrival.at, began=arrival.at)
+        self.draws.draw_spell(patient)
+        return self.draws.leaves_at(patient, patient.ready, arrival.at)
 
 
 class FastWard:
@@ -73,7 +85,7 @@ class FastWard:
             allowed = int(len(listed) * planning.postpone_cap_share)
             for patient in listed[: min(levers.postponements, allowed)]:
                 self._move(patient, patients.leaves(patient), None)
-                later = patient._replace(at=patients.draws.postponed_until(patient))
+                later = arrivals.postponed(patients.draws, patient)
                 self._move(later, None, patients.leaves(later))
                 self._note("postponed", day)
                 self._note("returned", patients.day_of(later.at))
@@ -85,14 +97,14 @@ class FastWard:
             allowed = int(len(due) * planning.early_discharge_cap_share)
             for subject, leaves, patient in due[: min(levers.early_discharges, allowed)]:
                 self._move(patient, leaves, day, "early")
-                if again := patients.draws.readmission(subject, round_at):
+                if again := arrivals.readmission(patients.draws, subject, patients.unit, round_at):
                     self._move(again, None, patients.leaves(again))
         if levers.transfers:
             staying = self._in_beds(round_at, list(range(day + 1, day + 200)))
             for _, leaves, patient in staying[: levers.transfers]:
                 self._move(patient, leaves, day, "sent_away")
 
-    def _in_beds(self, at: int, leaving_on: list[int]) -> list[tuple[str, int, Admission]]:
+    def _in_beds(self, at: int, leaving_on: list[int]) -> list[tuple[str, int, WardArrival]]:
         return sorted(
             (subject, day, patient)
             for day in leaving_on
@@ -100,7 +112,9 @@ class FastWard:
             if patient.at < at
         )
 
-    def _move(self, patient: Admission, old: int | None, new: int | None, lever: str = "") -> None:
+    def _move(
+        self, patient: WardArrival, old: int | None, new: int | None, lever: str = ""
+    ) -> None:
         """Change the day on which a stay ends. `None` is a stay that does not happen."""
         if old is not None:
             del self._leaving[old][patient.subject]
@@ -109,8 +123,8 @@ class FastWard:
             self._leaving.setdefault(new, {})[patient.subject] = patient
             self._count(patient, new, 1, lever)
 
-    def _count(self, patient: Admission, left: int, sign: int, lever: str = "") -> None:
-        came, elective = self.patients.day_of(patient.at), patient.route == "elective"
+    def _count(self, patient: WardArrival, left: int, sign: int, lever: str = "") -> None:
+        came, elective = self.patients.day_of(patient.at), patient.way == ELECTIVE
         self._column("occupied")[came:left] += sign
         for night in range(came, min(left, self.patients.days)):
             self.table[night, len(COLUMNS) + min(night - came, LONG_STAY_NIGHTS - 1)] += sign

@@ -2,11 +2,14 @@
 
 A draw depends only on the seed, the name of its source and two counters, such as a patient and
 an attempt. It does not depend on what was drawn before, so a run can resume anywhere, and two
-policies meet the same patients. `twin.kernel.compiled` repeats these draws bit for bit.
+policies meet the same patients. `twin.kernel` repeats these draws bit for bit.
 """
 
 from hashlib import blake2b
 from math import log
+
+import numpy as np
+from numpy.typing import NDArray
 
 _MASK = 2**64 - 1
 _GOLDEN = 0x9E3779B97F4A7C15
@@ -39,6 +42,11 @@ class Stream:
     def uniform(self, first: int, second: int = 0) -> float:
         """A draw from [0, 1)."""
         return (mix(mix(self.key, first), second) >> 11) / 2**53
+
+    def uniforms(self, firsts: NDArray[np.int64]) -> NDArray[np.float64]:
+        """`uniform` for each of an array of counters."""
+        mixed = mix(mix(self.key, firsts.astype(np.uint64)), 0)  # type: ignore[arg-type]
+        return np.asarray((mixed >> 11) / 2**53)
 
     def exponential(self, first: int, second: int = 0) -> float:
         """A draw with mean 1."""

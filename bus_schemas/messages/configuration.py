@@ -58,7 +58,7 @@ class Fact(Part):
     time: AwareDatetime
 
 
-class OpenStay(Fact):
+class OpeningStay(Fact):
     """A stay as it stands, with when it `entered` its ward and its spell began, if later."""
 
     data: Admitted
@@ -66,23 +66,24 @@ class OpenStay(Fact):
     spell_began: AwareDatetime | None = None
 
 
-class OpenVisit(Fact):
+class OpeningVisit(Fact):
     """A patient in the emergency department. One who is `decided` waits for a bed of `home`."""
 
     data: EmergencyArrived
     decided: AwareDatetime | None = None
+    specialty: Name | None = None
     home: Name | None = None
 
 
-class OpenElective(Fact):
+class OpeningElective(Fact):
     data: BookingMade
 
 
-class OpenListing(Fact):
+class OpeningListing(Fact):
     data: Joined
 
 
-class OpenBooking(Fact):
+class OpeningBooking(Fact):
     data: Booked
 
 
@@ -94,9 +95,9 @@ class Opened(Payload):
 
     TYPE = "site.opened"
 
-    stays: tuple[OpenStay, ...] = ()
-    listings: tuple[OpenListing, ...] = ()
-    bookings: tuple[OpenBooking, ...] = ()
-    visits: tuple[OpenVisit, ...] = ()
-    electives: tuple[OpenElective, ...] = ()
+    stays: tuple[OpeningStay, ...] = ()
+    listings: tuple[OpeningListing, ...] = ()
+    bookings: tuple[OpeningBooking, ...] = ()
+    visits: tuple[OpeningVisit, ...] = ()
+    electives: tuple[OpeningElective, ...] = ()
     turns: dict[Name, Name] = {}

@@ -9,9 +9,9 @@ from pydantic import Field, field_validator, model_validator
 from bus_schemas.site.agents import Agents
 from bus_schemas.site.base import Name, Section
 from bus_schemas.site.clinic import Clinic
-from bus_schemas.site.demand import Bookings, Change, Demand, EmergencyDepartment, PushBack
+from bus_schemas.site.demand import Bookings, EmergencyDepartment, PushBack, WardDemand, WhatIf
 from bus_schemas.site.intake import Intake
-from bus_schemas.site.layout import Layout
+from bus_schemas.site.layout import WardLayout
 from bus_schemas.site.reading import Reading
 from bus_schemas.site.waitlist import Waitlist
 from bus_schemas.site.wards import Group, Planning, Ward
@@ -41,9 +41,9 @@ class Site(Section):
     groups: dict[Name, Group] = {}
     emergency: EmergencyDepartment | None = None
     bookings: Bookings | None = None
-    demand: Demand = Demand()
+    demand: WardDemand = WardDemand()
     push_back: PushBack | None = None
-    change: Change = Change()
+    change: WhatIf = WhatIf()
     fitted: FitRecord | None = None
     planning: Planning = Planning()
     agents: Agents = Agents()
@@ -95,9 +95,9 @@ class Site(Section):
         return self
 
     @property
-    def layout(self) -> Layout:
+    def layout(self) -> WardLayout:
         """How the wards connect. It is worked out at each call, so keep it."""
-        return Layout(self.wards, self.groups, self.change)
+        return WardLayout(self.wards, self.groups, self.change)
 
     @property
     def zone(self) -> ZoneInfo:

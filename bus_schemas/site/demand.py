@@ -42,8 +42,8 @@ class DemandPattern(Section):
     """Factors on every emergency rate, or on every elective rate.
 
     `holiday` applies on public holidays, and the next two on the other days just before and after
-    one, all on top of `Demand.holidays_like`. The wandering level multiplies by
-    exp(level_sd * z - level_sd^2 / 2), where z is the standard level of `Demand`, and `daily_sd`
+    one, all on top of `demand.holidays_like`. The wandering level multiplies by
+    exp(level_sd * z - level_sd^2 / 2), where z is the level that all wards share, and `daily_sd`
     does the like with a z that is new each day.
     """
 
@@ -63,7 +63,7 @@ class KnownLevel(Section):
     z: Annotated[float, Field(ge=-10, le=10)]
 
 
-class Demand(Section):
+class WardDemand(Section):
     """How admissions vary beyond the week.
 
     A public holiday has the rates and discharge chances of the weekday `holidays_like`, and the
@@ -131,7 +131,7 @@ class NewWard(Section):
     like: Name
 
 
-class Change(Section):
+class WhatIf(Section):
     """A what-if change, which holds from the day `from` through the day `through`.
 
     `stay_days` is added once to each whole stay that begins on those days.

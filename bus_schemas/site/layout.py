@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
 
-from bus_schemas.site.demand import Change
-from bus_schemas.site.wards import Group, Home, SpellPlan, Ward
+from bus_schemas.site.demand import WhatIf
+from bus_schemas.site.wards import Group, PatientHome, SpellPlan, Ward
 
 WAYS_IN = ("emergency", "elective", "transferred")
 
 
-class Layout:
+class WardLayout:
     """The wards and groups of a site, with the wards that its `[change]` opens.
 
     `units` lists the wards, `members` gives each group's, and `homes` has every ward and group
@@ -18,7 +18,7 @@ class Layout:
     """
 
     def __init__(
-        self, wards: Mapping[str, Ward], groups: Mapping[str, Group], change: Change
+        self, wards: Mapping[str, Ward], groups: Mapping[str, Group], change: WhatIf
     ) -> None:
         self._wards, self._groups, self._change = wards, groups, change
         self.units = [*wards, *change.open]
@@ -31,7 +31,7 @@ class Layout:
         for name in self.members.keys() - groups.keys():
             self.members[name] = self._with_new(self.members[name])
         self.grouped = {unit for units in self.members.values() for unit in units}
-        self.homes: dict[str, Home] = {
+        self.homes: dict[str, PatientHome] = {
             name: home for name, home in (*wards.items(), *groups.items()) if home.has_patients
         }
 
@@ -61,7 +61,7 @@ class Layout:
         """Whether a patient of that group lies outside it, and at none of its stops."""
         if specialty not in self.members or unit in self.members[specialty]:
             return False
-        home = self.homes.get(specialty) or Home()
+        home = self.homes.get(specialty) or PatientHome()
         stops = [stop.unit for way in (home.emergency, home.elective) if way for stop in way.via]
         return unit not in self.wards_of(stops)
 
@@ -127,7 +127,7 @@ class Layout:
                 )
 
 
-def arrival_plan(home: Home) -> SpellPlan:
+def arrival_plan(home: PatientHome) -> SpellPlan:
     """The stay and onward routes of those who come to a home from another."""
     plan = home.transferred or home.emergency or home.elective
     assert plan is not None, "a home has patients"

@@ -43,7 +43,7 @@ class SpellPlan(Section):
         return shares
 
 
-class Stop(Section):
+class RouteStop(Section):
     """A ward or group that `share` of the patients pass on the way to their own, if it has room."""
 
     unit: Name
@@ -61,10 +61,10 @@ class Route(SpellPlan):
     per_weekday: RatePerWeekday
     hours: WeightPerHour = (1.0,) * 24
     season: Season | None = None
-    via: Annotated[tuple[Stop, ...], Field(max_length=16)] = ()
+    via: Annotated[tuple[RouteStop, ...], Field(max_length=16)] = ()
 
 
-class Home(Section):
+class PatientHome(Section):
     """A ward or a group as the place where patients belong, wherever they lie.
 
     A patient who is ready to leave does so with that weekday's `discharge_chance`, and otherwise
@@ -89,7 +89,7 @@ class Home(Section):
         return bool(self.emergency or self.elective or self.transferred)
 
 
-class Ward(Home):
+class Ward(PatientHome):
     """A general ward. In a group it takes no more than its beds; in none it takes everyone.
 
     `beds_from` gives the beds from a date on, where they change. `escalation_beds` come on top.
@@ -101,7 +101,7 @@ class Ward(Home):
     escalation_beds: Beds = 0
 
 
-class Group(Home):
+class Group(PatientHome):
     """Wards that share their patients, such as a specialty's. A patient gets the emptiest.
 
     Its wards are those that name it, and those in `wards`, which it may share with other groups.

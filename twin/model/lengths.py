@@ -55,6 +55,11 @@ class Lengths:
         return np.asarray(np.maximum(whole - spent_days, 0))
 
     @cached_property
+    def row(self) -> NDArray[np.float64]:
+        """The table as compiled code reads it: the days, followed by the mean."""
+        return np.append(self._days, self.mean_days)
+
+    @cached_property
     def _days(self) -> NDArray[np.float64]:
         return np.array(self.days)
 

@@ -72,13 +72,14 @@ class Agenda:
 
     def next_at(self) -> int:
         """The next instant at which a process wakes."""
-        self._run_through(self.now)  # lets new processes reach their first wait
+        self.run_through(self.now)  # lets new processes reach their first wait
         return cast(int, self._env.peek())
 
     def step(self) -> None:
         """Run everything that is due at the next instant."""
-        self._run_through(self.next_at())
+        self.run_through(self.next_at())
 
-    def _run_through(self, when: int) -> None:
+    def run_through(self, when: int) -> None:
+        """Run everything that is due by an instant."""
         while self._env.peek() <= when:
             self._env.step()

@@ -9,10 +9,11 @@ from bus_schemas.messages.planning import HuddleCalled, OccupancyPlanned
 from bus_schemas.messages.wards import CensusTaken
 from bus_schemas.site import Site
 from twin.calendar import ONE_DAY, instant, local_day
+from twin.model.network import WardNetwork
 from twin.sim.agenda import Agenda, Order, Process, Record
 from twin.sim.clinic import SimulatedClinic
 from twin.sim.waitlist import SimulatedWaitlist
-from twin.sim.wards import SimulatedWard
+from twin.sim.wards import SimulatedWards
 from twin.state import State
 
 
@@ -22,9 +23,13 @@ def require_simulable(site: Site) -> None:
         raise BadInput(
             'the site has no unit to simulate: describe one, or add extends = "reference"'
         )
-    for name, ward in site.wards.items():
-        if not (ward.emergency or ward.elective):
-            raise BadInput(f"wards.{name}: add its emergency or elective admissions to simulate it")
+    network = WardNetwork(site)
+    for number, name in enumerate(site.wards):
+        if not network.reach[:, number].any():
+            raise BadInput(
+                f"wards.{name}: add its emergency or elective admissions to simulate it, "
+                "or put it in a group that has some"
+            )
 
 
 class SimulatedHospital:
@@ -41,8 +46,8 @@ class SimulatedHospital:
         self._clinic = SimulatedClinic(agenda, site.clinic) if site.clinic else None
         if site.waitlist:
             SimulatedWaitlist(agenda, site.waitlist)
-        self._wards = {unit: SimulatedWard(agenda, unit) for unit in site.wards}
-        agenda.start(self._midnights(local_day(state.clock, site.zone)))
+        self._wards = SimulatedWards(agenda) if site.wards else None
+        agenda.start(midnights(agenda))
         if site.wards:
             agenda.start(self._huddles(local_day(state.clock, site.zone)))
 
@@ -60,18 +65,10 @@ class SimulatedHospital:
         """Act on a checked answer, or without one on the staff rule."""
         if isinstance(question.data, SlotOpened) and self._clinic:
             self._clinic.decide(question.data, action if isinstance(action, SlotDecided) else None)
-        elif isinstance(action, OccupancyPlanned):
+        elif isinstance(action, OccupancyPlanned) and self._wards:
             for unit, levers in action.units.items():
-                self._wards[unit].postpone(action.date, levers)
-
-    def _midnights(self, day: date) -> Process:
-        agenda, site = self._agenda, self._agenda.state.site
-        empty = dict.fromkeys([*site.wards, *([site.waitlist.unit] if site.waitlist else [])], 0)
-        while True:
-            yield agenda.at(instant(day + ONE_DAY, agenda.zone), Order.CENSUS)
-            units = empty | agenda.state.wards.occupied()
-            agenda.emit(CensusTaken(date=day, occupied=sum(units.values()), units=units))
-            day += ONE_DAY
+                if levers.postponements:
+                    self._wards.arrivals.postpone(unit, action.date, levers.postponements)
 
     def _huddles(self, day: date) -> Process:
         agenda = self._agenda
@@ -82,3 +79,14 @@ class SimulatedHospital:
                 yield agenda.at(at, Order.HUDDLE)
                 agenda.emit(HuddleCalled(date=day))
             day += ONE_DAY
+
+
+def midnights(agenda: Agenda) -> Process:
+    """Take the census at the end of each day."""
+    site, day = agenda.state.site, local_day(agenda.now, agenda.zone)
+    empty = dict.fromkeys([*site.layout.units, *([site.waitlist.unit] if site.waitlist else [])], 0)
+    while True:
+        yield agenda.at(instant(day + ONE_DAY, agenda.zone), Order.CENSUS)
+        units = empty | agenda.state.wards.occupied()
+        agenda.emit(CensusTaken(date=day, occupied=sum(units.values()), units=units))
+        day += ONE_DAY

@@ -1,40 +1,47 @@
 """Running a hospital under its staff rules, and the running state that a log opens with."""
 
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 
+from bus_schemas.messages.bookings import BookingMade
 from bus_schemas.messages.clinic import Booked
 from bus_schemas.messages.configuration import (
     Configured,
-    OpenBooking,
     Opened,
-    OpenListing,
-    OpenStay,
+    OpeningBooking,
+    OpeningElective,
+    OpeningListing,
+    OpeningStay,
+    OpeningVisit,
 )
+from bus_schemas.messages.emergency import EmergencyArrived
 from bus_schemas.messages.envelope import Message
 from bus_schemas.messages.waitlist import Joined
 from bus_schemas.messages.wards import Admitted
 from bus_schemas.site import Site
 from bus_schemas.site.base import Duration
-from twin.calendar import instant, local_time
+from twin.calendar import ONE_DAY, instant, local_time
 from twin.model.lengths import lengths
+from twin.model.network import MAX_WARM_UP_DAYS, WardNetwork
 from twin.sim.agenda import Agenda
 from twin.sim.clinic_draws import ClinicDraws, session_starts
-from twin.sim.hospital import SimulatedHospital, require_simulable
+from twin.sim.hospital import SimulatedHospital, midnights, require_simulable
 from twin.sim.waitlist import SimulatedWaitlist
-from twin.sim.wards import SimulatedWard
+from twin.sim.wards import SimulatedWards
 from twin.state import Draft, State
-
-MAX_WARM_UP_DAYS = 2000
 
 
 def opening(site: Site, seed: int) -> Opened:
     """The hospital as `site.start` begins, after each unit has run long enough to fill."""
     require_simulable(site)
     state = _warmed_up(site, seed)
+
+    def time_of(at: int | None) -> datetime | None:
+        return None if at is None else local_time(at, site.zone)
+
     return Opened(
         stays=tuple(
-            OpenStay(
+            OpeningStay(
                 subject=subject,
                 time=local_time(stay.admitted, site.zone),
                 data=Admitted(
@@ -42,12 +49,39 @@ def opening(site: Site, seed: int) -> Opened:
                     route=stay.route,
                     patient_class=stay.patient_class,
                     bed=state.wards.beds[stay.unit][subject],
+                    specialty=stay.specialty,
+                    pathway=stay.pathway,
                 ),
+                entered=time_of(stay.entered),
+                spell_began=time_of(stay.spell_began),
             )
             for subject, stay in state.wards.stays.items()
         ),
+        visits=tuple(
+            OpeningVisit(
+                subject=subject,
+                time=local_time(visit.arrived, site.zone),
+                data=EmergencyArrived(),
+                decided=time_of(visit.decided),
+                specialty=visit.specialty,
+                home=visit.home,
+            )
+            for subject, visit in state.emergency.items()
+        ),
+        electives=tuple(
+            OpeningElective(
+                subject=subject,
+                time=local_time(each.booked, site.zone),
+                data=BookingMade(
+                    planned=local_time(each.planned, site.zone),
+                    unit=each.unit,
+                    specialty=each.specialty,
+                ),
+            )
+            for subject, each in state.bookings.items()
+        ),
         listings=tuple(
-            OpenListing(
+            OpeningListing(
                 subject=subject,
                 time=local_time(listing.joined, site.zone),
                 data=Joined(patient_class=name),
@@ -83,18 +117,15 @@ def run_by_staff(state: State, seed: int, until: int) -> Iterator[Message]:
 
 
 def empty_before(site: Site, unit: str) -> State:
-    """An empty hospital, early enough for a unit to fill by `site.start`.
+    """An empty hospital, early enough for the waitlist's ward `unit` to fill by `site.start`.
 
-    That is ten mean stays, and for the waitlist also three deadlines.
+    That is ten mean stays and three deadlines.
     """
-    if site.waitlist and unit == site.waitlist.unit:
-        spans = [
-            10 * _mean(each.stay) + 3 * _mean(each.deadline_days)
-            for each in site.waitlist.classes.values()
-        ]
-    else:
-        ward = site.wards[unit]
-        spans = [10 * _mean(way.stay) for way in (ward.emergency, ward.elective) if way]
+    assert site.waitlist and site.waitlist.unit == unit, "it is the waitlist's ward"
+    spans = [
+        10 * _mean(each.stay) + 3 * _mean(each.deadline_days)
+        for each in site.waitlist.classes.values()
+    ]
     days = min(int(max(spans, default=0)) + 7, MAX_WARM_UP_DAYS)
     return _empty(site, instant(site.start - timedelta(days), site.zone))
 
@@ -106,18 +137,24 @@ def _empty(site: Site, at: int) -> State:
 
 
 def _warmed_up(site: Site, seed: int) -> State:
-    """Each unit runs alone, since they need different times and no ward waits on another."""
+    """The general wards and the waitlist's run apart, since neither waits on the other."""
     warm, opens = State(), instant(site.start, site.zone)
-    for unit in [*site.wards, *([site.waitlist.unit] if site.waitlist else [])]:
-        state = empty_before(site, unit)
+    if site.wards:
+        network = WardNetwork(site)
+        first_days = network.first_days(site.start)
+        warm = _empty(site, instant(min(first_days.values()) - ONE_DAY, site.zone))
+        agenda = Agenda(warm, seed, warm.record)
+        SimulatedWards(agenda, first_days)
+        agenda.start(midnights(agenda))
+        agenda.run_through(opens)
+        by_ward = sorted(warm.wards.stays.items(), key=lambda s: network.unit_numbers[s[1].unit])
+        warm.wards.stays = dict(by_ward)
+    if site.waitlist:
+        state = empty_before(site, site.waitlist.unit)
         agenda = Agenda(state, seed, state.record)
-        if site.waitlist and unit == site.waitlist.unit:
-            SimulatedWaitlist(agenda, site.waitlist)
-            warm.waitlist = state.waitlist
-        else:
-            SimulatedWard(agenda, unit)
-        while agenda.next_at() <= opens:
-            agenda.step()
+        SimulatedWaitlist(agenda, site.waitlist)
+        agenda.run_through(opens)
+        warm.waitlist = state.waitlist
         warm.wards.stays |= state.wards.stays
         warm.wards.beds |= state.wards.beds
     return warm
@@ -129,7 +166,7 @@ def _mean(days: Duration | float | str) -> float:
     return 0.0 if isinstance(days, str) else days
 
 
-def _bookings(site: Site, seed: int) -> Iterator[OpenBooking]:
+def _bookings(site: Site, seed: int) -> Iterator[OpeningBooking]:
     if site.clinic is None:
         return
     opens = instant(site.start, site.zone)
@@ -147,4 +184,4 @@ def _bookings(site: Site, seed: int) -> Iterator[OpenBooking]:
                             traits=draws.traits(subject),
                         )
                         time = local_time(made_at, site.zone)
-                        yield OpenBooking(subject=subject, time=time, data=booked)
+                        yield OpeningBooking(subject=subject, time=time, data=booked)

@@ -1,101 +1,201 @@
-"""A simulated general ward, and the levers of a plan."""
+"""The simulated general wards: spells, transfers, discharges, and the levers of a plan."""
 
+from collections.abc import Mapping
 from datetime import date
+from typing import Literal
 
+from bus_schemas.messages.bookings import BookingCancelled
+from bus_schemas.messages.emergency import EmergencyLeft
 from bus_schemas.messages.planning import Levers
-from bus_schemas.messages.wards import Admitted, Discharged, Postponed
-from twin.calendar import ONE_DAY, instant, local_day, local_time
+from bus_schemas.messages.wards import Admitted, Discharged, Pathway, Transferred
+from twin.calendar import ONE_DAY, instant, local_day
+from twin.draws import number_of
+from twin.model import arrivals, levers, present
+from twin.model.network import CLOSED, ELECTIVE, HOME, NEVER, WardNetwork
+from twin.model.patients import NO_STOP, Patient, PatientDraws, WardArrival
+from twin.model.placement import BedRules
 from twin.sim.agenda import Agenda, Order, Process
-from twin.sim.ward_draws import Admission, WardDraws
+from twin.sim.arrivals import SimulatedArrivals
 
 
-class SimulatedWard:
-    """Left to its staff, the ward admits everyone and removes nobody."""
+class SimulatedWards:
+    """All the general wards of a site. Left to their staff, they remove nobody.
 
-    def __init__(self, agenda: Agenda, unit: str) -> None:
-        self._agenda, self._unit, self._wards = agenda, unit, agenda.state.wards
-        self._planning = agenda.state.site.planning
-        self._draws = WardDraws(agenda.state.site, unit, agenda.seed)
-        self._due: dict[str, int] = {}  # when each occupant will leave
-        for subject in self._wards.beds.get(unit, {}):
-            agenda.start(self._stay(subject))
-        for subject, away in self._wards.postponed.items():
-            if away.unit == unit:
-                self._expect(Admission(away.at, subject, "elective"))
-        for subject, away in self._wards.sent_home_early.items():
-            if away.unit == unit:
-                self._expect(self._draws.readmission(subject, away.at))
-        agenda.start(self._days(local_day(agenda.now, agenda.zone)))
+    `first_days` holds back each home's admissions until a day, as a warm-up does.
+    """
 
-    def postpone(self, day: date, levers: Levers) -> None:
-        """Put off some of the coming day's electives. Nobody is postponed twice."""
-        agenda = self._agenda
-        electives = [
-            admission
-            for admission in self._draws.admissions(day)
-            if admission.route == "elective" and admission.at > agenda.now
-        ]
-        allowed = int(len(electives) * self._planning.postpone_cap_share)
-        electives.sort(key=lambda admission: admission.subject)
-        for admission in electives[: min(levers.postponements, allowed)]:
-            until = self._draws.postponed_until(admission)
-            postponed = Postponed(unit=self._unit, until=local_time(until, agenda.zone))
-            agenda.emit(postponed, admission.subject)
-            self._expect(admission._replace(at=until))
+    def __init__(self, agenda: Agenda, first_days: Mapping[str, date] | None = None) -> None:
+        state, today = agenda.state, local_day(agenda.now, agenda.zone)
+        self._agenda, self._state = agenda, state
+        self._network = WardNetwork(state.site, state.census.capacity)
+        self._draws = PatientDraws(self._network, agenda.seed, state.configured_at)
+        self._beds = BedRules(self._draws, self._moved)
+        self._beds.room = self._network.room(today, 1)[0].tolist()
+        self._lying: dict[str, Patient] = {}
+        self._wakes: dict[str, int] = {}  # when each of them next leaves, moves on or asks to
+        self._resume()
+        self.arrivals = SimulatedArrivals(agenda, self._draws, self._ask_for_bed, first_days)
+        agenda.start(self._take_stock())
+        agenda.start(self._days(today))
+
+    def _resume(self) -> None:
+        agenda, boarders = self._agenda, present.boarders(self._draws, self._state)
+        queue = [(each.asked, True, each) for each in boarders]
+        for patient in present.occupants(self._network, self._state):
+            assert patient.unit is not None, "an occupant has a bed"
+            self._lying[patient.subject] = patient
+            self._beds.occupied[patient.unit] += 1
+            if (since := present.catch_up(self._draws, patient, agenda.now)) != NEVER:
+                queue.append((since, False, patient))
+        queue.sort(key=lambda each: (*each[:2], number_of(each[2].subject)))
+        self._beds.waiting = {patient.subject: patient for _, _, patient in queue}
+        for patient in self._lying.values():
+            self._plan(patient)
+        for patient in boarders:
+            agenda.start(self._board(patient))
+
+    def _take_stock(self) -> Process:
+        """New settings may have added beds, and a real hospital's boarders may fit at once."""
+        if self._beds.waiting:
+            yield self._agenda.at(self._agenda.now + 1, Order.NEW_DAY, 2)
+            self._beds.take_stock(self._agenda.now)
 
     def _days(self, day: date) -> Process:
         agenda = self._agenda
         while True:
-            for admission in self._draws.admissions(day):
-                self._expect(admission)
-            round_at = instant(day, agenda.zone, self._planning.round_time)
+            round_at = instant(day, agenda.zone, self._state.site.planning.round_time)
             round_at = max(round_at, instant(day, agenda.zone) + 1)  # after the plan is made
             if round_at > agenda.resumed_at:
-                yield agenda.at(
-                    round_at, Order.ROUND, list(agenda.state.site.wards).index(self._unit)
-                )
+                yield agenda.at(round_at, Order.ROUND)
                 self._round(day)
             day += ONE_DAY
-            yield agenda.at(instant(day, agenda.zone), Order.NEW_DAY)
+            yield agenda.at(instant(day, agenda.zone), Order.NEW_DAY, 1)
+            self._new_day(day)
+
+    def _new_day(self, day: date) -> None:
+        beds, now = self._beds, self._agenda.now
+        for patient in self._lying.values() if self._state.site.push_back else ():
+            self._plan(patient)
+        before, beds.room = beds.room, self._network.room(day, 1)[0].tolist()
+        if beds.room != before:
+            beds.take_stock(now)
+        closed = {unit for unit, room in enumerate(beds.room) if room == CLOSED}
+        inside = [each.subject for each in self._lying.values() if each.unit in closed]
+        for subject in sorted(set(inside) - beds.waiting.keys(), key=number_of):
+            beds.place(self._lying[subject], now)
+
+    def _ask_for_bed(self, arrival: WardArrival) -> None:
+        agenda, way = self._agenda, self._network.ways[arrival.way]
+        patient = Patient(arrival.subject, arrival.way, agenda.now)
+        if self._beds.place(patient, agenda.now):
+            return
+        if way.kind == ELECTIVE:
+            cancelled = BookingCancelled(reason="no_bed", unit=way.ward, specialty=way.specialty)
+            agenda.emit(cancelled, patient.subject)
+        else:
+            self.arrivals.note_boarding(arrival)
+            self._beds.wait(patient)
+            agenda.start(self._board(patient))
+
+    def _board(self, patient: Patient) -> Process:
+        """After long enough in the emergency department, a patient may have an escalation bed."""
+        agenda, overdue = self._agenda, patient.asked + self._network.escalate_after
+        if any(self._network.escalation_beds) and overdue > agenda.now:
+            yield agenda.at(overdue, Order.ARRIVAL, patient.subject)
+            if patient.unit is None:
+                self._beds.place(patient, agenda.now)
+
+    def _moved(self, patient: Patient, unit: int, stop: int) -> None:
+        agenda, way, subject = self._agenda, self._network.ways[patient.way], patient.subject
+        name, is_new = self._network.units[unit], patient.unit is None
+        patient.unit, patient.stop, patient.entered = unit, stop, agenda.now
+        if is_new:
+            patient.admitted, self._lying[subject] = agenda.now, patient
+        if patient.began is None:
+            patient.began = agenda.now
+            self._draws.draw_spell(patient)
+        pathway = Pathway(
+            home=way.home,
+            spell=patient.spell,
+            stop=None if stop == NO_STOP else stop,
+            waited=(agenda.now - patient.began or None) if patient.spell else None,
+        )
+        if is_new:
+            if subject in self._state.emergency:
+                agenda.emit(EmergencyLeft(outcome="admitted"), subject)
+            is_plain = way.home == name and stop == NO_STOP and not way.specialty
+            admitted = Admitted(
+                unit=name,
+                route="elective" if way.kind == ELECTIVE else "emergency",
+                specialty=way.specialty,
+                pathway=None if is_plain else pathway,
+            )
+            agenda.emit(admitted, subject)
+        else:
+            agenda.emit(Transferred(unit=name, specialty=way.specialty, pathway=pathway), subject)
+        self._plan(patient)
+
+    def _goes_home_at(self, patient: Patient) -> int:
+        if patient.onward != HOME or patient.began is None:
+            return NEVER
+        agenda, gained = self._agenda, self._state.wards.stays[patient.subject].gained
+        after = max(patient.began, self._draws.known_open)
+        if self._state.site.push_back:
+            after = max(after, instant(local_day(agenda.now, agenda.zone), agenda.zone))
+        return self._draws.leaves_at(patient, max(patient.began + 1, patient.ready - gained), after)
+
+    def _plan(self, patient: Patient) -> None:
+        """Set the one timer of a patient in a bed."""
+        at = self._goes_home_at(patient) if patient.onward == HOME else patient.ready
+        if patient.subject not in self._beds.waiting:
+            at = min(at, self._draws.stop_ends(patient))
+        if self._wakes.get(patient.subject) != at:
+            self._wakes[patient.subject] = at
+            if at != NEVER:
+                self._agenda.start(self._attend(patient, at))
+
+    def _attend(self, patient: Patient, at: int) -> Process:
+        yield self._agenda.at(at, Order.DISCHARGE, patient.subject)
+        if self._wakes.get(patient.subject) != at:
+            return
+        del self._wakes[patient.subject]
+        if patient.onward == HOME and (
+            patient.stop == NO_STOP or self._goes_home_at(patient) == at
+        ):
+            self._discharge(patient)
+            return
+        if patient.onward != HOME and patient.ready == at:
+            self._draws.move_on(patient, at)
+        if not self._beds.place(patient, at):
+            self._beds.wait(patient)
+            self._plan(patient)
+
+    def _discharge(
+        self, patient: Patient, lever: Literal["early_discharge", "transfer_out"] | None = None
+    ) -> None:
+        unit = self._state.wards.stays[patient.subject].unit
+        del self._lying[patient.subject]
+        self._wakes.pop(patient.subject, None)
+        self._agenda.emit(Discharged(unit=unit, lever=lever), patient.subject)
+        self._beds.leave(patient, self._agenda.now)
 
     def _round(self, day: date) -> None:
         """Send home and transfer out those whom today's plan asks for."""
-        agenda, plan = self._agenda, self._wards.plan
-        if not (plan and self._wards.plan_applied and plan.date == day):
+        wards = self._state.wards
+        if not (wards.plan and wards.plan_applied and wards.plan.date == day):
             return
-        levers = plan.units.get(self._unit, Levers())
-        tonight = instant(day + ONE_DAY, agenda.zone)
-        tomorrow_night = instant(day + 2 * ONE_DAY, agenda.zone)
-        staying = sorted(subject for subject, due in self._due.items() if due >= tonight)
-        due_tomorrow = [subject for subject in staying if self._due[subject] < tomorrow_night]
-        allowed = int(len(due_tomorrow) * self._planning.early_discharge_cap_share)
-        for subject in due_tomorrow[: min(levers.early_discharges, allowed)]:
-            self._discharge(subject, Discharged(unit=self._unit, lever="early_discharge"))
-            self._expect(self._draws.readmission(subject, agenda.now))
-        for subject in [each for each in staying if each in self._due][: levers.transfers]:
-            self._discharge(subject, Discharged(unit=self._unit, lever="transfer_out"))
-
-    def _expect(self, admission: Admission | None) -> None:
-        if admission and admission.at > self._agenda.resumed_at:
-            self._agenda.start(self._admit(admission))
-
-    def _admit(self, admission: Admission) -> Process:
-        at, subject, route = admission
-        yield self._agenda.at(at, Order.ARRIVAL, subject)
-        postponed = self._wards.postponed.get(subject)
-        if postponed is None or postponed.at == at:
-            self._agenda.emit(Admitted(unit=self._unit, route=route), subject)
-            yield from self._stay(subject)
-
-    def _stay(self, subject: str) -> Process:
-        stay, known_open = self._wards.stays[subject], self._agenda.state.configured_at
-        self._due[subject] = self._draws.discharge_at(
-            subject, stay.route, stay.admitted, known_open
-        )
-        yield self._agenda.at(self._due[subject], Order.DISCHARGE, subject)
-        if subject in self._due:
-            self._discharge(subject, Discharged(unit=self._unit))
-
-    def _discharge(self, subject: str, discharged: Discharged) -> None:
-        del self._due[subject]
-        self._agenda.emit(discharged, subject)
+        for number, unit in enumerate(self._network.units):
+            asked = wards.plan.units.get(unit, Levers())
+            if not (asked.early_discharges or asked.transfers):
+                continue
+            here = [each for each in self._lying.values() if each.unit == number]
+            due = {each.subject: self._goes_home_at(each) for each in here}
+            early, away = levers.to_remove(self._network, day, due, asked)
+            for subject in early:
+                self._discharge(self._lying[subject], "early_discharge")
+                sent = wards.sent_home_early[subject]
+                home = sent.home or sent.unit
+                if again := arrivals.readmission(self._draws, subject, home, sent.at):
+                    self.arrivals.expect_readmission(again)
+            for subject in away:
+                self._discharge(self._lying[subject], "transfer_out")

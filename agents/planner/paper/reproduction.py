@@ -10,12 +10,10 @@ from agents.planner.bands import HIGH, VERY_HIGH
 from agents.planner.paper import flinders
 from agents.planner.series import WEEK, Floats
 from bus_schemas.site import Site
-from twin.calendar import DAY, instant
-from twin.sim.ward_draws import WardDraws
+from twin.kernel.hospital import HospitalKernel
 
 WEEKLY_TOLERANCE = 0.0002  # the appendices are rounded to four places
 FLINDERS_DAYS = 1642
-WARM_UP_DAYS = 12 * WEEK
 
 Table = list[list[float]]
 
@@ -44,15 +42,8 @@ class OccupancyReproduction:
 
 def staff_census(site: Site, seed: int, days: int) -> tuple[Floats, date]:
     """The general wards' total at each midnight when left alone, and the last of those days."""
-    first, length = site.start - timedelta(WARM_UP_DAYS), WARM_UP_DAYS + days
-    times = [
-        (admission.at, left)
-        for unit in site.wards
-        for admission, left in WardDraws(site, unit, seed).stays(first, length)
-    ]
-    midnights = instant(site.start, site.zone) + DAY * np.arange(1, days + 1)
-    came, went = (np.searchsorted(np.sort(each), midnights) for each in np.transpose(times))
-    return (came - went).astype(float), site.start + timedelta(days - 1)
+    census = HospitalKernel(site, site.start, days).play(seed).census
+    return census.sum(1).astype(float), site.start + timedelta(days - 1)
 
 
 def reproduce(census: Floats, last: date) -> OccupancyReproduction:

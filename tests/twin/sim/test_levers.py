@@ -9,9 +9,10 @@ from bus_schemas.messages.planning import Levers, OccupancyPlanned
 from bus_schemas.messages.wards import Admitted, CensusTaken, Discharged, Postponed
 from tests.support import sites
 from twin.calendar import DAY, ONE_DAY, local_day
+from twin.model.network import ELECTIVE, EMERGENCY, WardNetwork
+from twin.model.patients import Patient, PatientDraws
 from twin.sim.hospital import SimulatedHospital
 from twin.sim.opening import opening_state
-from twin.sim.ward_draws import WardDraws
 from twin.state import Draft
 
 UNIT, DAYS, SEED = "general_surgery", 150, 2
@@ -50,9 +51,9 @@ def of(events, kind, **wanted):
 
 def test_half_of_a_days_electives_are_postponed_and_come_in_one_to_three_weeks(played):
     state, events = played
-    draws = WardDraws(SITE, UNIT, SEED)
+    draws = PatientDraws(WardNetwork(SITE), SEED)
     for day, census in list(state.census.days.items())[1:]:
-        listed = sum(each.route == "elective" for each in draws.admissions(day))
+        listed = len(list(draws.arrivals(day, ELECTIVE)))
         assert census.units[UNIT].postponed == listed // 2
     came = {event.subject: event.time for event in of(events, Admitted)}
     postponed = of(events, Postponed)
@@ -67,17 +68,29 @@ def test_half_of_a_days_electives_are_postponed_and_come_in_one_to_three_weeks(p
 
 def test_early_discharges_come_from_those_due_tomorrow_and_a_tenth_return(played):
     state, events = played
-    draws, came = WardDraws(SITE, UNIT, SEED), {e.subject: e for e in of(events, Admitted)}
+    draws, came = (
+        PatientDraws(WardNetwork(SITE), SEED),
+        {e.subject: e for e in of(events, Admitted)},
+    )
     early = of(events, Discharged, lever="early_discharge")
     for event in early:
         if stay := came.get(event.subject):
-            due = draws.discharge_at(event.subject, stay.data.route, stay.at, stay.at)
+            patient = Patient(
+                event.subject, int(stay.data.route == "elective"), stay.at, began=stay.at
+            )
+            draws.draw_spell(patient)
+            due = draws.leaves_at(patient, patient.ready, stay.at)
             assert local_day(due, SITE.zone) == event.time.date() + ONE_DAY
     ordinary = Counter(event.time.date() for event in of(events, Discharged, lever=None))
     for day, count in list(Counter(event.time.date() for event in early).items())[:-2]:
         assert count <= (count + 1 + ordinary[day + ONE_DAY]) / 5
 
-    expected = {each.subject for day in state.census.days for each in draws.admissions(day)}
+    expected = {
+        each.subject
+        for day in state.census.days
+        for kind in (EMERGENCY, ELECTIVE)
+        for each in draws.arrivals(day, kind)
+    }
     assert len(came.keys() - expected) / len(early) == pytest.approx(0.1, abs=0.04)
 
 

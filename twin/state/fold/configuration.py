@@ -41,6 +41,7 @@ def _opened(state: State, event: Message, data: Opened, at: int) -> None:
     for visit in data.visits:
         arrived = EmergencyVisit.of(visit.data, int(visit.time.timestamp()))
         arrived.decided, arrived.home = _instant(visit.decided), visit.home
+        arrived.specialty = visit.specialty
         state.emergency[visit.subject] = arrived
     for each in data.electives:
         state.bookings[each.subject] = BookedElective.of(each.data, int(each.time.timestamp()))
