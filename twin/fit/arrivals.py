@@ -21,8 +21,7 @@ MIN_SEASON_DAYS = 540  # half of the year must be seen twice, or a trend could p
 TREND_RUNS_ON_DAYS = 365  # past the data, and then it is flat
 HARMONICS = 12
 HOURS_HALF_LIFE_DAYS = 730
-HOLIDAY, EVE, DAY_AFTER = 7, 8, 9  # the columns that follow the weekdays'
-_ROUNDS = 3
+HOLIDAY, EVE, DAY_AFTER, TREND = range(7, 11)  # the columns that follow the weekdays'
 
 Ints = NDArray[np.int64]
 
@@ -58,7 +57,7 @@ class DemandTerms:
     rest_day: int
     eves_rest: bool
     has_trend: bool
-    has_season: bool
+    harmonics: int
 
     def weekdays(self, days: Ints) -> Ints:
         """The weekday that each day counts as."""
@@ -79,15 +78,20 @@ class DemandTerms:
                 yesterday & ~today,
                 years * self.has_trend,
                 *(names == name for name in self.names),
-                *(harmonics(days).T if self.has_season else ()),
+                self.waves((days - 0.5) / 365.2425),
             ]
         )
+
+    def waves(self, years: Floats) -> Floats:
+        """The sines and cosines from which the season is made. A year begins at a whole number."""
+        angles = np.outer(years, 2 * np.pi * np.arange(1, self.harmonics + 1))
+        return np.hstack([np.sin(angles), np.cos(angles)])
 
     def priors(self) -> tuple[Floats, Ints]:
         """Each term's prior deviation, and the family with which the data scales it."""
         terms = [(3.0, 0)] * 7 + [(0.2, 0), (0.1, 0), (0.1, 0), (0.05, int(self.has_trend))]
         terms += [(0.05, 2)] * len(self.names)
-        terms += [(0.05 / k, 3) for k in range(1, HARMONICS + 1)] * 2 * self.has_season
+        terms += [(0.05 / k, 3) for k in range(1, self.harmonics + 1)] * 2
         deviations, families = zip(*terms, strict=True)
         return np.array(deviations), np.array(families)
 
@@ -118,6 +122,16 @@ class ArrivalModel:
         design = self.terms.design(first.toordinal() + np.arange(days))
         return np.asarray(np.exp(design @ self.coefficients))
 
+    def season(self, parts: int) -> Floats:
+        """The season's factor on each of so many equal parts of the year. Their mean is 1."""
+        factors = self._season(parts)
+        return np.asarray(factors / factors.mean())
+
+    @property
+    def weekday_means(self) -> Floats:
+        """Each weekday's count over a year with no holiday, at the trend of the last day fitted."""
+        return np.asarray(np.exp(self.coefficients[:7]) * self._season(365).mean())
+
     def seen(self, first: date, counts: ArrayLike) -> "ArrivalModel":
         """The same fit with the level that these recent counts show. It takes a millisecond.
 
@@ -145,6 +159,10 @@ class ArrivalModel:
         spread = (variance + self.hourly_variance)[:, None] + np.zeros(24)
         return ExpectedCounts(mean[:, None] * shares, spread)
 
+    def _season(self, parts: int) -> Floats:
+        waves = self.terms.waves((np.arange(parts) + 0.5) / parts)
+        return np.exp(waves @ self.coefficients[len(self.coefficients) - waves.shape[1] :])
+
     def _shares(self, first: date, days: int) -> Floats:
         return self.hours[self.terms.weekdays(first.toordinal() + np.arange(days))]
 
@@ -155,6 +173,8 @@ def fit_arrivals(
     holidays: Mapping[date, str] | None = None,
     rest_day: int | None = None,
     eves_rest: bool | None = None,
+    exposure: Floats | None = None,
+    harmonics: int = HARMONICS,
 ) -> ArrivalModel:
     """Fit the demand model.
 
@@ -166,6 +186,8 @@ def fit_arrivals(
         rest_day: The weekday that a holiday resembles, Monday being 0. By default the quietest.
         eves_rest: Whether a holiday's eve resembles the rest day's. By default it does, unless the
             counts say otherwise.
+        exposure: A factor that is known to have acted on each day's count.
+        harmonics: The season's shortest wave, in cycles a year.
     """
     table = np.asarray(counts, float)
     totals = table.sum(axis=1) if table.ndim == 2 else table
@@ -175,33 +197,34 @@ def fit_arrivals(
         first=int(days[known][0]),
         last=int(days[known][-1]),
         holidays=named,
-        names=tuple(sorted({named[day] for day in days[known].tolist() if day in named})),
+        names=tuple(sorted({named[day] for day in days[known].tolist() if named.get(day)})),
         rest_day=quietest_weekday(days[known], totals[known]) if rest_day is None else rest_day,
         eves_rest=eves_rest is not False,
         has_trend=bool(known.sum() >= MIN_TREND_DAYS),
-        has_season=bool(known.sum() >= MIN_SEASON_DAYS),
+        harmonics=harmonics if known.sum() >= MIN_SEASON_DAYS else 0,
     )
     if eves_rest is None:
         options = (terms, replace(terms, eves_rest=False))
-        terms = max(options, key=lambda each: _by_week(each.weekdays(days[known]), totals[known]))
+        terms = max(
+            options, key=lambda each: week_likelihood(each.weekdays(days[known]), totals[known])
+        )
     design, seen = terms.design(days), np.nan_to_num(totals)
-    regression = LevelRegression(design, *terms.priors())
-    typical = np.log((seen.sum() + 0.5) / known.sum())
-    by_weekday = (seen @ design[:, :7] + 0.5) / (known @ design[:, :7] + 0.5 / np.exp(typical))
-    fitted = design[:, :7] @ np.log(by_weekday) - typical
-    for _ in range(_ROUNDS):  # each solves the regression as linearised about the last
-        due = np.exp(typical + fitted)
-        solved = regression.solve(fitted + np.minimum(seen / due - 1, 50), due * known)
-        fitted = design @ solved.coefficients + solved.smoothed
-    coefficients, usual = solved.coefficients.copy(), np.exp(design @ solved.coefficients)
-    coefficients[:7] += np.log((seen.sum() + 1e-9) / (usual @ known))  # the data's mean is kept
+    exposed = known * (1.0 if exposure is None else exposure)
+    week = weekday_rates(terms.weekdays(days), seen, exposed)
+    solved = LevelRegression(design, *terms.priors()).solve_counts(
+        seen, exposed * (design[:, :7] @ week)
+    )
+    coefficients = solved.coefficients.copy()
+    coefficients[:7] += np.log(week)
+    usual = np.exp(design @ coefficients) @ exposed
+    coefficients[:7] += np.log((seen.sum() + 1e-9) / usual)  # the data's mean is kept
     hours, spread = np.full((7, 24), 1 / 24), 0.0
     if table.ndim == 2:
         hours, spread = _hours(table[known], terms.weekdays(days[known]), terms.last - days[known])
     model = ArrivalModel(
         terms, coefficients, solved.covariance, solved.level, hours, spread, 0, 0.0, 0.0
     )
-    return model.seen(first, table)
+    return model.seen(first, table if exposure is None else (table.T / exposure).T)
 
 
 def quietest_weekday(days: Ints, counts: Floats) -> int:
@@ -215,13 +238,14 @@ def quietest_weekday(days: Ints, counts: Floats) -> int:
     return after if means[after] - means[day] < (np.median(means) - means[day]) / 3 else day
 
 
-def harmonics(days: Ints) -> Floats:
-    """The sines and cosines from which a season is made."""
-    angles = np.outer(days / 365.2425, 2 * np.pi * np.arange(1, HARMONICS + 1))
-    return np.hstack([np.sin(angles), np.cos(angles)])
+def weekday_rates(weekdays: Ints, counts: Floats, exposure: Floats) -> Floats:
+    """The count for each unit of exposure on each weekday, never quite zero."""
+    typical = (counts.sum() + 0.5) / exposure.sum()
+    exposed = np.bincount(weekdays, exposure, 7) + 0.5 / typical
+    return np.asarray((np.bincount(weekdays, counts, 7) + 0.5) / exposed)
 
 
-def _by_week(weekdays: Ints, counts: Floats) -> float:
+def week_likelihood(weekdays: Ints, counts: Floats) -> float:
     """The Poisson log likelihood, less a constant, of a rate for each weekday."""
     totals = np.bincount(weekdays, counts, 7)
     return float(xlogy(totals, totals / np.maximum(np.bincount(weekdays, None, 7), 1)).sum())

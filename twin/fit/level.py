@@ -12,6 +12,7 @@ Floats = NDArray[np.float64]
 
 MAX_PERSISTENCE = 0.99
 EVIDENCE = 2.0  # the log likelihood that a level must gain over none
+_ROUNDS, _MOST_RATIO = 3, 50
 _LOG_SD = (log(0.001), log(1.0))
 _LOG_FORGETTING = (log(1 - MAX_PERSISTENCE), log(0.6))
 _LOG_SCALE = (log(0.01), log(10.0))
@@ -83,20 +84,29 @@ class LevelRegression:
         self._scales = len(kinds) - 1
         self._best = np.array([log(0.05), log(0.1), log(0.03), *[0.0] * self._scales])
 
-    def solve(self, values: Floats, weights: Floats, wanders: bool = True) -> Regression:
+    def solve_counts(self, counts: Floats, expected: Floats) -> Regression:
+        """Fit Poisson counts, with a log link, as multiples of `expected`. A 0 there is a gap."""
+        fitted = np.zeros(len(counts))
+        for _ in range(_ROUNDS):  # each solves the regression as linearised about the last
+            due = expected * np.exp(fitted)
+            ratios = np.minimum(counts / np.maximum(due, 1e-9), _MOST_RATIO)
+            solved = self._solve(fitted + ratios - 1, due)
+            fitted = np.clip(self._design @ solved.coefficients + solved.smoothed, -10, 3)
+        return solved
+
+    def _solve(self, values: Floats, weights: Floats) -> Regression:
         """Fit values whose noise has the variance `1 / weights`. A weight of 0 marks a gap."""
 
         def at(point: Floats) -> Regression:
             level = WanderingLevel(exp(point[0]), 1 - exp(point[1]), exp(point[2]))
-            return self._at(values, weights, level if wanders else WanderingLevel(), point[3:])
+            return self._at(values, weights, level, point[3:])
 
-        if wanders or self._scales:
-            self._best = minimize(
-                lambda point: -at(point).log_likelihood,
-                self._best,
-                bounds=[_LOG_SD, _LOG_FORGETTING, _LOG_SD] + [_LOG_SCALE] * self._scales,
-                options={"ftol": 1e-6, "eps": 1e-5},
-            ).x
+        self._best = minimize(
+            lambda point: -at(point).log_likelihood,
+            self._best,
+            bounds=[_LOG_SD, _LOG_FORGETTING, _LOG_SD] + [_LOG_SCALE] * self._scales,
+            options={"ftol": 1e-6, "eps": 1e-5},
+        ).x
         best = at(self._best)
         steady = WanderingLevel(daily_sd=float(np.hypot(best.level.sd, best.level.daily_sd)))
         plain = self._at(values, weights, steady, self._best[3:])

@@ -13,6 +13,7 @@ Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
 DATES_ONLY_SHARE = 0.25
+MIN_TIMED = 50  # instants with a time of day, to fit their hours
 
 
 class FitPeriod:
@@ -22,7 +23,7 @@ class FitPeriod:
         self.first, self.last, self.days = min(days), max(days), sorted(days)
         span = [self.first + timedelta(n) for n in range((self.last - self.first).days + 2)]
         self._midnights = np.array([instant(day, zone) for day in span])
-        self._noons = np.array([instant(day, zone, time(12)) for day in span])
+        self.noons = np.array([instant(day, zone, time(12)) for day in span[:-1]])
         self.length, self.ends_at = len(span) - 1, int(self._midnights[-1])
         self.weekdays = (self.first.weekday() + np.arange(self.length)) % 7
         self.covered = np.zeros(self.length, bool)
@@ -43,13 +44,23 @@ class FitPeriod:
         at, day = np.asarray(at, np.int64), self.day_of(at)
         begins, seconds = self._midnights[day], np.diff(self._midnights)[day]
         hours = 24 * (at - begins) // seconds
-        bare = (at == begins) | (at == self._noons[day])
+        bare = (at == begins) | (at == self.noons[day])
         return np.where(bare & (bare.sum() > DATES_ONLY_SHARE * len(at)), -1, hours)
 
     def daily(self, at: ArrayLike) -> Floats:
         """How many of the instants fall on each covered day."""
-        days = self.day_of(at)[self.covers(at)]
-        return np.bincount(days, minlength=self.length)[self.covered].astype(float)
+        return self.by_day(at)[self.covered]
+
+    def by_day(self, at: ArrayLike) -> Floats:
+        """How many of the instants fall on each day, or NaN where it is not covered."""
+        counts = np.bincount(self.day_of(at)[self.covers(at)], minlength=self.length)
+        return np.where(self.covered, counts, np.nan)
+
+    def by_hour(self, at: ArrayLike, at_least: int = MIN_TIMED) -> Floats | None:
+        """How many of the instants on covered days fall in each hour, if enough have a time."""
+        hours = self.hour_of(np.asarray(at, np.int64)[self.covers(at)])
+        counts = np.bincount(hours[hours >= 0], minlength=24).astype(float)
+        return counts if counts.sum() >= at_least else None
 
 
 def period_of(

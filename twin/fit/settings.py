@@ -1,12 +1,16 @@
 """The settings of a fitted site, each with where it came from."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
+import numpy as np
 from pydantic import BaseModel
 
+from bus_schemas.site import Site
 from bus_schemas.site.base import Duration
+from bus_schemas.site.file import site_from
 from twin.estimates import Estimate
+from twin.fit.period import Floats
 from twin.fit.stays import FittedLength, NightCounts
 
 Key = tuple[str, ...]
@@ -36,12 +40,15 @@ class Settings:
         self.unusable: set[Key] = set()
         self.notes: list[str] = []
 
+    def site(self) -> Site:
+        return site_from(self.usable(), "the fitted site")
+
     def keep(self, key: Key, given: Mapping[str, Any]) -> None:
         """Take over a table of the given site. What is fitted afterwards replaces its lines."""
         for name, value in given.items():
             if isinstance(value, dict) and value and not isinstance(value.get("shape"), str):
                 self.keep((*key, str(name)), value)
-            elif value != {} or name not in ("wards", "beds_from"):
+            elif value != () and (value != {} or name not in ("wards", "beds_from", "next")):
                 self.assumed((*key, str(name)), value)
 
     def has(self, *keys: Key) -> bool:
@@ -50,7 +57,8 @@ class Settings:
 
     def drop(self, *keys: Key) -> None:
         """Remove settings, or whole tables."""
-        self.lines = {key: line for key, line in self.lines.items() if not _under(key, keys)}
+        gone = set(keys)
+        self.lines = {key: line for key, line in self.lines.items() if not _under(key, gone)}
 
     def assumed(self, key: Key, value: Any, note: str = "") -> None:
         self._put(FittedSetting(key=key, value=value, basis="assumed", note=note))
@@ -67,6 +75,10 @@ class Settings:
     def length(self, key: Key, fitted: FittedLength, group: NightCounts, what: str) -> None:
         note = f"{group.ended:,} {what} that ended, and {group.open:,} that had not"
         self.fitted(key, fitted.duration, [fitted.mean_days], note)
+
+    def hours(self, key: Key, counts: Floats, what: str) -> None:
+        weights = np.round(1000 * counts / counts.sum()).astype(int).tolist()
+        self.fitted(key, weights, [], f"in each 1,000 {what}")
 
     def missing(self, key: Key, note: str, disables: Key | None = None) -> None:
         """Mark a setting as missing, unless it was given."""
@@ -99,14 +111,16 @@ class Settings:
         self.lines[setting.key] = setting
 
 
-def _under(key: Key, tables: Iterable[Key]) -> bool:
-    return any(key[: len(table)] == table for table in tables)
+def _under(key: Key, tables: Collection[Key]) -> bool:
+    return any(key[:depth] in tables for depth in range(1, len(key) + 1))
 
 
 def rounded(value: Any) -> Any:
     """Four digits are more than any fit knows."""
     if isinstance(value, Duration):
         return {key: rounded(each) for key, each in value if each is not None}
+    if isinstance(value, dict):
+        return {key: rounded(each) for key, each in value.items()}
     if isinstance(value, list):
         return [rounded(each) for each in value]
     return float(f"{value:.4g}") if isinstance(value, float) else value

@@ -1,20 +1,20 @@
 """Fitting lengths of stay by maximum likelihood, on the nights that patients spent.
 
-The likelihood is the simulator's own mechanism. A stay is drawn; from the day on which it ends,
+The likelihood is the model's rule of discharge. A stay is drawn; from the day on which it ends,
 the patient leaves with that weekday's discharge chance; and nobody leaves on the day of admission
 at an hour before it. So the drawn stay is shorter than the one seen, and a date is enough to fit
 it. A stay that is still open counts for the nights that it has lasted.
 """
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import exp, log, sqrt
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import minimize
-from scipy.special import gammaincc, ndtr, stdtrit
+from scipy.special import chdtrc, gammaincc, ndtr, stdtrit
 
 from bus_schemas.site.base import Duration
 from twin.estimates import TAIL, Estimate
@@ -28,6 +28,11 @@ _LOG_SPREAD = (log(0.02), log(5))  # the deviation over the mean
 _CHANCE = (0.001, 1.0)
 _STEP = 1e-4
 _Z = 1.96
+_LAGS = np.arange(9)
+_OWN_CHANCES = 1e-4  # the p-value below which a ward's week is its own
+_LIKE_USUAL = np.array(
+    [1.0, 0.4]
+)  # how far a ward's log mean and log spread may be expected to lie
 _MID_HOURS = (np.arange(24) + 0.5) / 24
 
 Shape = Literal["gamma", "lognormal"]
@@ -52,22 +57,30 @@ class NightCounts:
         self.weekday, self.hour, self.nights, self.over = cells
         self.ended = int(self.counts @ self.over)
         self.open = int(self.counts.sum()) - self.ended
+        # Nobody is held for over a week, so a cell needs only the nine nights up to its next.
+        needed = np.maximum(self.nights + 1 - _LAGS[:, None], 0)
+        self._ages, places = np.unique(np.append(needed, [0, 1]), return_inverse=True)
+        self._places = places[:-2].reshape(needed.shape)
+        self._weekdays = (self.weekday + needed[1:]) % 7
+        self._unready = lru_cache(8)(self._unready_as_days_begin)
 
     def log_chances(
         self, shape: Shape, mean: float, spread: float, chances: Floats, in_time: Floats
     ) -> Floats:
         """Of each cell. `in_time` is the chance, by hour, that a discharge hour is still ahead."""
-        nights = np.arange(self.nights.max() + 2)
-        unready = _surviving(shape, mean, spread, np.maximum(nights - _MID_HOURS[:, None], 0))
-        ready = np.broadcast_to(-np.diff(unready), (7, 24, len(nights) - 1))
-        leaving = chances[(np.arange(7)[:, None, None] + nights[:-1]) % 7] * np.ones((24, 1))
-        leaving[:, :, 0] *= in_time
-        held = np.zeros(ready.shape)  # ready earlier, and still in a bed as the day begins
-        for _ in range(1 + int((chances != 1).sum())):  # nobody is held past a chance of 1
-            held[:, :, 1:] = ((ready + held) * (1 - leaving))[:, :, :-1]
-        table = np.stack([unready[:, :-1] + held, (ready + held) * leaving])
-        table = np.concatenate([table, table.mean(axis=2, keepdims=True)], axis=2)  # hour -1
-        return np.log(np.maximum(table[self.over, self.weekday, self.hour, self.nights], 1e-300))
+        unready = self._unready(shape, mean, spread, tuple(in_time))
+        ready, leaving = np.diff(unready, axis=0), chances[self._weekdays]
+        held = (ready[1:] * np.cumprod(1 - leaving[1:], axis=0)).sum(axis=0)
+        chance = np.where(self.over, (ready[0] + held) * leaving[0], unready[1] + held)
+        return np.asarray(np.log(np.maximum(chance, 1e-300)))
+
+    def _unready_as_days_begin(
+        self, shape: Shape, mean: float, spread: float, in_time: tuple[float, ...]
+    ) -> Floats:
+        """A column for each cell, and a row for each day back from the one after its last."""
+        table = _surviving(shape, mean, spread, np.maximum(self._ages - _MID_HOURS[:, None], 0))
+        table[:, 1] = 1 - (1 - table[:, 1]) * in_time
+        return np.asarray(np.vstack([table, table.mean(axis=0)])[self.hour, self._places])
 
 
 class FittedLength(NamedTuple):
@@ -85,6 +98,43 @@ class FittedStays(NamedTuple):
 def fit_length(group: NightCounts) -> FittedLength:
     """For what ends at the moment drawn, on any weekday."""
     return _Likelihood([group], np.ones(24)).lengths()[0]
+
+
+def fit_stays_like(
+    groups: Sequence[NightCounts],
+    discharge_hours: Floats | None,
+    usual: Sequence[Duration],
+    chances: Sequence[Estimate],
+) -> FittedStays:
+    """For a ward among others, whose `usual` stays and discharge `chances` lend it strength.
+
+    It keeps their chances unless its own discharges clearly follow another week.
+    """
+    in_time, shared = still_ahead(discharge_hours), np.array([each.value for each in chances])
+    alone = [_Likelihood([g], in_time, shared, like) for g, like in zip(groups, usual, strict=True)]
+    if chdtrc(7 * len(alone), sum(each.misfit_of_week() for each in alone)) < _OWN_CHANCES:
+        return fit_stays(groups, discharge_hours)
+    return FittedStays([each.lengths()[0] for each in alone], list(chances))
+
+
+def fit_timed(days: Floats, over: NDArray[np.bool_]) -> FittedLength:
+    """A gamma for lengths that no rule of discharge shapes. Those not `over` lasted longer."""
+    is_whole = np.mean(np.abs(days - np.round(days)) < 1e-6) > 0.5 and days.any()
+    width = 1.0 if is_whole and days.std() > 0.1 else max(float(days.mean()) / 30, 0.001)
+    (steps, ended), counts = np.unique([np.round(days / width), over], axis=1, return_counts=True)
+    edges = np.maximum(steps + np.array([[-0.5], [0.5]]), 0) * width
+
+    def loss(point: Floats) -> float:
+        longer = _surviving("gamma", exp(point[0]), exp(point[1]), edges)
+        return float(-counts @ np.log(np.maximum(longer[0] - ended * longer[1], 1e-300)))
+
+    start = [log(max(days.sum() / max(over.sum(), 1), 0.01)), 0.0]
+    best = minimize(lambda point: loss(point) / len(days), start, bounds=[_LOG_MEAN, _LOG_SPREAD])
+    mean, spread = np.exp(best.x)
+    curvature = np.linalg.pinv(_slopes(lambda at: _slopes(lambda x: np.array(loss(x)), at), best.x))
+    reach = exp(min(_Z * sqrt(abs(curvature[0, 0])), 10))
+    interval = Estimate(value=mean, low=mean / reach, high=mean * reach)
+    return FittedLength(Duration(mean_days=mean, sd_days=mean * spread), interval)
 
 
 def fit_stays(groups: Sequence[NightCounts], discharge_hours: Floats | None) -> FittedStays:
@@ -123,10 +173,22 @@ class _Delay(NamedTuple):
 
 
 class _Likelihood:
-    """Its parameters are each group's log mean and log spread, then the free weekdays' chances."""
+    """Its parameters are each group's log mean and log spread, then the free weekdays' chances.
 
-    def __init__(self, groups: Sequence[NightCounts], in_time: Floats) -> None:
+    The others have `chances`, by default 1. A single group can be drawn towards a `usual` stay.
+    """
+
+    def __init__(
+        self,
+        groups: Sequence[NightCounts],
+        in_time: Floats,
+        chances: Floats | None = None,
+        usual: Duration | None = None,
+    ) -> None:
         self._groups, self._in_time = groups, in_time
+        self._fixed = np.ones(7) if chances is None else chances
+        mean, deviation = (usual.mean_days, usual.sd_days) if usual else (None, None)
+        self._usual = np.log([mean, deviation / mean]) if mean and deviation else None
         self._counts = np.concatenate([group.counts for group in groups])
         self._free: list[int] = []
         means = [max(0.2, each.counts @ each.nights / each.ended) for each in groups]
@@ -138,15 +200,23 @@ class _Likelihood:
 
     def delays(self) -> dict[int, _Delay]:
         """For each weekday whose chance is held at 1, the score test of a lower one."""
-        root = np.sqrt(self._counts)
-        known, now = _slopes(self._cells, self._best) * root[:, None], self._cells(self._best)
-        delays = {}
-        for day in sorted(set(range(7)) - set(self._free)):
-            slope = root * (self._cells(self._best, nudged=day) - now) / _STEP
-            unexplained = slope - known @ np.linalg.lstsq(known, slope)[0]
-            error = 1 / (float(np.linalg.norm(unexplained)) + 1e-9)
-            delays[day] = _Delay(root @ slope * error, error)
-        return delays
+        days = sorted(set(range(7)) - set(self._free))
+        scores, unexplained = self._scores(days)
+        errors = 1 / (np.linalg.norm(unexplained, axis=0) + 1e-9)
+        return {day: _Delay(s * e, e) for day, s, e in zip(days, scores, errors, strict=True)}
+
+    def misfit_of_week(self) -> float:
+        """The score test of all seven chances at once, as a chi-square."""
+        unexplained = self._scores(range(7))[1]
+        explained = unexplained @ np.linalg.lstsq(unexplained, np.sqrt(self._counts))[0]
+        return float(explained @ explained)
+
+    def _scores(self, days: Sequence[int]) -> tuple[Floats, Floats]:
+        """The gain from lowering each day's chance, and each cell's part that is that day's own."""
+        root, now = np.sqrt(self._counts), self._cells(self._best)
+        known = _slopes(self._cells, self._best) * root[:, None]
+        slopes = np.array([root * (self._cells(self._best, day) - now) / _STEP for day in days]).T
+        return root @ slopes, slopes - known @ np.linalg.lstsq(known, slopes)[0]
 
     def lengths(self) -> list[FittedLength]:
         errors, lengths = self._standard_errors, []
@@ -184,7 +254,7 @@ class _Likelihood:
         return Duration(mean_days=mean, sd_days=mean * spread)
 
     def _chances(self, parameters: Floats) -> Floats:
-        chances = np.ones(7)
+        chances = self._fixed.copy()
         chances[self._free] = parameters[2 * len(self._groups) :]
         return chances
 
@@ -199,9 +269,12 @@ class _Likelihood:
         )
 
     def _maximise(self, start: Floats) -> None:
-        weights = self._counts / self._counts.sum()
+        def loss(parameters: Floats) -> float:
+            gaps = np.zeros(2) if self._usual is None else (parameters - self._usual) / _LIKE_USUAL
+            return float(gaps @ gaps / 2 - self._counts @ self._cells(parameters))
+
         self._best: Floats = minimize(
-            lambda parameters: -weights @ self._cells(parameters),
+            lambda parameters: loss(parameters) / self._counts.sum(),
             start,
             bounds=[_LOG_MEAN, _LOG_SPREAD] * len(self._groups) + [_CHANCE] * len(self._free),
             tol=1e-9,

@@ -10,9 +10,9 @@ from bus_schemas.site.waitlist import Waitlist
 from twin.calendar import DAY
 from twin.estimates import Estimate, rate
 from twin.fit.period import FitPeriod, dispersion
+from twin.fit.seen import nights_of, within
 from twin.fit.settings import Key, Settings, rounded
 from twin.fit.stays import MIN_ENDED, NightCounts, fit_length
-from twin.fit.wards import nights_of, within
 from twin.history import History
 from twin.history.episodes import NEVER, KnownListing, Spell
 
@@ -45,10 +45,10 @@ def fit_waitlist(
     for listing, is_covered in zip(listings, covered, strict=True):
         if is_covered:
             classes.setdefault(listing.patient_class, []).append(listing)
-    spells = records.spells[records.spells.unit == unit].rows()
+    spells = records.spells[records.spells.unit == unit]
     pools = list(given.pools) if given else [POOL]
     if not given:
-        _ward(settings, unit, spells)
+        _ward(settings, unit, spells.rows())
     for name, joined in classes.items():
         key = (*table, "classes", name)
         if (*key, "pool") not in settings.lines:
@@ -57,7 +57,7 @@ def fit_waitlist(
         spread = dispersion(counts, np.full(len(counts), counts.mean()), 1)
         arrivals = rate(counts.sum(), len(counts), spread)
         settings.figure((*key, "arrivals_per_day"), arrivals, f"{len(joined):,} listings")
-        own = [spell for spell in spells if spell.patient_class == name]
+        own = spells[spells.patient_class == name]
         if nights := nights_of(stayed, within(stayed, own)):
             settings.length((*key, "stay"), fit_length(nights), nights, "stays")
         elif not settings.has((*key, "stay")) and (

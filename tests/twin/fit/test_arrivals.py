@@ -45,7 +45,8 @@ def test_a_season_needs_a_year_and_a_half_and_a_trend_stops():
     assert mean(2030, 1) / mean(2030, 7) == pytest.approx(np.exp(0.39), rel=0.04)
     assert mean(2027, 7) / mean(2026, 7) == pytest.approx(np.exp(0.1), rel=0.02)
     assert mean(2040, 7) == pytest.approx(mean(2028, 7), rel=0.01)
-    assert not fit_arrivals(MONDAY, seen[:400]).terms.has_season
+    assert model.season(12).argmax() in (0, 11)
+    assert (fit_arrivals(MONDAY, seen[:400]).season(12) == 1).all()
 
 
 def test_a_first_holiday_is_taken_for_the_learned_day_of_rest_and_its_eve_for_that_days():
