@@ -7,7 +7,8 @@ A new optional field needs no upgrade. A field that is renamed, removed or given
 needs one here, and a higher `FORMAT` if the present one has been released.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from hashlib import sha256
 from typing import Any
 
 FORMAT = 2
@@ -78,6 +79,20 @@ def _facts_from_1(facts: Json) -> Json:
         named = {name: value for (name, default), value in fields if value != default}
         upgraded.append([number, known_at, kind.lower(), named])
     return upgraded
+
+
+def identities_from_1(facts: Json, fhir_imports: Collection[int]) -> set[str]:
+    """Change a subject's upgraded facts in place, and return the patients that link it to others.
+
+    Format 1 took a FHIR server's id for the patient's record number. It now has a role of its own.
+    """
+    patients = set()
+    for number, _, kind, values in facts:
+        if number in fhir_imports and (patient := values.get("patient")):
+            values["patient"] = sha256(f"fhir patient:{patient}".encode()).hexdigest()[:32]
+        if "patient" in values and kind != "appointment":
+            patients.add(values["patient"])
+    return set() if any(kind == "listing" for _, _, kind, _ in facts) else patients
 
 
 def _notes_from_1(notes: Json) -> Json:

@@ -42,7 +42,9 @@ def gathered(reports: Iterable[Message]) -> Iterator[list[Message]]:
     last_kind = None
     for message in reports:
         report, visit, kind = data_of(message, Reported), "", None
-        if len(report.movements) == 1 and not (report.appointments or report.merges):
+        if len(report.movements) == 1 and not (
+            report.appointments or report.merges or report.renumberings
+        ):
             (move,) = report.movements
             visit, kind = move.visit, (report.key_id, move.at // 60, move.recorded // 60)
         if run and (kind is None or kind != last_kind or visit in run or len(run) == MAX_GATHERED):

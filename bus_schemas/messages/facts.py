@@ -1,8 +1,8 @@
 """What a row or a message from a real hospital says, once its identifiers are pseudonyms.
 
 A fact may be late, repeated or wrong; intake works out the events. Instants are seconds since
-1970, and a date without a time stands for its local noon. Locations, classes, routes and providers
-are the hospital's own words, empty where it gave none: the site file maps them later.
+1970, and a date without a time stands for its local noon. Locations, classes, routes, providers
+and specialties are the hospital's own words, empty where it gave none: the site file maps them.
 
 Facts are tuples, since an extract holds millions, and are validated only when they cross the bus.
 A personal fact begins with its subject. A new field goes last and has a default, since the bus
@@ -10,10 +10,12 @@ carries a fact as a list; `bus_schemas.stored_facts` says how a log stores one.
 """
 
 from datetime import date
+from hashlib import sha256
 from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
+from bus_schemas.messages.emergency import AgeBand, EmergencyOutcome
 from bus_schemas.messages.envelope import Subject
 from bus_schemas.stored_facts import stored_as
 
@@ -27,19 +29,41 @@ MovementKind = Literal[
     "reclass",  # A06, A07
     "discharge",  # A03
     "update",  # A08
-    "pre_admit",  # A05
+    "pre_admit",  # A05, A14
     "cancel_admit",  # A11
     "cancel_transfer",  # A12
     "cancel_discharge",  # A13
+    "cancel_pre_admit",  # A27, A38
+    "delete",  # A23
+    "reassign",  # A44, A45: the visit is another patient's
 ]
+MergeKind = Literal[
+    "merge",  # A18, A30, A34, A36, A39, A40, A43, A46 to A48
+    "link",  # A24
+    "unlink",  # A37
+    "delete",  # A29, in which both numbers are the same
+    "fhir",  # a Patient, whose id on the server is `retired`
+]
+BookingOutcome = Literal["booked", "admitted", "cancelled", "no_bed", "entered_in_error"]
+Role = Literal["emergency", "booking", "other number", "fhir patient", "fhir resource"]
+MAX_OTHER_NUMBERS = 8
+OtherNumbers = Annotated[tuple[Subject, ...], Field(max_length=MAX_OTHER_NUMBERS)]
 Attendance = Literal[
     "booked", "arrived", "seen", "no_show", "cancelled", "turned_away", "entered_in_error"
 ]
 
 
+def in_role(role: Role, pseudonym: str) -> str:
+    """The pseudonym of the same number in another role, such as a visit's emergency part."""
+    return sha256(f"{role}:{pseudonym}".encode()).hexdigest()[:32]
+
+
 @stored_as("stay")
 class Stay(NamedTuple):
-    """A whole stay, as a row or a FHIR Encounter gives it. `moves` holds (entered, location)."""
+    """A whole stay, as a row or a FHIR Encounter gives it. `moves` holds (entered, location).
+
+    An Encounter has its id on the server in `resource`, and that of the one above in `part_of`.
+    """
 
     visit: Subject
     admitted: Instant
@@ -51,6 +75,9 @@ class Stay(NamedTuple):
     dates_only: bool = False
     moves: tuple[tuple[Instant, Word], ...] = ()
     cancelled: bool = False
+    specialty: Word = ""
+    resource: Subject | None = None
+    part_of: Subject | None = None
 
 
 @stored_as("placement")
@@ -62,13 +89,15 @@ class Placement(NamedTuple):
     left: Instant | None
     location: Word
     patient: Subject | None = None
+    specialty: Word = ""
 
 
 @stored_as("movement")
 class Movement(NamedTuple):
     """An ADT message. It happened `at`; `recorded` orders it among those that cancel or correct.
 
-    `admitted` and `discharged` are the visit's times as this message states them.
+    `admitted`, `discharged` and `planned` are the visit's times as this message states them. If it
+    has no visit number, its account stands in for `visit`, and it is `by_account`.
     """
 
     visit: Subject
@@ -83,6 +112,24 @@ class Movement(NamedTuple):
     prior_location: Word = ""
     admitted: Instant | None = None
     discharged: Instant | None = None
+    sent: Instant | None = None
+    clears_discharge: bool = False
+    account: Subject | None = None
+    by_account: bool = False
+    specialty: Word = ""
+    planned: Instant | None = None
+    age_band: AgeBand | None = None
+    other_numbers: OtherNumbers = ()
+
+
+@stored_as("renumbering")
+class Renumbering(NamedTuple):
+    """A visit, or else an account, has got another number or has been merged into another."""
+
+    retired: Subject
+    visit: Subject
+    recorded: Instant
+    of_account: bool = False
 
 
 @stored_as("sighting")
@@ -105,10 +152,64 @@ class Absence(NamedTuple):
 
 @stored_as("merge")
 class Merge(NamedTuple):
-    """Two records are one person's."""
+    """Two records are one person's, unless its kind says otherwise."""
 
     retired: Subject
     patient: Subject
+    kind: MergeKind = "merge"
+    recorded: Instant | None = None
+    other_numbers: OtherNumbers = ()
+
+
+@stored_as("resource_deleted")
+class ResourceDeleted(NamedTuple):
+    """A FHIR server has deleted a resource. What it said is stored again, as withdrawn."""
+
+    resource: Subject
+
+
+@stored_as("emergency_visit")
+class EmergencyAttendance(NamedTuple):
+    """A visit to the emergency department. Its subject is its `visit` in the role "emergency".
+
+    One that is `derived` sums up the visit's messages, and is replaced as more of them come.
+    """
+
+    attendance: Subject
+    arrived: Instant
+    decided: Instant | None = None
+    left: Instant | None = None
+    outcome: EmergencyOutcome = "unknown"
+    area: Word = ""
+    triage: Word = ""
+    age_band: AgeBand | None = None
+    specialty: Word = ""
+    patient: Subject | None = None
+    visit: Subject | None = None
+    resource: Subject | None = None
+    cancelled: bool = False
+    derived: bool = False
+
+
+@stored_as("booking")
+class AdmissionBooking(NamedTuple):
+    """A planned admission. Its subject is its `visit` in the role "booking".
+
+    `ended` is the time of its outcome. One that is `derived` follows from what is known of the
+    visit, and is replaced as that changes.
+    """
+
+    booking: Subject
+    planned: Instant
+    booked: Instant | None = None
+    outcome: BookingOutcome = "booked"
+    ended: Instant | None = None
+    location: Word = ""
+    specialty: Word = ""
+    patient: Subject | None = None
+    visit: Subject | None = None
+    resource: Subject | None = None
+    derived: bool = False
 
 
 @stored_as("appointment")
@@ -117,6 +218,8 @@ class Appointment(NamedTuple):
 
     `starts` is the time of the appointment, or when a walk-in came. Only a message has `recorded`:
     when it came to have this status. The other times are given where the source states them.
+    A `status_word` that the site knows counts instead of `status`. If it is `undated`, `starts` is
+    only when it was written.
     """
 
     appointment: Subject
@@ -132,6 +235,10 @@ class Appointment(NamedTuple):
     cancelled: Instant | None = None
     patient: Subject | None = None
     traits: Annotated[tuple[tuple[Word, float | Word], ...], Field(max_length=48)] = ()
+    status_word: Word = ""
+    undated: bool = False
+    other_numbers: OtherNumbers = ()
+    resource: Subject | None = None
 
 
 @stored_as("listing")
@@ -165,5 +272,18 @@ class Capacity(NamedTuple):
     beds: int
 
 
-Personal = Stay | Placement | Movement | Sighting | Absence | Merge | Appointment | Listing
+Personal = (
+    Stay
+    | Placement
+    | Movement
+    | Sighting
+    | Absence
+    | Merge
+    | Appointment
+    | Listing
+    | Renumbering
+    | ResourceDeleted
+    | EmergencyAttendance
+    | AdmissionBooking
+)
 Fact = Personal | Headcount | Capacity

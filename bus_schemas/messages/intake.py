@@ -6,13 +6,15 @@ from typing import Annotated, Literal
 from pydantic import AwareDatetime, Field, SerializeAsAny, ValidationInfo, field_validator
 
 from bus_schemas.messages.envelope import FEED, PAYLOADS, Count, Part, Payload, tolerance
-from bus_schemas.messages.facts import Appointment, Merge, Movement
+from bus_schemas.messages.facts import Appointment, Merge, Movement, Renumbering
 from bus_schemas.site.base import Name
 
 MAX_REPORTED_FACTS = 100
 ImportKind = Literal[
     "stays",
     "transfers",
+    "emergency",
+    "bookings",
     "appointments",
     "waitlist",
     "census",
@@ -21,7 +23,7 @@ ImportKind = Literal[
     "fhir",
     "bed list",
 ]
-WordKind = Literal["locations", "classes", "routes", "providers"]
+WordKind = Literal["locations", "classes", "routes", "providers", "specialties", "statuses"]
 Lack = Literal["times", "providers", "booking_times", "visit_times"]
 _STEP_TYPES = ("ward.", "waitlist.", "clinic.", "emergency.", "booking.")
 
@@ -36,6 +38,7 @@ class Reported(Payload):
     movements: Annotated[tuple[Movement, ...], Field(max_length=MAX_REPORTED_FACTS)] = ()
     appointments: Annotated[tuple[Appointment, ...], Field(max_length=MAX_REPORTED_FACTS)] = ()
     merges: Annotated[tuple[Merge, ...], Field(max_length=MAX_REPORTED_FACTS)] = ()
+    renumberings: Annotated[tuple[Renumbering, ...], Field(max_length=MAX_REPORTED_FACTS)] = ()
 
 
 class FeedHeard(Payload):

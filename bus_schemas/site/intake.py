@@ -6,6 +6,10 @@ from pydantic import Field
 
 from bus_schemas.site.base import Days, Name, Section
 
+Status = Literal[
+    "booked", "arrived", "seen", "no_show", "cancelled", "entered_in_error", "waitlisted"
+]
+
 
 class Intake(Section):
     """Words are matched without regard to letter case.
@@ -20,6 +24,8 @@ class Intake(Section):
     classes: dict[Name, bool] = {}
     routes: dict[Name, Literal["emergency", "elective", "waitlist", "other"]] = {}
     providers: dict[Name, Name | Literal[False]] = {}
+    specialties: dict[Name, Name | Literal[False]] = {}
+    statuses: dict[Name, Status] = {}  # of appointments in HL7
     late_after_minutes: Annotated[float, Field(ge=0, le=1440)] = 15
     stale_after_minutes: Annotated[float, Field(gt=0, le=100_000)] = 240
     longest_stay_days: Days | None = None

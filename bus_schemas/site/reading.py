@@ -49,6 +49,8 @@ class Hl7Format(Section):
 class Reading(Section):
     stays: TableFormat = TableFormat()
     transfers: TableFormat = TableFormat()
+    emergency: TableFormat = TableFormat()
+    bookings: TableFormat = TableFormat()
     appointments: TableFormat = TableFormat()
     waitlist: TableFormat = TableFormat()
     census: TableFormat = TableFormat()

@@ -4,7 +4,7 @@ import json
 
 from pydantic_core import from_json, to_json
 
-from bus_schemas.upgrades import FACTS, FORMAT, NOTES, upgraded
+from bus_schemas.upgrades import FACTS, FORMAT, NOTES, identities_from_1, upgraded
 from replay.log.database import Damaged, Database
 
 _ROWS_AT_ONCE = 2000
@@ -20,6 +20,8 @@ def migrate(db: Database) -> None:
             try:
                 _migrate_records(db, version)
                 _migrate_notes(db, version)
+                if version == 1:
+                    _add_links(db)
             except (KeyError, TypeError, ValueError, AttributeError):
                 raise Damaged(db.path, f"intake's tables are not of format {version}") from None
         db.run(f"PRAGMA user_version = {FORMAT}")
@@ -33,6 +35,33 @@ def _migrate_records(db: Database, version: int) -> None:
             [(to_json(upgraded(from_json(f), FACTS, version)).decode(), row) for row, f in rows],
         )
         after = rows[-1][0]
+
+
+def _add_links(db: Database) -> None:
+    """Format 2 finds a patient's stays and mergers through a table, which starts from the facts."""
+    imports = json.loads(intake_notes(db, 2).get("sources", "{}")).get("imports", ())
+    fhir = {each["number"] for each in imports if each["kind"] == "fhir"}
+    db.run(
+        "CREATE TABLE intake_links (subject TEXT, name TEXT, PRIMARY KEY (subject, name)) "
+        "WITHOUT ROWID"
+    )
+    page = (
+        "SELECT subject, person, facts FROM intake_records "
+        "WHERE subject > ? AND instr(facts, ?) ORDER BY 1 LIMIT ?"
+    )
+    after = ""
+    while rows := list(db.rows(page, after, '"patient"', _ROWS_AT_ONCE)):
+        links, changed = [], []
+        for after, person, text in rows:
+            facts = from_json(text)
+            links += [(after, patient) for patient in identities_from_1(facts, fhir)]
+            if any(number in fhir for number, *_ in facts):
+                changed.append(
+                    (person and facts[-1][3].get("patient"), to_json(facts).decode(), after)
+                )
+        db.run_each("INSERT INTO intake_links VALUES (?, ?)", links)
+        db.run_each("UPDATE intake_records SET person = ?, facts = ? WHERE subject = ?", changed)
+    db.run("CREATE INDEX linked ON intake_links (name)")
 
 
 def _migrate_notes(db: Database, version: int) -> None:

@@ -6,24 +6,28 @@ from itertools import groupby, islice
 from operator import itemgetter
 
 from agents.policy import Progress, quietly
-from bus_schemas.errors import Refusal
 from bus_schemas.messages import facts as kinds
 from bus_schemas.messages.clinic import Booked
 from bus_schemas.messages.envelope import Payload
 from bus_schemas.messages.facts import Personal
 from twin.calendar import local_day
 from wardtwin.intake.census.nights import Recount
+from wardtwin.intake.new_facts import add, withdrawals
 from wardtwin.intake.store.notes import Position
-from wardtwin.intake.store.records import Record, Records, Step, StoredFact
+from wardtwin.intake.store.records import Record, Records, Step
 from wardtwin.intake.timelines.appointments import appointment_steps, settled
 from wardtwin.intake.timelines.attendance import TRAITS, PastAttendance
+from wardtwin.intake.timelines.bookings import booking_steps
+from wardtwin.intake.timelines.emergency import emergency_steps
 from wardtwin.intake.timelines.listings import listed_stay_steps, listing_steps
+from wardtwin.intake.timelines.overlaps import overlapping_patients
+from wardtwin.intake.timelines.related import RelatedVisits
 from wardtwin.intake.timelines.sessions import Timetable
 from wardtwin.intake.timelines.stays import stay_steps, why_no_stay
 from wardtwin.intake.timelines.vocabulary import Vocabulary
 
 PAGE_RECORDS = 500
-MAX_FACTS_OF_A_SUBJECT = 5000
+_NEVER_ALONE = (kinds.Movement, kinds.Renumbering, kinds.Merge, kinds.AdmissionBooking)
 Due = tuple[int, str, Payload]  # an instant, a subject and an event
 
 
@@ -31,20 +35,21 @@ class Changes:
     """Updates the records, and gathers what follows for the log.
 
     A timeline that has only grown gives ordinary events, which are `due`. One whose past has
-    changed gives a correction. `tally` counts subjects as new, changed or known.
+    changed gives a correction. `tally` counts subjects as new, changed or known, and `overlaps`
+    the times that a patient was in two beds.
     """
 
     def __init__(self, records: Records, words: Vocabulary, position: Position) -> None:
         self._records, self._words, self._timetable = records, words, Timetable(words.site)
         self._cursor, self._playing = position.cursor, position.playing
-        self._attendance = PastAttendance(records, ())
+        self._attendance = PastAttendance(records, (), words)
         today = None if position.cursor is None else local_day(position.cursor, words.site.zone)
         self.recount = Recount(words.site.zone, today)
         self.due: list[Due] = []
         self.corrections: list[tuple[str, list[Step], list[Step]]] = []
         self.tally: Counter[str] = Counter()
         self.left_out: Counter[str] = Counter()
-        self.stored = 0
+        self.stored = self.overlaps = 0
 
     def learn(
         self,
@@ -54,32 +59,49 @@ class Changes:
         bar: Progress = quietly,
     ) -> None:
         """Add facts that came with an import, and were written down at `known_at`."""
-        self._attendance = PastAttendance(self._records, facts)
-        subject = itemgetter(0)
+        if deleted := [each for each in facts if type(each) is kinds.ResourceDeleted]:
+            others = [each for each in facts if type(each) is not kinds.ResourceDeleted]
+            facts = [*withdrawals(self._records, deleted), *others]
+        self._attendance = PastAttendance(self._records, facts, self._words)
+        had_links = self._records.has_links()
+        crowded = set() if had_links else overlapping_patients(facts)
+        subject, linked = itemgetter(0), dict[str, set[str]]()
         groups = ((key, list(said)) for key, said in groupby(sorted(facts, key=subject), subject))
         for _ in bar(range(0, len(facts), PAGE_RECORDS), "Working out timelines"):
             page, changed = dict(islice(groups, PAGE_RECORDS)), []
             for record in self._records.load(list(page)):
                 if record is None:
                     self.left_out["erased or pruned before"] += 1
-                elif _add(record, page[record.subject], number, known_at):
+                elif add(record, page[record.subject], number, known_at):
                     changed.append(record)
-                elif record.has_events or isinstance(record.said[0].fact, kinds.Merge):
+                elif record.has_events or _is_merger(record):
                     self.tally["known"] += 1
-                else:
+                elif not isinstance(record.said[0].fact, kinds.Merge):
                     self.left_out[self._why_nothing(record)] += 1
             self.stored += len(changed)
-            self._records.save([self._rework(record) for record in changed])
+            links = {record.subject: names for record in changed if (names := record.links)}
+            self._records.link(links, replace=False)
+            tied = self._tied(changed, links, None if had_links else crowded)
+            linked |= {each: set() for each in tied}
+            self._save(changed, tied)
+        self._rework_related(linked, bar)
 
     def rework(self, without: int | None = None) -> None:
         """Go through all records under new settings, or through those of an import, to undo it."""
+        linked: dict[str, set[str]] = {}
         for page in self._records.pages(PAGE_RECORDS):
             if without is not None:
                 page = [r for r in page if any(each.number == without for each in r.said)]
+            links = {record.subject: names for record in page if (names := record.links)}
+            tied = self._tied(page, links, None)
+            linked |= {each: links.get(each, set()) for each in tied}
+            if without is not None:
                 for record in page:
                     record.said = [each for each in record.said if each.number != without]
-            self._records.save([self._rework(record) for record in page])
-            self._records.delete(record.subject for record in page if not record.said)
+                kept = {record.subject: record.links for record in page if record.subject in links}
+                self._records.link(kept, replace=True)
+            self._save(page, tied)
+        self._rework_related(linked)
 
     def resume(self) -> None:
         """Find what an interrupted file has not played yet."""
@@ -94,35 +116,153 @@ class Changes:
         cursor = self._cursor or 0
         self.due = [due for due in self.due if due[0] <= cursor or not is_of_stay(due[2])]
 
-    def _rework(self, record: Record) -> tuple[str | None, ...]:
-        stored = record.timeline
-        person, timeline = self._timeline(record, stored)
-        told = self._split(stored)[0] if self._playing else stored
+    def _tied(
+        self, records: list[Record], links: dict[str, set[str]], crowded: set[str] | None
+    ) -> set[str]:
+        """The subjects whose timelines depend on other records, or on which others depend.
+
+        Where it is known that only `crowded` patients have stays that overlap, the others' rows
+        stand alone, and need not be read again.
+        """
+        visits = [record.subject for record in records if crowded is None and record.is_visit]
+        tied = {name for _, name in self._records.linked_to(visits)} if visits else set()
+        for record in records:
+            names = links.get(record.subject)
+            if any(type(each.fact) in _NEVER_ALONE for each in record.said) or (
+                names
+                and record.is_visit
+                and (
+                    crowded is None
+                    or len(names) > 1
+                    or not crowded.isdisjoint(names)
+                    or _is_fhir(record)
+                )
+            ):
+                tied.add(record.subject)
+        return tied
+
+    def _save(self, records: list[Record], tied: set[str]) -> None:
+        """Rework and store the records. Those that are `tied` keep their timelines for now."""
+        rows = []
+        for record in records:
+            stored = record.timeline
+            if record.subject in tied:
+                rows.append(record.row(None, stored))
+                continue
+            person, timeline = self._timeline(record, stored)
+            self._tell(record.subject, stored, timeline)
+            self._count(record, stored, timeline)
+            rows.append(record.row(person, timeline))
+        self._records.save(rows)
+        self._records.delete(r.subject for r in records if not r.said and r.subject not in tied)
+
+    def _rework_related(self, linked: dict[str, set[str]], bar: Progress = quietly) -> None:
+        """Rework these subjects and all that are linked to them, or were by the given names."""
+        changed: dict[str, tuple[list[Step], list[Step]]] = {}  # the timeline before, and now
+        waiting, subjects = set(linked), list(linked)
+        for start in bar(range(0, len(subjects), PAGE_RECORDS), "Joining visits") if linked else ():
+            page = waiting.intersection(subjects[start : start + PAGE_RECORDS])
+            records, placeholders = self._records.related(
+                page.union(*map(linked.__getitem__, page))
+            )
+            visits = RelatedVisits(records, placeholders, self._words)
+            self.overlaps += sum(not waiting.isdisjoint(pair) for pair in visits.overlaps)
+            rederived, rows = self._derive(records, visits), []
+            for subject, record in sorted(records.items()):
+                if not (record.is_visit or subject in waiting or subject in rederived):
+                    continue
+                stored, person = record.timeline, None
+                if record.is_visit:
+                    timeline = visits.timelines.get(subject, [])
+                else:
+                    person, timeline = self._timeline(record, stored)
+                if subject in waiting or (record.is_visit and record.said and timeline != stored):
+                    self._count(record, stored, timeline, visits)
+                if timeline != stored:
+                    changed[subject] = changed.get(subject, (stored, []))[0], timeline
+                if timeline != stored or subject in rederived:
+                    rows.append(record.row(person, timeline))
+            waiting.difference_update(records)
+            self._records.save(rows)
+            self._records.delete(subject for subject, each in records.items() if not each.said)
+        logged = self._take_back(changed)
+        for subject, (stored, timeline) in changed.items():
+            self._tell(subject, stored, timeline, logged.get(subject))
+
+    def _derive(self, records: dict[str, Record], visits: RelatedVisits) -> set[str]:
+        """Put the visits' derived facts in their records, and return the subjects that changed."""
+        wanted = [each for each, facts in visits.derived.items() if facts and each not in records]
+        for start in range(0, len(wanted), PAGE_RECORDS):
+            loaded = self._records.load(wanted[start : start + PAGE_RECORDS])
+            records |= {record.subject: record for record in loaded if record}
+        changed = {}
+        for subject, facts in visits.derived.items():
+            if (record := records.get(subject)) and record.said != record.stated + facts:
+                record.said = record.stated + facts
+                changed[subject] = record.links
+        if changed:
+            self._records.link(changed, replace=True)
+        return set(changed)
+
+    def _take_back(
+        self, changed: dict[str, tuple[list[Step], list[Step]]]
+    ) -> dict[str, list[Step]]:
+        """Drop what waits to be logged of these subjects, and return what the log has of them."""
+        if not changed:
+            return {}
+        queued = Counter(subject for _, subject, _ in self.due if subject in changed)
+        logged = {subject: changed[subject][0][:-count] for subject, count in queued.items()}
+        logged |= {subject: was for subject, was, _ in self.corrections if subject in changed}
+        if logged:
+            self.due = [each for each in self.due if each[1] not in logged]
+            self.corrections = [each for each in self.corrections if each[0] not in logged]
+        return logged
+
+    def _tell(
+        self, subject: str, stored: list[Step], timeline: list[Step], told: list[Step] | None = None
+    ) -> None:
+        """Queue the events or the correction that lead from what was `told` to a timeline."""
+        if told is None:
+            told = self._split(stored)[0] if self._playing else stored
         if timeline[: len(told)] == told:
-            self._queue(record.subject, timeline[len(told) :])
+            self._queue(subject, timeline[len(told) :])
         else:
             now, later = self._split(timeline)
-            self.corrections.append((record.subject, told, now))
-            self._queue(record.subject, later)
+            self.corrections.append((subject, told, now))
+            self._queue(subject, later)
         if timeline != stored:
             self.recount.replace(stored, timeline)
+
+    def _count(
+        self,
+        record: Record,
+        stored: list[Step],
+        timeline: list[Step],
+        visits: RelatedVisits | None = None,
+    ) -> None:
+        if timeline != stored:
             self.tally["changed" if stored else "new"] += 1
         elif timeline:
             self.tally["known"] += 1
-        elif record.said and isinstance(record.said[0].fact, kinds.Merge):
+        elif _is_merger(record):
             self.tally["new"] += 1
-        elif record.said:
+        elif record.said and visits and record.is_visit:
+            self.left_out[visits.why_no_stay(record.subject)] += 1
+        elif record.said and not isinstance(record.said[0].fact, kinds.Merge):
             self.left_out[self._why_nothing(record)] += 1
-        return record.row(person, timeline)
 
     def _timeline(self, record: Record, stored: list[Step]) -> tuple[str | None, list[Step]]:
-        """The person by whom the record is found, if any, and its steps."""
+        """The person by whom the record is found, if any, and its steps by its own facts."""
         said, words = record.said, self._words
         first = said[0].fact if said else None
         if first is None or isinstance(first, kinds.Merge):
-            return (first.patient if first else None), []
+            return None, []
+        if isinstance(first, kinds.EmergencyAttendance):
+            return None, emergency_steps(said, words)
+        if isinstance(first, kinds.AdmissionBooking):
+            return None, booking_steps(said, words)
         if isinstance(first, kinds.Appointment):
-            fact = settled(said)[0]
+            fact = settled(said, words)[0]
             earlier = self._earlier(fact, stored)
             return fact.patient, appointment_steps(said, earlier, words, self._timetable)
         if isinstance(first, kinds.Listing):
@@ -141,7 +281,13 @@ class Changes:
     def _why_nothing(self, record: Record) -> str:
         first = record.said[0].fact
         if isinstance(first, kinds.Appointment):
-            return "entered in error, or its provider is excluded (intake.providers)"
+            return (
+                "entered in error, without a slot, or its provider is excluded (intake.providers)"
+            )
+        if isinstance(first, kinds.EmergencyAttendance):
+            return "entered in error, or has not left the emergency department after a week"
+        if isinstance(first, kinds.AdmissionBooking):
+            return "entered in error"
         if isinstance(first, kinds.Listing):
             return "gone from the list without an outcome"
         return why_no_stay(record.said, self._words)
@@ -161,41 +307,10 @@ def is_of_stay(data: Payload) -> bool:
     return data.TYPE.startswith("ward.")
 
 
-def _add(record: Record, facts: list[Personal], number: int, known_at: int) -> bool:
-    """Add what the record does not hold yet. False if that is nothing."""
-    held = [each.fact for each in record.said]
-    if not held and len(facts) == 1:
-        new = facts
-    elif _is_message(facts[0]):
-        known = set(held)
-        new = [fact for fact in dict.fromkeys(facts) if fact not in known]
-    else:  # rows say something new unless they repeat the last rows of their kind
-        types = {kinds.Absence, *map(type, facts)}
-        repeats = [each for each in held if type(each) in types][-len(facts) :] == facts
-        new = [] if repeats and not isinstance(facts[0], kinds.Sighting) else facts
-    record.said += [StoredFact(number, getattr(f, "recorded", None) or known_at, f) for f in new]
-    if len(record.said) > 1:
-        record.said = _without_old_updates(record.said)
-    if len(record.said) > MAX_FACTS_OF_A_SUBJECT:
-        raise Refusal(
-            "oversized",
-            f"one visit or appointment has over {MAX_FACTS_OF_A_SUBJECT:,} rows or messages: "
-            "check which field identifies it",
-        )
-    return bool(new) and [each.fact for each in record.said] != held
+def _is_merger(record: Record) -> bool:
+    """Whether it joins two patients' records, and does not only give a FHIR Patient's number."""
+    return any(type(fact) is kinds.Merge and fact.kind != "fhir" for _, _, fact in record.said)
 
 
-def _without_old_updates(said: list[StoredFact]) -> list[StoredFact]:
-    """A long stay gets thousands of updates that differ only in their own time."""
-    kept: dict[object, StoredFact] = {}
-    for index, each in enumerate(said):
-        key: object = index
-        if isinstance(fact := each.fact, kinds.Movement) and fact.kind == "update":
-            key = each.number, fact._replace(at=0, recorded=0)
-        if key not in kept or each.known_at > kept[key].known_at:
-            kept[key] = each
-    return list(kept.values())
-
-
-def _is_message(fact: Personal) -> bool:
-    return isinstance(fact, kinds.Merge) or getattr(fact, "recorded", None) is not None
+def _is_fhir(record: Record) -> bool:
+    return any(getattr(each.fact, "resource", None) for each in record.said)

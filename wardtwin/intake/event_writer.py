@@ -130,7 +130,7 @@ class EventWriter:
             before = self._bell if rings else last + 1
             while due and due[-1][0] < before:
                 at, subject, data = due.pop()
-                if bulk and is_of_stay(data):
+                if bulk and data.TYPE.startswith(("ward.", "emergency.", "booking.")):
                     bulk.record(at, subject, data)
                 elif isinstance(data, InSession):
                     self._record_in_session(at, subject, data)

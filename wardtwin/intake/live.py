@@ -67,7 +67,12 @@ class Live(StoppedWorld):
             raise Refusal("forbidden", f"a feed reports what it hears as {Reported.TYPE}")
         transaction, wall = self._open_desk(), self._now()
         movements = [_not_ahead(each, int(wall)) for each in report.movements]
-        facts: list[Personal] = [*movements, *report.appointments, *report.merges]
+        facts: list[Personal] = [
+            *movements,
+            *report.appointments,
+            *report.merges,
+            *report.renumberings,
+        ]
         times = [m.at for m in movements] + [a.recorded for a in report.appointments if a.recorded]
         transaction.require_key(report.key_id)
         strangers = transaction.meet(words_in(facts))

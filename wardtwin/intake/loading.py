@@ -49,6 +49,7 @@ class ImportResult(BaseModel):
     bed_list: bool = False
     restated_days: int = 0
     too_long: int = 0
+    overlaps: int = 0  # stays that began while their patient was in another
     new_words: list[tuple[WordKind, str]] = []
     found: dict[str, int] = {}  # by a reconciliation, in the list that was made at `as_of`
     as_of: datetime | None = None
@@ -83,7 +84,9 @@ class Loading:
     def learn(self, parts: Sequence[Part]) -> Changes:
         """Store the facts of one import, and return what follows from them for the log."""
         transaction, outcome, self._parts = self.transaction, self.outcome, parts
-        strangers = transaction.meet(words_in([fact for part in parts for fact in part.facts]))
+        words = words_in([fact for part in parts for fact in part.facts])
+        strangers = transaction.meet(words)
+        outcome.remarks += transaction.words.not_understood(words)
         outcome.new_words = [] if self._is_first else strangers
         number = max((each.number for each in transaction.sources.imports), default=0) + 1
         changes, spans = transaction.changes(), transaction.spans
@@ -250,6 +253,7 @@ class Loading:
         outcome, tally = self.outcome, changes.tally
         outcome.new, outcome.changed, outcome.known = itemgetter("new", "changed", "known")(tally)
         outcome.left_out = dict(changes.left_out.most_common())
+        outcome.overlaps = changes.overlaps
 
     def _configure(self, begins_at: int) -> None:
         configure(

@@ -11,6 +11,8 @@ _ADVICE: dict[WordKind, str] = {
     "classes": "Whether a patient of each class is in a bed.",
     "routes": "emergency, elective, waitlist or other.",
     "providers": "The name of each provider in [clinic.providers], or false to leave one out.",
+    "specialties": "The name of each specialty. Give several one name to group them, or false.",
+    "statuses": "booked, arrived, seen, no_show, cancelled, entered_in_error or waitlisted.",
 }
 
 
@@ -34,6 +36,7 @@ def starter_text(site: Site, words: Words, *, has_classes: bool) -> str:
             listed.add(word.casefold())
             meaning = tomlkit.item(_meaning(vocabulary, kind, word, has_classes) or False)
             doubt = ": is this a bed?" if kind == "locations" and SELDOM_A_BED.search(word) else ""
+            doubt += "" if vocabulary.understands(kind, word) else ": not understood"
             table.add(word, meaning.comment(f"{count:,}{doubt}"))
         if listed:
             section.add(kind, table)
@@ -51,3 +54,7 @@ def _meaning(words: Vocabulary, kind: WordKind, word: str, has_classes: bool) ->
             return words.route(word)
         case "providers":
             return words.provider(word)
+        case "specialties":
+            return words.specialty(word)
+        case "statuses":
+            return words.status(word) or "booked"

@@ -46,6 +46,11 @@ def outcome_lines(outcome: ImportResult) -> Iterator[str]:
     yield from outcome.remarks
     if outcome.restated_days:
         yield f"The census of {_count(outcome.restated_days, 'past day')} was restated."
+    if outcome.overlaps:
+        yield (
+            f"{_count(outcome.overlaps, 'overlap')} between stays of one patient, who is counted "
+            "once, in the later stay's bed."
+        )
     if outcome.too_long:
         yield (
             f"Implausibly long, and kept out of fits: {_count(outcome.too_long, 'open stay')}. "

@@ -39,6 +39,10 @@ KINDS: "dict[ImportKind, Kind]" = {
     "transfers": Kind(
         "stays:read_transfers", "Load the locations that each stay passed through.", "stay"
     ),
+    "emergency": Kind(
+        "emergency:read_emergency", "Load visits to the emergency department.", "visit"
+    ),
+    "bookings": Kind("bookings:read_bookings", "Load planned admissions.", "booking"),
     "appointments": Kind(
         "appointments:read_appointments",
         "Load a clinic's appointments and walk-ins.",

@@ -22,7 +22,12 @@ UNIT = (
     "ward unit_name ward_name ward_code care_unit nursing_unit current_ward admitting_ward "
     "location department dept"
 )
-_VISIT = (
+SPECIALTY = (
+    "speciality specialty_name specialty_code treatment_specialty treatment_function "
+    "treatment_function_code main_specialty main_specialty_code admitting_specialty "
+    "hospital_service service"
+)
+VISIT = (
     "visit_number visit_no visit_id visit hadm_id stay_id admission_id admission_number "
     "admission_no encounter_id encounter_number encounter csn pat_enc_csn_id spell_id "
     "spell_number spell_no hospital_provider_spell_number episode_id account_number stay id"
@@ -32,13 +37,14 @@ DISCHARGED = dated("discharged", "discharge disch dis separation", "dod")
 STAYS = Layout(
     "stays",
     {
-        "id": _VISIT,
+        "id": VISIT,
         **dated("admitted", "admission admit adm start", "doa"),
         **dated("discharged", "discharge disch dis separation end", "dod"),
         "unit": UNIT,
         "route": "admission_type admit_type admission_method admission_route type_of_admission "
         "type_of_admission_emergency_opd urgency",
         "class": "patient_class patient_classification encounter_class patient_type",
+        "specialty": SPECIALTY,
         "patient": PATIENT,
     },
     required=("admitted",),
@@ -46,17 +52,18 @@ STAYS = Layout(
 TRANSFERS = Layout(
     "transfers",
     {
-        "id": _VISIT,
+        "id": VISIT,
         **dated("entered", "in transfer_in ward_start start from transfer moved"),
         **dated("left", "out transfer_out ward_end end to exit"),
         "unit": f"to_ward to_unit {UNIT}",
+        "specialty": SPECIALTY,
         "patient": PATIENT,
     },
     required=("id", "entered", "unit"),
 )
 BED_LIST = Layout(
     "bed_list",
-    {"id": _VISIT, **ADMITTED, **DISCHARGED, "unit": UNIT, "patient": PATIENT},
+    {"id": VISIT, **ADMITTED, **DISCHARGED, "unit": UNIT, "patient": PATIENT},
     required=("id",),
 )
 
@@ -83,10 +90,12 @@ def _stays(table: Table) -> Iterator[Keyed[Stay]]:
     patients = table.pseudonyms("patient", "patient")
     visits = table.subjects("visit", starts, patients, routes)
     spans = table.spans("admitted", starts, "discharged", ends)
-    for row, visit, start, span, unit, route, kind, patient in table.sound(
-        visits, starts, spans, units, routes, classes, patients
+    for row, visit, start, (came, left), unit, route, kind, patient, specialty in table.sound(
+        visits, starts, spans, units, routes, classes, patients, table.labels("specialty")
     ):
-        yield row, visit, Stay(visit, span[0], span[1], unit, route, kind, patient, not start.timed)
+        untimed = not start.timed
+        stay = Stay(visit, came, left, unit, route, kind, patient, untimed, (), False, specialty)
+        yield row, visit, stay
 
 
 def _require_no_deaths(table: Table) -> None:
@@ -119,11 +128,12 @@ def _placements(table: Table) -> Iterator[Keyed[Placement]]:
     table.require("entered", starts)
     spans = table.spans("entered", starts, "left", ends)
     visits, patients = table.pseudonyms("id", "visit"), table.pseudonyms("patient", "patient")
-    for row, visit, span, unit, patient in table.sound(
-        visits, spans, table.labels("unit"), patients
+    for row, visit, (entered, left), unit, patient, specialty in table.sound(
+        visits, spans, table.labels("unit"), patients, table.labels("specialty")
     ):
         if visit and unit:
-            yield row, (visit, span[0], unit), Placement(visit, span[0], span[1], unit, patient)
+            placement = Placement(visit, entered, left, unit, patient, specialty)
+            yield row, (visit, entered, unit), placement
         else:
             table.left_out["no unit" if visit else "no visit number"] += 1
 

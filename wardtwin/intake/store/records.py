@@ -1,12 +1,13 @@
 """Intake's tables. They share the log's file, so facts and events commit together."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from hashlib import sha256
 from typing import NamedTuple
 
 from pydantic_core import to_json
 
+from bus_schemas.messages import facts as kinds
 from bus_schemas.messages.envelope import PAYLOADS, Payload
 from bus_schemas.messages.facts import Personal
 from bus_schemas.stored_facts import fact_from, stored_name, stored_values
@@ -14,12 +15,34 @@ from replay.log.database import Damaged, Database
 
 TABLES = {
     "intake_records": "subject TEXT PRIMARY KEY, person TEXT, facts TEXT, timeline TEXT",
+    "intake_links": "subject TEXT, name TEXT, PRIMARY KEY (subject, name)",
     "intake_forgotten": "digest INTEGER PRIMARY KEY",
     "intake_days": "day TEXT PRIMARY KEY, counted TEXT, told TEXT",
     "intake_cohorts": "day TEXT, nights INTEGER, stays INTEGER, PRIMARY KEY (day, nights)",
     "intake_figures": "import INTEGER, kind TEXT, day TEXT, location TEXT, figure REAL",
     "intake_sessions": "closed TEXT PRIMARY KEY",
     "intake_notes": "key TEXT PRIMARY KEY, value TEXT",
+}
+MAX_LINKED = 200  # a number that more records name is a placeholder, and links none of them
+_AMONG = "IN (SELECT value FROM json_each(?))"
+_NO_VISITS = (
+    kinds.Appointment,
+    kinds.Listing,
+    kinds.Merge,
+    kinds.EmergencyAttendance,
+    kinds.AdmissionBooking,
+)
+# The fields by which a fact ties its record to others.
+_LINKS: dict[type, tuple[str, ...]] = {
+    kinds.Stay: ("patient", "resource", "part_of"),
+    kinds.Placement: ("patient",),
+    kinds.Sighting: ("patient",),
+    kinds.Movement: ("patient", "account"),
+    kinds.Renumbering: ("visit",),
+    kinds.Merge: ("patient",),
+    kinds.Appointment: ("resource",),
+    kinds.EmergencyAttendance: ("resource",),
+    kinds.AdmissionBooking: ("visit", "resource"),
 }
 _IS_MERGE = "json_extract(facts, '$[0][2]') = 'merge'"
 
@@ -28,8 +51,10 @@ Step = tuple[int, Payload]
 
 def create_tables(db: Database) -> None:
     for table, columns in TABLES.items():
-        db.run(f"CREATE TABLE IF NOT EXISTS {table} ({columns})")
+        kind = " WITHOUT ROWID" * (table == "intake_links")
+        db.run(f"CREATE TABLE IF NOT EXISTS {table} ({columns}){kind}")
     db.run("CREATE INDEX IF NOT EXISTS people ON intake_records (person) WHERE person IS NOT NULL")
+    db.run("CREATE INDEX IF NOT EXISTS linked ON intake_links (name)")
 
 
 def has_tables(db: Database) -> bool:
@@ -70,6 +95,30 @@ class Record:
     def has_events(self) -> bool:
         return self._timeline not in (None, "[]")
 
+    @property
+    def is_visit(self) -> bool:
+        """Whether it tells of a stay, or has been emptied, and is none of the other kinds."""
+        return not (self.said and isinstance(self.said[0].fact, _NO_VISITS))
+
+    @property
+    def stated(self) -> list[StoredFact]:
+        """The facts that a source gave, without those derived from its visit."""
+        return [each for each in self.said if not getattr(each.fact, "derived", False)]
+
+    @property
+    def links(self) -> set[str]:
+        """The patients, accounts, visits and resources through which it bears on other records."""
+        names: set[str] = set()
+        for _, _, fact in self.said:
+            if type(fact) is kinds.Listing:
+                return set()
+            for field in _LINKS.get(type(fact), ()):
+                if name := getattr(fact, field):
+                    names.add(name)
+            if type(fact) is kinds.EmergencyAttendance and fact.derived and fact.visit:
+                names.add(fact.visit)
+        return names
+
     def row(self, person: str | None, timeline: Sequence[Step]) -> tuple[str | None, ...]:
         facts = to_json(
             [(n, at, stored_name(type(fact)), stored_values(fact)) for n, at, fact in self.said]
@@ -79,7 +128,7 @@ class Record:
 
 
 class Records:
-    """The records of all subjects. `person` is the patient of an appointment or of a merger.
+    """The records of all subjects. `person` is the patient of an appointment.
 
     Only a holder of the log's sequencer may use them, since that migrates an earlier format.
     """
@@ -111,7 +160,42 @@ class Records:
         self._db.run_each("INSERT OR REPLACE INTO intake_records VALUES (?, ?, ?, ?)", rows)
 
     def delete(self, subjects: Iterable[str]) -> None:
-        self._db.run_each("DELETE FROM intake_records WHERE subject = ?", zip(subjects))
+        rows = list(zip(subjects))
+        for table in ("intake_records", "intake_links"):
+            self._db.run_each(f"DELETE FROM {table} WHERE subject = ?", rows)
+
+    def has_links(self) -> bool:
+        return bool(self._db.value("SELECT 1 FROM intake_links LIMIT 1"))
+
+    def link(self, links: Mapping[str, Set[str]], *, replace: bool) -> None:
+        """Store each subject's links, with or without `replace`-ing those that it had."""
+        if replace:
+            self._db.run(f"DELETE FROM intake_links WHERE subject {_AMONG}", _listed(links))
+        rows = [(subject, name) for subject, names in links.items() for name in names]
+        self._db.run_each("INSERT OR IGNORE INTO intake_links VALUES (?, ?)", rows)
+
+    def linked_to(self, names: Iterable[str]) -> list[tuple[str, str]]:
+        """Each subject that links to one of the names, with that name."""
+        query = f"SELECT subject, name FROM intake_links WHERE name {_AMONG}"
+        return list(self._db.rows(query, _listed(names)))
+
+    def related(self, names: Iterable[str]) -> tuple[dict[str, Record], set[str]]:
+        """All records that links lead to from these names, and the placeholders met on the way."""
+        found: dict[str, Record] = {}
+        seen, placeholders, new = set(names), set[str](), set(names)
+        while new:
+            rows = self._db.rows(
+                "SELECT value FROM json_each(?) WHERE EXISTS "
+                "(SELECT 1 FROM intake_links WHERE name = value LIMIT 1 OFFSET ?)",
+                *(_listed(new), MAX_LINKED),
+            )
+            placeholders.update(name for (name,) in rows)
+            records = self._where(f"subject {_AMONG}", _listed(new))
+            found |= {record.subject: record for record in records}
+            new = {subject for subject, _ in self.linked_to(new - placeholders)}
+            new = new.union(*(record.links for record in records)) - seen
+            seen |= new
+        return found, placeholders
 
     def forget(self, subjects: Collection[str]) -> None:
         """Delete records for good.
@@ -131,25 +215,26 @@ class Records:
         idle = self._where(f"timeline = '[]' AND NOT {_IS_MERGE}")
         return {each.subject for each in idle if max(s.known_at for s in each.said) < instant}
 
-    def aliases(self, patient: str) -> set[str]:
-        """The patient, and all whom mergers have made the same person."""
-        rows = self._db.rows(
-            f"""WITH RECURSIVE same(patient) AS (
-                SELECT ?
-                UNION SELECT person FROM intake_records JOIN same ON subject = patient
-                UNION SELECT subject FROM intake_records JOIN same ON person = patient
-                    WHERE {_IS_MERGE}
-            ) SELECT patient FROM same WHERE patient IS NOT NULL""",
-            patient,
-        )
-        return {alias for (alias,) in rows}
+    def merges(self, patient: str | None = None) -> list[StoredFact]:
+        """All that was said of mergers, or of those that lead from a patient's number."""
+        if patient is None:
+            return [each for record in self._where(_IS_MERGE) for each in record.said]
+        said, seen, new = list[StoredFact](), {patient}, {patient}
+        while new:
+            linked = f"SELECT subject FROM intake_links WHERE name {_AMONG}"
+            among = f"subject IN (SELECT value FROM json_each(?) UNION {linked})"
+            records = self._where(f"{among} AND {_IS_MERGE}", _listed(new), _listed(new))
+            said += [each for record in records for each in record.said]
+            new = {name for record in records for name in (record.subject, *record.links)} - seen
+            seen |= new
+        return said
 
     def of_person(self, patient: str) -> list[Record]:
         return self._where("person = ?", patient)
 
-    def mentioning(self, patient: str) -> set[str]:
-        rows = self._db.rows("SELECT subject FROM intake_records WHERE instr(facts, ?)", patient)
-        return {subject for (subject,) in rows}
+    def mentioning(self, pseudonym: str) -> list[Record]:
+        """The records whose facts hold a pseudonym. This reads them all."""
+        return self._where("instr(facts, ?)", pseudonym)
 
     def _where(self, condition: str, *values: object) -> list[Record]:
         query = f"SELECT subject, facts, timeline FROM intake_records WHERE {condition}"
@@ -161,6 +246,10 @@ class Records:
 
 def _json(data: Payload) -> str:
     return data.__pydantic_serializer__.to_json(data, exclude_none=True).decode()
+
+
+def _listed(names: Iterable[str]) -> str:
+    return json.dumps(list(names))
 
 
 def _digest(subject: str) -> int:

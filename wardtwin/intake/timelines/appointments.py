@@ -13,13 +13,21 @@ from wardtwin.intake.timelines.vocabulary import Vocabulary
 _PROGRESS: tuple[Attendance, ...] = get_args(Attendance)
 
 
-def settled(said: Sequence[StoredFact]) -> tuple[Appointment, int | None]:
+def with_status(fact: Appointment, words: Vocabulary) -> Appointment:
+    """The fact with the status that its own word means. One on a waitlist has given up its slot."""
+    status = words.status(fact.status_word) if fact.status_word else None
+    return (
+        fact._replace(status="cancelled" if status == "waitlisted" else status) if status else fact
+    )
+
+
+def settled(said: Sequence[StoredFact], words: Vocabulary) -> tuple[Appointment, int | None]:
     """The appointment with all of its known times, and when it was accepted after arriving.
 
     Its `recorded` is when it got its status, or else when its row was written.
     """
     told = [
-        (fact.recorded or known_at, fact)
+        (fact.recorded or known_at, with_status(fact, words))
         for _, known_at, fact in said
         if isinstance(fact, Appointment)
     ]
@@ -29,6 +37,8 @@ def settled(said: Sequence[StoredFact]) -> tuple[Appointment, int | None]:
     booked = now.booked or (now.recorded if now.status == "booked" else None)
     accepted = None
     for _, fact in told:
+        if fact.undated and not now.undated:
+            fact = fact._replace(starts=now.starts, dates_only=now.dates_only, undated=False)
         under_way = now.status in ("arrived", "seen") and (now.walk_in or fact.starts == now.starts)
         if fact.recorded and under_way and fact.status == "booked":
             accepted = accepted or (fact.recorded if now.status == "arrived" else None)
@@ -60,9 +70,12 @@ def appointment_steps(
     said: Sequence[StoredFact], earlier: dict[str, float], words: Vocabulary, timetable: Timetable
 ) -> list[Step]:
     """`earlier` holds the traits that come from the patient's other appointments."""
-    fact, accepted = settled(said)
+    fact, accepted = settled(said, words)
+    statuses = {words.status(getattr(each.fact, "status_word", "")) for each in said}
     provider = words.provider(fact.provider)
-    if provider is None or fact.status == "entered_in_error":
+    if provider is None or fact.status == "entered_in_error" or fact.undated:
+        return []
+    if "waitlisted" in statuses and not any(_holds_a_slot(each.fact, words) for each in said):
         return []
     came = fact.arrived or min(fact.seen or fact.starts, fact.starts)
     if fact.dates_only:
@@ -102,6 +115,10 @@ def appointment_steps(
         visit = events.VisitStarted(slot=timetable.slot(starts, seen), kind=kind, **where)
         steps.append((seen, visit))
     return _never_back(steps)
+
+
+def _holds_a_slot(fact: object, words: Vocabulary) -> bool:
+    return isinstance(fact, Appointment) and with_status(fact, words).status != "cancelled"
 
 
 def _never_back(steps: list[Step]) -> list[Step]:

@@ -1,66 +1,75 @@
 """A stay's timeline, worked out from all that was said of its visit."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from operator import attrgetter
 
 from bus_schemas.messages.envelope import Payload
 from bus_schemas.messages.facts import Absence, Movement, Placement, Sighting, Stay
-from bus_schemas.messages.intake import Doubted
-from bus_schemas.messages.wards import Admitted, Discharged, Transferred
 from wardtwin.intake.store.records import Step, StoredFact
-from wardtwin.intake.timelines.cancellations import NEVER, StandingMessages, standing
+from wardtwin.intake.timelines.cancellations import NEVER, StandingMessages, standing, turn
+from wardtwin.intake.timelines.stops import Course, Stop, steps_of
+from wardtwin.intake.timelines.ties import moves_in_order
 from wardtwin.intake.timelines.vocabulary import Vocabulary
 
-# An extract repeats a few of these a million times, and all wait in memory to be logged.
-_admitted, _transferred, _discharged = map(lru_cache(4096), (Admitted, Transferred, Discharged))
-
-
-class Stop(NamedTuple):
-    """A turn in a visit. A location or a class that it does not give stays as it was."""
-
-    at: int
-    kind: Literal["begins", "moves", "ends", "ends at a guess"]
-    location: str = ""
-    bed: str = ""
-    patient_class: str | None = None
+_OF_A_PLAN = ("pre_admit", "cancel_pre_admit")
+_NO_CLASS = ("", "N", "U")  # "not applicable" and "unknown" in HL7's table 0004
 
 
 def stay_steps(said: Sequence[StoredFact], words: Vocabulary) -> list[Step]:
-    """The result does not depend on the order of the messages, nor on repeats."""
+    """The visit's events. Repeats change nothing, and the order of arrival only breaks ties."""
     if len(said) == 1 and type(only := said[0].fact) is Stay and not only.cancelled:
-        return _plain(only, words) or _steps(list(_row_stops(only)), only.route, words)
-    valid = standing(each.fact for each in said if isinstance(each.fact, Movement))
-    said = [each for each in said if each.known_at > valid.voided_at]
-    row = _row(said, valid.reopened_at)
+        return _plain(only, words) or steps_of(list(_row_stops(only)), only.route, words)
+    course = course_of(said, words)
+    return steps_of(course.stops, course.route, words)
+
+
+def course_of(said: Sequence[StoredFact], words: Vocabulary) -> Course:
+    """The visit's stops, in and out of beds, after all cancellations and corrections."""
+    heard = [each.fact for each in said if isinstance(each.fact, Movement)]
+    row, plans = _row(said, NEVER, words), []
+    known_at = max((each.known_at for each in said), default=NEVER)
+    valid = StandingMessages([], NEVER, NEVER)
+    if heard:
+        valid = standing(heard, row.discharged if row else None)
+        said = [each for each in said if each.known_at > valid.voided_at]
+        row = _row(said, valid.reopened_at, words)
+    if any(each.kind in _OF_A_PLAN for each in heard):
+        admits = [each.at for each in heard if each.kind == "admit"]
+        kinds = (*_OF_A_PLAN, "update", "delete", *(() if admits else ["cancel_admit"]))
+        plans = sorted((each for each in heard if each.kind in kinds), key=turn)
     if row and row.cancelled:
-        return []
-    stops = _moves(valid, row, _placements(said))
-    stops += _ends(valid, stops, row, _placements(said))
+        return Course([], "", row, [], plans, known_at)
+    placements = _placements(said)
+    stops = _moves(valid, row, placements, is_planned=bool(plans))
+    stops += _updates(valid.messages, row, words)
+    stops += _ends(valid, stops, row, placements, said)
     routes = [each.route for each in valid.messages if each.kind in ("admit", "reclass", "update")]
     others = [each.route for each in valid.messages]
     route = next(filter(None, [*reversed(routes), row.route if row else "", *others]), "")
-    return _steps(_reconciled(_in_order(stops), said), route, words)
+    return Course(_reconciled(_in_order(stops), said), route, row, valid.messages, plans, known_at)
 
 
 def why_no_stay(said: Sequence[StoredFact], words: Vocabulary) -> str:
     """Why a visit that has no timeline was never in a bed."""
-    facts = [each.fact for each in said if isinstance(each.fact, Stay | Movement)]
-    if any(f.cancelled if isinstance(f, Stay) else f.kind == "cancel_admit" for f in facts):
-        return "cancelled"
-    if classes := [each.patient_class for each in facts if not words.is_bed(each.patient_class)]:
+    course, kinds = course_of(said, words), {getattr(each.fact, "kind", "") for each in said}
+    if classes := [c for stop in course.stops if not words.is_bed(c := stop.patient_class or "")]:
         return f"class {classes[0]} does not count as in a bed (intake.classes)"
-    if facts and all(isinstance(f, Movement) and f.kind in ("update", "pre_admit") for f in facts):
-        return "not admitted yet"
-    return "no location counts as a bed (intake.locations)"
+    if any(stop.kind == "begins" for stop in course.stops):
+        return "no location counts as a bed (intake.locations)"
+    if "delete" in kinds:
+        return "deleted"
+    if course.row or kinds & {"cancel_admit", "cancel_pre_admit"}:
+        return "cancelled"
+    return "not admitted yet"
 
 
 def _plain(row: Stay, words: Vocabulary) -> list[Step]:
     """The steps of a stay in one place, which is most of an extract, from a cache."""
     if row.moves:
         return []
-    events = _plain_events(row.location, row.patient_class, row.route, words)
+    events = _plain_events(row.location, row.patient_class, row.route, row.specialty, words)
     if row.discharged is None or not events:
         return [(row.admitted, data) for data in events[:1]]
     return [(row.admitted, events[0]), (row.discharged, events[1])]
@@ -68,28 +77,41 @@ def _plain(row: Stay, words: Vocabulary) -> list[Step]:
 
 @lru_cache(4096)
 def _plain_events(
-    location: str, patient_class: str, route: str, words: Vocabulary
+    location: str, patient_class: str, route: str, specialty: str, words: Vocabulary
 ) -> list[Payload]:
-    stops = [Stop(0, "begins", location, "", patient_class), Stop(1, "ends")]
-    return [data for _, data in _steps(stops, route, words)]
+    stops = [Stop(0, "begins", location, "", patient_class, specialty), Stop(1, "ends")]
+    return [data for _, data in steps_of(stops, route, words)]
 
 
-def _row(said: Sequence[StoredFact], reopened_at: int) -> Stay | None:
-    """The last row. An extract made before a discharge does not take that discharge back."""
-    row = None
+def _row(said: Sequence[StoredFact], reopened_at: int, words: Vocabulary) -> Stay | None:
+    """The last row. An extract made before a discharge does not take that discharge back.
+
+    Of several Encounters with one number, one that stands counts, and then one in a bed.
+    """
+    rows: dict[str | None, Stay] = {}
     for _, known_at, fact in said:
         if not isinstance(fact, Stay):
             continue
+        row = rows.pop(fact.resource, None)
+        if fact.resource is None:
+            row, rows = row or next(reversed(rows.values()), None), {}
+        elif words.is_bed(fact.patient_class):
+            row = rows.pop(None, row)
         if known_at <= reopened_at:
             fact = fact._replace(discharged=None)
         elif fact.discharged is None and row and (row.discharged or NEVER) > known_at:
             fact = fact._replace(discharged=row.discharged)
-        row = fact
-    return row
+        rows[fact.resource] = fact
+
+    def rank(row: Stay) -> tuple[bool, bool, bool]:
+        is_whole = row.part_of is None or row.part_of not in rows
+        return not row.cancelled, words.is_bed(row.patient_class), is_whole
+
+    return max(reversed(rows.values()), key=rank, default=None)
 
 
 def _row_stops(row: Stay) -> Iterator[Stop]:
-    yield Stop(row.admitted, "begins", row.location, "", row.patient_class)
+    yield Stop(row.admitted, "begins", row.location, "", row.patient_class, row.specialty)
     for at, location in sorted(row.moves):
         if row.discharged is None or at < row.discharged:
             yield Stop(max(at, row.admitted), "moves", location)
@@ -110,14 +132,12 @@ def _placements(said: Sequence[StoredFact]) -> list[Placement]:
     return kept
 
 
-def _moves(valid: StandingMessages, row: Stay | None, placements: list[Placement]) -> list[Stop]:
+def _moves(
+    valid: StandingMessages, row: Stay | None, placements: list[Placement], *, is_planned: bool
+) -> list[Stop]:
     """The visit's beginning and its moves. Messages count for more than rows."""
     messages = valid.messages
-    stops = [
-        Stop(m.at, "begins" if m.kind == "admit" else "moves", m.location, m.bed, m.patient_class)
-        for m in messages
-        if m.kind in ("admit", "transfer", "reclass")
-    ]
+    stops = list(map(_stop, moves_in_order(messages))) if messages else []
     if admits := [each for each in messages if each.kind == "admit"]:
         _correct_admission(stops, admits[-1], messages)
     elif row:
@@ -125,11 +145,39 @@ def _moves(valid: StandingMessages, row: Stay | None, placements: list[Placement
     elif placements:
         stops.append(Stop(placements[0].entered, "begins"))
     else:
-        stops += _implied_admission(valid)
+        stops += _implied_admission(messages, in_doubt=is_planned or valid.voided_at != NEVER)
     began = min((each.at for each in stops if each.kind == "begins"), default=NEVER)
-    stops += [Stop(each.entered, "moves", each.location) for each in placements]
-    stops.sort(key=lambda stop: stop.at)
-    return [stop._replace(at=max(stop.at, began)) for stop in stops]
+    stops += [Stop(p.entered, "moves", p.location, "", None, p.specialty) for p in placements]
+    stops.sort(key=attrgetter("at"))
+    return [stop if stop.at >= began else stop._replace(at=began) for stop in stops]
+
+
+def _stop(message: Movement) -> Stop:
+    patient_class = "" if message.patient_class in _NO_CLASS else message.patient_class
+    if message.kind == "admit":
+        stop = Stop(message.at, "begins", patient_class=message.patient_class)
+    else:
+        stop = Stop(message.at, "moves", patient_class=patient_class)
+    return stop._replace(location=message.location, bed=message.bed, specialty=message.specialty)
+
+
+def _updates(messages: list[Movement], row: Stay | None, words: Vocabulary) -> list[Stop]:
+    """An update that changes the class is also a move. One that changes the specialty is not."""
+    stops, since = [], NEVER
+    patient_class, specialty = (row.patient_class, row.specialty) if row else (None, "")
+    for each in messages:
+        if each.kind == "pre_admit":
+            continue
+        since, stop = max(since, each.at), _stop(each)
+        if each.kind == "update" and patient_class is not None:
+            was, now = patient_class, stop.patient_class or patient_class
+            if was != now and not (row and words.is_bed(was) and words.is_bed(now)):
+                stops.append(stop._replace(at=since))
+            elif each.specialty not in ("", specialty):
+                stops.append(Stop(since, "moves", specialty=each.specialty))
+        patient_class = stop.patient_class or patient_class or ""
+        specialty = each.specialty or specialty
+    return stops
 
 
 def _correct_admission(stops: list[Stop], admit: Movement, messages: list[Movement]) -> None:
@@ -154,39 +202,54 @@ def _states_admission(message: Movement) -> bool:
     return message.kind == "update" and NEVER < (message.admitted or NEVER) <= message.at
 
 
-def _implied_admission(valid: StandingMessages) -> list[Stop]:
+def _implied_admission(messages: list[Movement], *, in_doubt: bool) -> list[Stop]:
     """A visit that began before the feed did shows in its later messages.
 
     An update does not show that a visit took place which was only planned, or was cancelled.
     """
-    messages = valid.messages
     moves = [each for each in messages if each.kind in ("transfer", "reclass", "discharge")]
-    in_doubt = valid.voided_at != NEVER or any(each.kind == "pre_admit" for each in messages)
     updates = [] if in_doubt else list(filter(_states_admission, messages))
     first = min(moves, key=lambda each: each.at) if moves else next(reversed(updates), None)
     if first is None:
         return []
+    if not moves and any(each.patient_class != first.patient_class for each in updates):
+        first = updates[0]._replace(admitted=first.admitted)
+    stop = _stop(first._replace(kind="admit"))
     if first.kind == "reclass" or first.admitted is None or first.admitted >= first.at:
-        return [Stop(first.at, "begins", first.location, first.bed, first.patient_class)]
+        return [stop]
     if first.kind == "transfer" and first.prior_location:
-        return [Stop(first.admitted, "begins", first.prior_location, "", first.patient_class)]
-    return [Stop(first.admitted, "begins", first.location, first.bed, first.patient_class)]
+        stop = stop._replace(location=first.prior_location, bed="")
+    return [stop._replace(at=first.admitted)]
 
 
 def _ends(
-    valid: StandingMessages, stops: list[Stop], row: Stay | None, placements: list[Placement]
+    valid: StandingMessages,
+    stops: list[Stop],
+    row: Stay | None,
+    placements: list[Placement],
+    said: Sequence[StoredFact],
 ) -> list[Stop]:
-    """One discharge after each admission: the last to have been recorded."""
+    """One discharge after each admission: the last to have been recorded, unless it was cleared."""
     admissions = sorted(stop.at for stop in stops if stop.kind == "begins")
-    stated = [placements[-1].left] if placements and not row else []
-    stated += [row.discharged] if row else []
+    ends: dict[int, tuple[int, int]] = {}  # by admission: when it ended, and when that was known
+
+    def state(at: int | None, known_at: int) -> None:
+        if at is not None:
+            ends[max(1, bisect_left(admissions, at))] = at, known_at
+
+    if row or placements:
+        written = max(each.known_at for each in said if isinstance(each.fact, Stay | Placement))
+        state(row.discharged if row else placements[-1].left, written)
     for each in valid.messages:
         if each.kind == "discharge":
-            stated.append(each.at if each.discharged is None else min(each.at, each.discharged))
+            state(min(each.at, each.discharged or each.at), each.recorded)
+        elif each.clears_discharge:
+            current = max(1, bisect_right(admissions, each.at))
+            if each.kind == "update" and current in ends and ends[current][1] < each.recorded:
+                del ends[current]
         elif each.kind == "update" and each.recorded > valid.reopened_at:
-            stated.append(each.discharged if (each.discharged or NEVER) <= each.at else None)
-    ends = {max(1, bisect_left(admissions, at)): at for at in stated if at is not None}
-    return [Stop(max(at, admissions[0]), "ends") for at in ends.values()] if admissions else []
+            state(each.discharged if (each.discharged or NEVER) <= each.at else None, each.recorded)
+    return [Stop(max(at, admissions[0]), "ends") for at, _ in ends.values()] if admissions else []
 
 
 def _in_order(stops: list[Stop]) -> list[Stop]:
@@ -214,32 +277,3 @@ def _reconciled(stops: list[Stop], said: Sequence[StoredFact]) -> list[Stop]:
             since = known_at if before or fact.admitted is None else min(fact.admitted, known_at)
             stops = [*before, Stop(since, "begins", fact.location, "", ""), *after]
     return stops
-
-
-def _steps(stops: list[Stop], route: str, words: Vocabulary) -> list[Step]:
-    steps: list[Step] = []
-    present, location, bed, patient_class = False, "", "", None
-    unit, held_bed = None, ""
-    for index, stop in enumerate(stops, start=1):
-        present = stop.kind == "begins" or (present and stop.kind == "moves")
-        if stop.location and not words.keeps_bed(stop.location):
-            location, bed = stop.location, stop.bed
-        if stop.patient_class or patient_class is None:
-            patient_class = stop.patient_class
-        following = stops[index] if index < len(stops) else None
-        if present and following and following.at == stop.at and following.kind == "moves":
-            continue  # only the last place of an instant counts
-        wanted = words.bed_of(location, patient_class) if present else None
-        if wanted and not unit:
-            listed = words.waitlist_class(patient_class) if patient_class else None
-            way = words.route(route)
-            admitted = _admitted(unit=wanted, route=way, patient_class=listed, bed=bed or None)
-            steps.append((stop.at, admitted))
-        elif unit and not wanted:
-            steps.append((stop.at, _discharged(unit=unit)))
-            if stop.kind == "ends at a guess":
-                steps.append((stop.at, Doubted(reason="estimated")))
-        elif wanted and (wanted != unit or (bed and bed != held_bed)):
-            steps.append((stop.at, _transferred(unit=wanted, bed=bed or None)))
-        unit, held_bed = wanted, bed
-    return steps

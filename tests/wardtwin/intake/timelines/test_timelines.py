@@ -11,6 +11,7 @@ from tests.support.logs import events
 from tests.support.reading import at
 from tests.support.real_data import census, live, site, state, timelines
 from wardtwin.home import Home
+from wardtwin.intake.new_facts import KEPT_WHOLE
 from wardtwin.intake.store.records import Records
 
 
@@ -146,10 +147,13 @@ def test_any_order_gives_the_same_beds_census_and_flows(tmp_path, seed):
 
 
 def test_routine_updates_do_not_pile_up(home):
-    updates = [said("update", f"02T{hour:02}:00", admitted="01T10:00") for hour in (3, 9, 5, 1)]
+    updates = [
+        said("update", f"02T{n % 24:02}:{n // 24:02}", admitted="01T10:00") for n in range(120)
+    ]
     with live(home, site()) as feed:
         for fact in (ADMIT, *updates):
             feed.send(fact)
     with home.log() as log:
         (record,) = Records(log.db).load([ADMIT.visit])
-    assert [each.fact for each in record.said] == [ADMIT, updates[1]]
+    kept = [each.fact for each in record.said]
+    assert len(kept) <= KEPT_WHOLE and {ADMIT, updates[0], updates[-1]} <= set(kept)

@@ -1,0 +1,60 @@
+"""FHIR Encounters that are part of another, as moves within that one's stay."""
+
+from bus_schemas.messages.facts import Placement, Stay
+from wardtwin.intake.store.records import StoredFact
+from wardtwin.intake.timelines.numbers import Visits
+from wardtwin.intake.timelines.vocabulary import Vocabulary
+
+MAX_DEPTH = 10
+
+
+def join_parts(visits: Visits, words: Vocabulary) -> set[str]:
+    """Move each part in a bed into the stay above it, and return the visits that were parts.
+
+    An admission that is part of an emergency visit is a stay of its own. So is a baby's that is
+    part of the mother's, which shows in another patient and a parent with a location of its own.
+    """
+    latest = {
+        fact.resource: (visit, StoredFact(number, known_at, fact), fact)
+        for visit, said in visits.items()
+        for number, known_at, fact in said
+        if isinstance(fact, Stay) and fact.resource
+    }
+    in_bed = {
+        resource: row
+        for resource, (_, _, row) in latest.items()
+        if not row.cancelled and words.is_bed(row.patient_class)
+    }
+    parts: dict[str, list[str]] = {}
+    for resource, row in in_bed.items():
+        top = resource
+        for _ in range(MAX_DEPTH):
+            above = in_bed.get(in_bed[top].part_of or "")
+            if not above or (above.location and above.patient != row.patient):
+                break
+            top = str(above.resource)
+        else:  # a circle
+            continue
+        if top != resource:
+            parts.setdefault(top, []).append(resource)
+    joined = set()
+    for top, resources in parts.items():
+        visit, said, whole = latest[top]
+        rows = sorted((in_bed[each] for each in resources), key=lambda row: row.admitted)
+        visits[visit] += [said._replace(fact=each) for each in _placements(whole, rows)]
+        joined |= {latest[each][0] for each in resources} - {visit}
+    return joined
+
+
+def _placements(whole: Stay, parts: list[Stay]) -> list[Placement]:
+    own = sorted(whole.moves) or [(whole.admitted, whole.location)]
+    places: dict[int, Placement] = {}
+    for part in parts:
+        if part.discharged and part.discharged != whole.discharged:
+            back = [location for at, location in own if at <= part.discharged]
+            if back and back[-1]:
+                places[part.discharged] = Placement(whole.visit, part.discharged, None, back[-1])
+        for at, location in part.moves:
+            at = max(at, part.admitted) if places or whole.location else whole.admitted
+            places[at] = Placement(whole.visit, at, None, location, None, part.specialty)
+    return list(places.values())
