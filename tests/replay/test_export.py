@@ -8,10 +8,10 @@ import pytest
 
 from bus_schemas.errors import BadInput
 from replay.log.backup import verify
-from replay.log.export import bundle, import_export
+from replay.log.export import bundle, import_export, opened_export
 from replay.rerun import rerun
 from replay.rerun.options import ReplayOptions
-from tests.support.logs import DAYS, bodies, recorded
+from tests.support.logs import DAYS, bodies, recorded, tamper
 from tests.support.rig import wardtwin
 from wardtwin.cli.app import site_of
 from wardtwin.home import Home
@@ -93,3 +93,17 @@ def test_verify_finds_an_altered_model(kept):
     model = next(kept.models.folder.glob("*.safetensors"))
     model.write_bytes(model.read_bytes() + b" ")
     assert f"{model} is damaged" in wardtwin("log", "verify", "--data", kept.path, status=1).stdout
+
+
+def test_a_reader_ignores_unknown_fields_and_a_writer_refuses_them(kept, tmp_path):
+    lines = [with_field(line, traceparent="00-01") for line in bodies(kept)]
+    with pytest.raises(BadInput, match="line 1: traceparent"):
+        imported(tmp_path, "\n".join(lines))
+    with opened_export(tmp_path / "export.jsonl", kept.models) as (log, _):
+        assert log.state() == kept.state()
+
+
+def test_a_reader_stops_at_a_type_that_it_cannot_fold(kept):
+    tamper(kept, "UPDATE events SET body = json_set(body, '$.type', 'ward.new') WHERE seq = 100")
+    with pytest.raises(BadInput, match=r"event 100 has the type 'ward.new'.*upgrade"):
+        kept.state()

@@ -1,10 +1,12 @@
 """`wardtwin replay`, and the pytest helper."""
 
 import json
+from dataclasses import replace
 from datetime import date
 
 import pytest
 
+from agents import roster
 from agents.models import Model
 from agents.policy import Policy
 from agents.roster import policy
@@ -15,6 +17,7 @@ from replay.log.export import bundle
 from replay.rerun import Count, rerun
 from replay.rerun.differences import TOLERANCE, differences
 from replay.rerun.options import ReplayOptions, Swap
+from replay.rerun.report import account
 from tests.support.logs import DAYS, events, recorded
 from tests.support.rig import wardtwin
 from tests.support.sites import small
@@ -138,3 +141,24 @@ def test_a_regression_test_needs_only_the_export(learner, tmp_path):
         assert_same_actions(file, models={"admitter": home.models.path(first)})
     with pytest.raises(AssertionError, match="it raised ZeroDivisionError"):
         assert_same_actions(file, policies={"admitter": Policy(lambda *_: 1 / 0)})
+
+
+def test_a_change_that_comes_from_a_newer_release_of_a_policy_says_so(tmp_path, monkeypatch):
+    home, logged = recorded(tmp_path), roster.policy
+    newer = replace(policy("admitter", "admit_nobody"), release=2)
+
+    def installed(role, name):
+        return newer if role == "admitter" else logged(role, name)
+
+    swapped = replayed(home, swaps={"admitter": Swap(newer)})
+    assert swapped.changes and "release" not in account(swapped)
+    for module in ("agents.roster", "replay.rerun.options", "replay.respond"):
+        monkeypatch.setattr(f"{module}.policy", installed)
+    assert simulate(home, Run(days=DAYS + 2)).agents["admitter"].release == 2
+    found = replayed(home)
+    count = found.agents["admitter"]
+    assert count.changed == count.other_release == swapped.agents["admitter"].changed
+    assert (
+        f"{count.changed} of the admitter's changes come from a newer release of its policy "
+        "threshold: the log has release 1, and this wardtwin has 2."
+    ) in account(found)

@@ -3,6 +3,7 @@
 import os
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 from pkgutil import iter_modules
 
 from bus_schemas.errors import WardtwinError
@@ -20,6 +21,8 @@ def main() -> None:
     # The arrays are small, and BLAS threads only fight over them, and change the last digits.
     for threads in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(threads, "1")
+    if isinstance(sys.stdout, TextIOWrapper):  # a ward's name may not fit the stream's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="wardtwin")
     except WardtwinError as error:

@@ -71,3 +71,19 @@ def test_a_missing_or_huge_file_is_named(read, tmp_path):
         read_site(tmp_path / "nowhere.toml")
     with pytest.raises(BadInput, match="the limit of a site file"):
         read("#" * 600_000)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a." * 20_000 + "a = 1",
+        '"a" . ' * 6000 + "a = 1",
+        "[" + "'a'." * 10_000 + "a]",
+        "x = { " + "a." * 20_000 + "a = 1 }",
+    ],
+    ids=["bare", "quoted", "table", "inline"],
+)
+def test_a_key_of_very_many_parts_is_refused_before_it_is_parsed(tmp_path, text):
+    (tmp_path / "site.toml").write_text(text)
+    with pytest.raises(BadInput, match="at most 20 parts"):
+        read_site(tmp_path / "site.toml")

@@ -175,3 +175,26 @@ def test_a_damaged_log_makes_no_backup(home, tmp_path):
     with pytest.raises(Damaged):
         back_up(home, tmp_path / "backup")
     assert not (tmp_path / "backup").exists()
+
+
+def test_snapshots_are_void_after_a_change_in_any_folder_of_the_fold(tmp_path, monkeypatch):
+    fingerprint = snapshots._fold_fingerprint.__wrapped__
+    for package in (snapshots.twin, snapshots.bus_schemas):
+        monkeypatch.setattr(package, "__path__", [str(tmp_path / package.__name__)])
+        (source := tmp_path / package.__name__ / "any" / "new" / "rule.py").parent.mkdir(
+            parents=True
+        )
+        before = fingerprint()
+        source.write_text("beds = 1")
+        assert fingerprint() != before
+
+
+@pytest.mark.parametrize("events", [3, 601])
+def test_all_or_nothing_publishes_only_what_is_small(home, events):
+    with home.sequencer() as writer:
+        head = writer.log.head
+        with writer.all_or_nothing(publish_up_to=600):
+            admit(writer, events)
+        assert writer.log.head == head + events
+        assert len(writer.commit()) == (events if events <= 600 else 0)
+        assert not writer.commit()

@@ -1,21 +1,28 @@
 """Who may read and publish what, on brokers of our own."""
 
+import asyncio
 import json
 import socket
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 
 import pytest
+from amqtt.broker import Broker
 
 from bus_schemas.errors import BadInput
 from bus_schemas.topics import Topics
+from replay.runner import Pace
 from tests.support import rig
 from tests.support.brokers import BROKERS, guarded_broker
 from tests.support.logs import bodies
-from tests.support.sites import SMALL_TOML
-from wardtwin.bus.address import login
+from tests.support.sites import SMALL_TOML, small
+from wardtwin.bus.address import login, password_of
+from wardtwin.bus.embedded import embedded_broker
 from wardtwin.bus.link import Link
 from wardtwin.home import Home
+from wardtwin.services.processes import Controls, Network, up
+from wardtwin.services.provision import provision
+from wardtwin.services.runs import Run
 
 TOPICS = Topics("reference")
 
@@ -110,3 +117,51 @@ def test_on_mosquitto_an_agent_can_only_answer_as_itself(tmp_path):
             got = dict(received_until(agent, discharge["id"].encode()))
             assert json.loads(got[TOPICS.replies("admitter")])["code"] == "forbidden"
         assert bodies(home) == logged
+
+
+@pytest.mark.parametrize("accounts", ["all", "one"])
+def test_a_name_in_the_url_is_the_twins_and_an_agent_needs_it_only_without_its_own(
+    tmp_path, accounts, caplog
+):
+    home, site = Home(tmp_path / "data"), small(clinic=False, waitlist=False)
+    provision(home, tmp_path)
+    passwords = tmp_path / "mosquitto" / "passwords"
+    settings = f"password_file {passwords}\nacl_file {rig.ROOT / 'deploy/mosquitto/acl'}"
+    if accounts == "one":
+        passwords.write_text(passwords.read_text().splitlines()[0])
+        settings = f"password_file {passwords}"
+    with rig.mosquitto(tmp_path, settings) as url:
+        named = url.replace("//", f"//twin:{password_of(home, 'twin')}@")
+        up(home, Run(site, days=1), Pace(), Network(named), Controls())
+    assert any('"source":"planner"' in body for body in bodies(home))
+    assert ("no account for the planner" in caplog.text) == (accounts == "one")
+
+
+@pytest.mark.parametrize("content", [None, "no certificate"])
+def test_a_ca_file_that_cannot_be_used_is_named(tmp_path, monkeypatch, mosquitto, content):
+    if content:
+        (tmp_path / "ca.pem").write_text(content)
+    monkeypatch.setenv("WARDTWIN_BROKER_CA_FILE", str(tmp_path / "ca.pem"))
+    account = login(mosquitto.replace("mqtt:", "mqtts:"), Home(tmp_path), "twin")
+    with pytest.raises(BadInput, match=r"CA_FILE: cannot read .*ca.pem"), Link(account, []):
+        pass
+
+
+@pytest.mark.parametrize("error", [ConnectionResetError, KeyError])
+def test_the_embedded_broker_reports_its_errors_but_no_hang_up(
+    tmp_path, monkeypatch, caplog, error
+):
+    start = Broker.start
+
+    def fail():
+        raise error
+
+    async def start_and_fail(broker):
+        asyncio.get_running_loop().call_soon(fail)
+        await start(broker)
+
+    monkeypatch.setattr(Broker, "start", start_and_fail)
+    home = Home(tmp_path)
+    with embedded_broker(home) as url, Link(login(url, home, "twin"), [TOPICS.head]):
+        pass
+    assert caplog.text.count("the embedded broker failed") == (error is KeyError)

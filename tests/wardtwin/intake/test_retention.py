@@ -1,0 +1,98 @@
+"""What prune and erase refuse, and the copies of a log that they must reach."""
+
+import subprocess
+import sys
+from datetime import date
+
+import pytest
+
+from bus_schemas.errors import BadInput
+from bus_schemas.messages.intake import FeedHeard
+from tests.support import rig
+from tests.support.logs import bodies, tamper
+from twin.state import Draft
+from wardtwin.home import COPY
+from wardtwin.intake.importing import Files, import_files
+from wardtwin.intake.pseudonyms import pseudonyms_of
+from wardtwin.intake.retention import erase, prune
+
+STAYS = (
+    "visit number,patient id,admitted,discharged\n"
+    "V1,M1,2024-03-01 10:00,2024-03-03 10:00\nV2,M2,2024-03-20 10:00,2024-03-22 10:00\n"
+)
+
+
+@pytest.fixture(autouse=True)
+def stays(home, tmp_path):
+    (path := tmp_path / "stays.csv").write_text(STAYS)
+    import_files(home, "stays", Files([path], as_of=date(2024, 3, 31)))
+    return path
+
+
+@pytest.mark.parametrize("before", [date(2206, 1, 20), date(2025, 3, 10), date(2024, 4, 3)])
+def test_a_day_after_the_logs_last_prunes_nothing_unasked(home, before):
+    logged = bodies(home)
+    with pytest.raises(BadInput, match=r"the log ends on 2024-04-01.*--yes"):
+        prune(home, before)
+    assert bodies(home) == logged
+    assert prune(home, before, everything=True).rows == 4
+
+
+def test_nor_does_a_day_to_come_in_a_log_whose_clock_ran_away(home):
+    with home.sequencer() as sequencer:
+        sequencer.record(Draft(FeedHeard(), 7_400_000_000))  # in 2204
+        sequencer.commit()
+    with pytest.raises(BadInput, match="--yes"):
+        prune(home, date(2106, 1, 20))
+
+
+def test_a_number_that_is_not_utf_8_is_refused(home):
+    with pytest.raises(BadInput, match="not UTF-8"):
+        erase(home, b"M\xff".decode(errors="surrogateescape"))
+
+
+KILLED = """
+import os, sys
+from pathlib import Path
+from wardtwin.home import Home
+from wardtwin.intake import backup, work, write_queue
+
+home, die = Home(sys.argv[1]), lambda *_: os.kill(os.getpid(), 9)
+if sys.argv[2] == "backup":
+    Path.replace = die
+    backup.back_up(home, home.path.parent / "backups" / "monday")
+else:
+    work.Undo.run = die
+    write_queue.rehearse(home, work.Undo())
+"""
+
+
+@pytest.mark.parametrize("command", ["backup", "dry run"])
+def test_erasure_reaches_the_copy_that_a_killed_command_left(home, tmp_path, command):
+    def holders():
+        files = (path for path in tmp_path.rglob("*") if path.is_file())
+        return [path for path in files if visit in path.read_bytes()]
+
+    visit = pseudonyms_of(home).of("visit", "V1").encode()
+    arguments = [sys.executable, "-c", KILLED, home.path, command]
+    assert subprocess.run(arguments, env=rig.environment()).returncode == -9
+    assert len(holders()) == 2
+    erase(home, "M1")
+    assert not holders()
+
+
+def test_erasure_waits_for_a_copy_that_is_in_use(home):
+    with home.scratch(COPY) as folder, pytest.raises(BadInput, match="has a copy of the log"):
+        try:
+            erase(home, "M1")
+        finally:
+            assert folder.exists()
+    assert erase(home, "M1").rows == 2
+
+
+def test_erasure_writes_nothing_in_the_systems_temporary_folder(home, tmp_path):
+    tamper(home, "CREATE TABLE ballast AS SELECT zeroblob(8000000)")  # more than SQLite's cache
+    (temporary := tmp_path / "temporary").mkdir()
+    untouched = temporary.stat().st_mtime_ns
+    rig.wardtwin("log", "erase", "M1", "--data", home.path, env={"SQLITE_TMPDIR": str(temporary)})
+    assert temporary.stat().st_mtime_ns == untouched
