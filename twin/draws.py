@@ -34,7 +34,7 @@ def number_of(subject: str) -> int:
 
 
 class Stream:
-    """One source of chance, named by the seed and a few words."""
+    """A stream of random numbers, keyed by the seed and a few words."""
 
     def __init__(self, *names: object) -> None:
         self.key = key_of(*names)

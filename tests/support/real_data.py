@@ -17,7 +17,7 @@ FIRST_DAY = date(2024, 1, 1)
 
 
 def site(**settings):
-    """No agent answers here, unless the settings name one."""
+    """A site with the planner off, unless the settings name one."""
     return Site.model_validate({"agents": {"planner": "off"}} | settings)
 
 

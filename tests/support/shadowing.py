@@ -19,7 +19,7 @@ _OPENING = {"stays": "ward.admitted", "listings": "waitlist.joined", "bookings":
 
 
 class Shadowing:
-    """The first weeks come as extracts. Then a feed begins, and a second waitlist comes halfway."""
+    """A shadow twin that gets extracts first, then an HL7 feed and a second waitlist."""
 
     def __init__(self, folder, site, days):
         self.folder, self.site = folder, site
@@ -59,7 +59,7 @@ class Shadowing:
         return answers, up.output
 
     def census(self, home):
-        """The feed's last midnight is still to come."""
+        """The census to compare, less the feed's last midnight, which is still to come."""
         with home.log() as log:
             days = [day for day in daily_census(log) if day.complete]
         last = str(date.fromisoformat(self.ends) - timedelta(1))

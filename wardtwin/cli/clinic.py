@@ -7,22 +7,25 @@ from typing import Annotated, Literal
 
 import typer
 
-from bus_schemas.errors import BadInput, WardtwinError
-from wardtwin.cli.app import DEFAULT_DATA, Csv, Data, Json, SiteFile, reproduce, site_of, train
+from bus_schemas.errors import WardtwinError
+from wardtwin.cli.app import (
+    DEFAULT_DATA,
+    Csv,
+    Data,
+    Json,
+    SiteFile,
+    in_a_folder,
+    reproduce,
+    site_of,
+    train,
+)
 from wardtwin.reports.terminal import print_json, print_table, progress, say
 
 Seed = Annotated[int, typer.Option(min=0, help="The seed of the training.")]
 
 
-def _in_a_folder(path: Path | None) -> Path | None:
-    """Fail before the training, and not after it."""
-    if path and not path.parent.is_dir():
-        raise BadInput(f"cannot write {path}: there is no folder {path.parent}")
-    return path
-
-
 def _out(summary: str) -> object:
-    return typer.Option(metavar="FILE", dir_okay=False, callback=_in_a_folder, help=summary)
+    return typer.Option(metavar="FILE", dir_okay=False, callback=in_a_folder, help=summary)
 
 
 @train.command()

@@ -1,4 +1,4 @@
-"""The account of the occupancy paper's results, beside ours."""
+"""The report of `reproduce occupancy`: the paper's results beside ours."""
 
 import numpy as np
 
