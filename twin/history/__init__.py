@@ -32,7 +32,7 @@ from twin.history.episodes import (
     KINDS,
     NEVER,
     RECENT_DAYS,
-    EmergencyAttendance,
+    EmergencyEpisode,
     Episodes,
     KnownListing,
     PlannedAdmission,
@@ -58,7 +58,7 @@ class Past:
     time: int
     censuses: Censuses
     spells: Columns[Spell]
-    visits: Columns[EmergencyAttendance]
+    visits: Columns[EmergencyEpisode]
     bookings: Columns[PlannedAdmission]
     postponements: Columns[Postponement]
     waiting: tuple[Any, Any]
@@ -144,7 +144,7 @@ class History:
         return self._all("spells")
 
     @property
-    def visits(self) -> Columns[EmergencyAttendance]:
+    def visits(self) -> Columns[EmergencyEpisode]:
         return self._all("visits")
 
     @property

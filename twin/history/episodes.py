@@ -51,7 +51,7 @@ class Spell(NamedTuple):
     doubted: bool = False
 
 
-class EmergencyAttendance(NamedTuple):
+class EmergencyEpisode(NamedTuple):
     """A visit to the emergency department, from arrival to leaving."""
 
     began: int
@@ -103,7 +103,7 @@ class KnownListing:
 
 KINDS: dict[str, Any] = {
     "spells": Spell,
-    "visits": EmergencyAttendance,
+    "visits": EmergencyEpisode,
     "bookings": PlannedAdmission,
     "postponements": Postponement,
 }
@@ -138,7 +138,7 @@ class Episodes:
     """
 
     spells: dict[str, list[Spell]] = field(default_factory=dict)
-    visits: dict[str, list[EmergencyAttendance]] = field(default_factory=dict)
+    visits: dict[str, list[EmergencyEpisode]] = field(default_factory=dict)
     bookings: dict[str, list[PlannedAdmission]] = field(default_factory=dict)
     postponements: dict[str, list[Postponement]] = field(default_factory=dict)
     listings: dict[str, KnownListing] = field(default_factory=dict)
@@ -192,9 +192,7 @@ class Episodes:
             stay[-1] = stay[-1]._replace(doubted=True)
 
     def _arrived(self, subject: str, data: EmergencyArrived, at: int) -> None:
-        visit = EmergencyAttendance(
-            at, NEVER, data.area or "", data.triage or "", data.age_band or ""
-        )
+        visit = EmergencyEpisode(at, NEVER, data.area or "", data.triage or "", data.age_band or "")
         self.visits.setdefault(subject, []).append(visit)
 
     def _decided(self, subject: str, data: EmergencyDecided, at: int) -> None:
@@ -244,7 +242,7 @@ def _end(held: dict[str, list[Any]], subject: str, at: int, **how: object) -> An
     return last
 
 
-def _over_at(row: Spell | EmergencyAttendance | PlannedAdmission | Postponement) -> int:
+def _over_at(row: Spell | EmergencyEpisode | PlannedAdmission | Postponement) -> int:
     if type(row) is Postponement:
         return row.until
     if type(row) is PlannedAdmission and row.ended == NEVER:
