@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from bus_schemas.messages.configuration import Configured
 from bus_schemas.messages.planning import Levers, OccupancyPlanned
-from tests.support.hospitals import WARDS, fates_in_events, fates_in_result, hospitals
+from tests.support.random_hospitals import WARDS, fates_in_events, fates_in_result, hospitals
 from tests.support.sites import reference
 from twin.calendar import DAY, instant, local_day
 from twin.kernel.hospital import HospitalKernel
