@@ -8,6 +8,7 @@ needs one here, and a higher `FORMAT` if the present one has been released.
 """
 
 from collections.abc import Callable, Collection
+from datetime import datetime
 from hashlib import sha256
 from typing import Any
 
@@ -116,6 +117,19 @@ def _checkpoint_from_1(state: Json) -> Json:
         for flows in units.values():
             flows |= {"transfers_in": 0, "transfers_out": 0}
     return state
+
+
+def removal_from_1(redactions: Json) -> tuple[int, bool]:
+    """`until` and `erased` for every digest of a removed subject, from the `log.redacted` events.
+
+    Format 1 did not store which removal a digest came from, so the strictest holds for all.
+    """
+    until, erased = 0, False
+    for event in redactions:
+        time, before = datetime.fromisoformat(event["time"]), event["data"].get("before")
+        limit = datetime.fromisoformat(before).replace(tzinfo=time.tzinfo) if before else time
+        until, erased = max(until, int(limit.timestamp()) + (not before)), erased or not before
+    return until, erased
 
 
 # Each table holds the step from a format to the next.

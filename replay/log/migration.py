@@ -4,7 +4,7 @@ import json
 
 from pydantic_core import from_json, to_json
 
-from bus_schemas.upgrades import FACTS, FORMAT, NOTES, identities_from_1, upgraded
+from bus_schemas.upgrades import FACTS, FORMAT, NOTES, identities_from_1, removal_from_1, upgraded
 from replay.log.database import Damaged, Database
 
 _ROWS_AT_ONCE = 2000
@@ -22,6 +22,7 @@ def migrate(db: Database) -> None:
                 _migrate_notes(db, version)
                 if version == 1:
                     _add_links(db)
+                    _date_the_forgotten(db)
             except (KeyError, TypeError, ValueError, AttributeError):
                 raise Damaged(db.path, f"intake's tables are not of format {version}") from None
         db.run(f"PRAGMA user_version = {FORMAT}")
@@ -62,6 +63,13 @@ def _add_links(db: Database) -> None:
         db.run_each("INSERT INTO intake_links VALUES (?, ?)", links)
         db.run_each("UPDATE intake_records SET person = ?, facts = ? WHERE subject = ?", changed)
     db.run("CREATE INDEX linked ON intake_links (name)")
+
+
+def _date_the_forgotten(db: Database) -> None:
+    bodies = db.rows("SELECT body FROM events WHERE type = 'log.redacted'")
+    removal = removal_from_1([json.loads(body) for (body,) in bodies])
+    for column, value in zip(("until", "erased"), removal, strict=True):
+        db.run(f"ALTER TABLE intake_forgotten ADD {column} INTEGER NOT NULL DEFAULT {value:d}")
 
 
 def _migrate_notes(db: Database, version: int) -> None:

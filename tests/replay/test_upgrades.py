@@ -6,6 +6,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
@@ -113,6 +114,15 @@ def test_old_rows_are_known_and_the_erased_and_pruned_stay_out(old):
     assert (messages.new, messages.changed) == (0, 0)
     assert messages.left_out["erased or pruned before"] == 1
     assert import_files(old, "stays", Files([REAL / "inputs" / "stays.csv"])).new == 0
+
+
+def test_a_pre_admission_that_format_1_pruned_shuts_out_no_admission(old, tmp_path):
+    visit = pseudonyms_of(old).of("visit", "VIS88777")
+    digest = int.from_bytes(sha256(visit.encode()).digest()[:8], signed=True)
+    tamper(old, f"INSERT INTO intake_forgotten VALUES ({digest})")
+    (messages := tmp_path / "more.hl7").write_text(adt("A01", 777, "202404231200"))
+    import_files(old, "hl7", Files([messages]))
+    assert visit in old.state().wards.stays
 
 
 def test_working_every_old_record_out_again_changes_no_count(old):

@@ -69,10 +69,10 @@ class Changes:
         groups = ((key, list(said)) for key, said in groupby(sorted(facts, key=subject), subject))
         for _ in bar(range(0, len(facts), PAGE_RECORDS), "Working out timelines"):
             page, changed = dict(islice(groups, PAGE_RECORDS)), []
-            for record in self._records.load(list(page)):
-                if record is None:
+            for record, new in self._records.to_extend(page):
+                if not new:
                     self.left_out["erased or pruned before"] += 1
-                elif add(record, page[record.subject], number, known_at):
+                elif add(record, new, number, known_at):
                     changed.append(record)
                 elif record.has_events or _is_merger(record):
                     self.tally["known"] += 1

@@ -16,7 +16,8 @@ from wardtwin.home import COPY, Busy, Home
 from wardtwin.intake.erasure import subjects_of
 from wardtwin.intake.pseudonyms import Scope
 from wardtwin.intake.spool import Spool
-from wardtwin.intake.store.records import Records
+from wardtwin.intake.store.forgotten import Removal, forget
+from wardtwin.intake.store.records import Records, has_tables
 
 
 def prune(home: Home, before: date, *, everything: bool = False) -> Redacted | None:
@@ -32,17 +33,19 @@ def prune(home: Home, before: date, *, everything: bool = False) -> Redacted | N
                 "has ended, for good: correct the date, or add --yes if that is meant"
             )
         subjects = finished_before(log, state, before)
-        subjects |= Records(log.db).idle_before(instant(before, state.site.zone))
-        return _redact(log, subjects, before)
+        until = instant(before, state.site.zone)
+        uncounted, parts = Records(log.db).idle_before(until, going=subjects)
+        return _redact(log, subjects | parts, Removal(until, erased=False), before, uncounted)
 
 
 def erase(home: Home, identifier: str, scope: Scope = "patient") -> Redacted | None:
     """Remove what the hospital knows by this number, or else the episode with this subject."""
     if identifier != identifier.encode(errors="replace").decode():
         raise BadInput("the number has bytes that are not UTF-8: type it again")
-    with _alone_with(home) as (log, _):
+    with _alone_with(home) as (log, state):
         known = subjects_of(home, log, identifier, scope)
-        record = _redact(log, known or set(PSEUDONYM.findall(identifier)))
+        removal = Removal(state.clock + 1, erased=True)
+        record = _redact(log, known or set(PSEUDONYM.findall(identifier)), removal)
     if not (known or record):
         raise BadInput(
             f"the log has no {scope} with that number: if it is another kind of number, "
@@ -73,5 +76,18 @@ def _last_day(state: State) -> date:
     return local_day(min(state.clock, now) if is_present else state.clock, state.site.zone)
 
 
-def _redact(log: EventLog, subjects: Set[str], before: date | None = None) -> Redacted | None:
-    return redact(log, subjects, time.time, Records(log.db).forget, before)
+def _redact(
+    log: EventLog,
+    subjects: Set[str],
+    removal: Removal,
+    before: date | None = None,
+    uncounted: Set[str] = frozenset(),
+) -> Redacted | None:
+    """Remove subjects for good. The `uncounted` may come again, since nothing would count twice."""
+
+    def delete_records(subjects: Set[str]) -> None:
+        if has_tables(log.db):
+            Records(log.db).delete(subjects | uncounted)
+            forget(log.db, subjects, removal)
+
+    return redact(log, subjects, time.time, delete_records, before)

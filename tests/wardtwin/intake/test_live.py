@@ -11,7 +11,7 @@ from tests.support.real_data import census, day, live, load, site, state, timeli
 from tests.support.sites import small
 from wardtwin.intake.erasure import subjects_of
 from wardtwin.intake.pseudonyms import pseudonyms_of
-from wardtwin.intake.store.records import Records
+from wardtwin.intake.retention import erase
 
 
 def admit(visit, when, kind="admit", **more):
@@ -115,7 +115,7 @@ def test_a_patient_is_found_under_any_merged_number_and_stays_erased(home):
         assert (
             found == subjects_of(home, log, "M2") == {"a".ljust(32, "0"), "b".ljust(32, "0"), old}
         )
-        Records(log.db).forget(found)
+    erase(home, "M1")
     with live(home) as feed:
         feed.send(admit("a", "2024-01-01T11:00", "transfer", patient=old))
     with home.log() as log:

@@ -2,13 +2,14 @@
 
 import subprocess
 import sys
-from datetime import date
+from datetime import date, datetime
 
 import pytest
 
 from bus_schemas.errors import BadInput
 from bus_schemas.messages.intake import FeedHeard
 from tests.support import rig
+from tests.support.hl7_feed import adt
 from tests.support.logs import bodies, tamper
 from twin.state import Draft
 from wardtwin.home import COPY
@@ -96,3 +97,54 @@ def test_erasure_writes_nothing_in_the_systems_temporary_folder(home, tmp_path):
     untouched = temporary.stat().st_mtime_ns
     rig.wardtwin("log", "erase", "M1", "--data", home.path, env={"SQLITE_TMPDIR": str(temporary)})
     assert temporary.stat().st_mtime_ns == untouched
+
+
+def hear(home, *messages):
+    (path := home.path.parent / "messages.hl7").write_text("".join(messages))
+    return import_files(home, "hl7", Files([path]))
+
+
+def in_beds(home):
+    of, stays = pseudonyms_of(home).of, home.state().wards.stays
+    return {n: stays[s].unit for n in range(10) if (s := of("visit", f"VIS88{n}")) in stays}
+
+
+EARLIER = {
+    "pre-admitted": [adt("A05", 5, "202403021000")],
+    "pending": [adt("A14", 5, "202403021000")],
+    "an outpatient": [adt("A04", 5, "202403021000", fields={2: "O"})],
+    "cancelled": [adt("A01", 5, "202403021000"), adt("A11", 5, "202403021000")],
+    "discharged": [adt("A01", 5, "202403021000"), adt("A03", 5, "202403041000")],
+}
+
+
+@pytest.mark.parametrize("earlier", EARLIER)
+@pytest.mark.parametrize("event", ["A01", "A06"])
+def test_an_admission_after_a_prune_is_taken(home, earlier, event):
+    for each in EARLIER[earlier]:
+        hear(home, each)
+    hear(home, adt("A01", 9, "202404012300"), adt("A03", 9, "202404020900"))
+    prune(home, date(2024, 3, 10))
+    assert pseudonyms_of(home).of("patient", "MRN775").encode() not in home.log_path.read_bytes()
+    hear(home, adt(event, 5, "202404021000"))
+    hear(home, adt("A02", 5, "202404031000", "South"), *EARLIER[earlier])
+    assert in_beds(home) == {5: "South"}
+    hear(home, adt("A03", 5, "202404051000"))
+    assert in_beds(home) == {}
+
+
+def test_a_pruned_stay_stays_out_until_a_bed_list_has_it(home, tmp_path):
+    hear(home, *EARLIER["discharged"], adt("A01", 6, "202403251000"))
+    prune(home, date(2024, 3, 10))
+    again = hear(home, EARLIER["discharged"][0], adt("A08", 5, "202404011000"))
+    assert again.left_out == {"erased or pruned before": 1} and in_beds(home) == {6: "North"}
+    (listed := tmp_path / "beds.csv").write_text("id,unit\nVIS885,North\nVIS886,North\n")
+    import_files(home, "bed list", Files([listed], as_of=datetime(2024, 4, 2, 8)))
+    assert in_beds(home) == {5: "North", 6: "North"}
+
+
+def test_an_erased_stay_stays_out_whatever_more_is_said_of_it(home):
+    hear(home, admission := adt("A01", 5, "202404021000"))
+    erase(home, "MRN775")
+    hear(home, admission, *(adt(event, 5, "202404031000") for event in ("A02", "A06", "A08")))
+    assert pseudonyms_of(home).of("visit", "VIS885").encode() not in home.log_path.read_bytes()

@@ -1,8 +1,7 @@
 """Intake's tables. They share the log's file, so facts and events commit together."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
-from hashlib import sha256
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from pydantic_core import to_json
@@ -12,11 +11,12 @@ from bus_schemas.messages.envelope import PAYLOADS, Payload
 from bus_schemas.messages.facts import Personal
 from bus_schemas.stored_facts import fact_from, stored_name, stored_values
 from replay.log.database import Damaged, Database
+from wardtwin.intake.store import forgotten
 
 TABLES = {
     "intake_records": "subject TEXT PRIMARY KEY, person TEXT, facts TEXT, timeline TEXT",
     "intake_links": "subject TEXT, name TEXT, PRIMARY KEY (subject, name)",
-    "intake_forgotten": "digest INTEGER PRIMARY KEY",
+    "intake_forgotten": forgotten.COLUMNS,
     "intake_days": "day TEXT PRIMARY KEY, counted TEXT, told TEXT",
     "intake_cohorts": "day TEXT, nights INTEGER, stays INTEGER, PRIMARY KEY (day, nights)",
     "intake_figures": "import INTEGER, kind TEXT, day TEXT, location TEXT, figure REAL",
@@ -140,14 +140,18 @@ class Records:
         """Each subject's record: a blank one if it is new, and none if it was forgotten."""
         marks = ",".join("?" * len(subjects))
         found = {r.subject: r for r in self._where(f"subject IN ({marks})", *subjects)}
-        gone: set[int] = set()
-        if self._db.value("SELECT 1 FROM intake_forgotten LIMIT 1"):
-            query = f"SELECT digest FROM intake_forgotten WHERE digest IN ({marks})"
-            gone = {digest for (digest,) in self._db.rows(query, *map(_digest, subjects))}
-        return [
-            None if gone and _digest(subject) in gone else found.get(subject) or Record(subject)
-            for subject in subjects
-        ]
+        gone = forgotten.removals(self._db, subjects)
+        return [found.get(each) or (None if each in gone else Record(each)) for each in subjects]
+
+    def to_extend(
+        self, facts: Mapping[str, list[Personal]]
+    ) -> Iterator[tuple[Record, list[Personal]]]:
+        """Each subject's record, with its new facts less those of a pruned or erased episode."""
+        gone = forgotten.removals(self._db, facts)
+        for (subject, new), record in zip(facts.items(), self.load(list(facts)), strict=True):
+            if subject in gone:
+                new = gone[subject].later(new, has_begun=record is not None)
+            yield record or Record(subject), new
 
     def pages(self, size: int) -> Iterator[list[Record]]:
         """All records. Those of one page may be saved before the next is read."""
@@ -197,23 +201,28 @@ class Records:
             seen |= new
         return found, placeholders
 
-    def forget(self, subjects: Collection[str]) -> None:
-        """Delete records for good.
+    def idle_before(self, instant: int, going: Set[str]) -> tuple[set[str], set[str]]:
+        """Records that have no events, of which nothing was said or is planned since an instant.
 
-        A digest of each stays, so that an overlapping extract cannot bring them back and count them
-        twice. It leads to no record and no event.
+        Returns those that stand alone, and those that are part of episodes that are `going`, as
+        an earlier visit number is. A part of an episode that stays is in neither.
         """
-        if has_tables(self._db):
-            self.delete(subjects)
-            digests = zip(map(_digest, subjects))
-            self._db.run_each("INSERT OR IGNORE INTO intake_forgotten VALUES (?)", digests)
-
-    def idle_before(self, instant: int) -> set[str]:
-        """Visits and appointments that have no events, and of which nothing was said since."""
         if not has_tables(self._db):
-            return set()
-        idle = self._where(f"timeline = '[]' AND NOT {_IS_MERGE}")
-        return {each.subject for each in idle if max(s.known_at for s in each.said) < instant}
+            return set(), set()
+        ties: dict[str, set[str]] = {}
+        for record in self._where(f"timeline = '[]' AND NOT {_IS_MERGE}"):
+            said = [(at, getattr(fact, "planned", None) or at) for _, at, fact in record.said]
+            if max(map(max, said)) < instant:
+                patients = {getattr(each.fact, "patient", None) for each in record.said}
+                names = {record.subject, *record.links} - patients
+                named = self._where(f"subject {_AMONG}", _listed(names))
+                others = {each.subject for each in named} | {s for s, _ in self.linked_to(names)}
+                ties[record.subject] = others - {record.subject}
+        while held := [s for s in ties if any(t not in ties and t not in going for t in ties[s])]:
+            for subject in held:
+                del ties[subject]
+        alone = {subject for subject, others in ties.items() if not others}
+        return alone, ties.keys() - alone
 
     def merges(self, patient: str | None = None) -> list[StoredFact]:
         """All that was said of mergers, or of those that lead from a patient's number."""
@@ -250,7 +259,3 @@ def _json(data: Payload) -> str:
 
 def _listed(names: Iterable[str]) -> str:
     return json.dumps(list(names))
-
-
-def _digest(subject: str) -> int:
-    return int.from_bytes(sha256(subject.encode()).digest()[:8], signed=True)
