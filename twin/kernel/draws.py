@@ -5,6 +5,7 @@ file of the kernel, delete `twin/kernel/__pycache__`.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from math import log, sqrt
 from typing import TypeVar, cast
 
@@ -23,9 +24,16 @@ _NO_ALLOCATION = {"error_model": "numpy", "_nrt": False}
 _NO_WRAPPERS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
+def cached(function: F) -> F:
+    """Keep a jitted function on disk, unless the install and the user's cache are read-only."""
+    with suppress(RuntimeError):
+        function.enable_caching()  # type: ignore[attr-defined]
+    return function
+
+
 def compiled(function: F) -> F:
     """Compile a function that Python calls, and keep it on disk. It may allocate nothing."""
-    return cast(F, njit(cache=True, nogil=True, **_NO_ALLOCATION)(function))
+    return cached(cast(F, njit(nogil=True, **_NO_ALLOCATION)(function)))
 
 
 def inner(function: F) -> F:
