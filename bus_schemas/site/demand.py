@@ -10,6 +10,7 @@ from bus_schemas.site.base import (
     Beds,
     Duration,
     Name,
+    Names,
     RatePerWeekday,
     Section,
     WeightPerHour,
@@ -142,7 +143,7 @@ class WhatIf(Section):
     stay_days: Annotated[float, Field(ge=-365, le=365)] = 0.0
     emergency_demand: Factor = 1.0
     elective_demand: Factor = 1.0
-    close: tuple[Name, ...] = ()
+    close: Names = ()
     open: dict[Name, NewWard] = {}
     since: Annotated[date | None, Field(alias="from")] = None
     through: date | None = None

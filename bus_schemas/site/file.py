@@ -16,20 +16,30 @@ from bus_schemas.errors import BadInput
 from bus_schemas.site import Site
 
 MAX_BYTES = 500_000  # the settings travel in one message
+BUILT_IN = {
+    "reference": [f"reference/{part}" for part in ("site", "clinic", "waitlist", "wards")],
+    "general": ["general"],
+}
 MAX_KEY_PARTS = 20  # the memory that tomllib takes grows with the square of this
 _KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
 _LONG_KEY = re.compile(f"(?:{_KEY_PART}){{{MAX_KEY_PARTS}}}")
 
 
-def reference_text() -> str:
-    """The site file of the reference hospital."""
-    folder, parts = files(__package__) / "reference", ("site", "clinic", "waitlist", "wards")
-    return "\n".join((folder / f"{part}.toml").read_text(encoding="utf-8") for part in parts)
+def built_in_text(name: str = "reference") -> str:
+    """The site file of a built-in hospital."""
+    if name not in BUILT_IN:
+        raise BadInput(f"'{name}' is not a built-in hospital: use {' or '.join(BUILT_IN)}")
+    parts = (files(__package__) / f"{part}.toml" for part in BUILT_IN[name])
+    return "\n".join(part.read_text(encoding="utf-8") for part in parts)
 
 
 @cache
+def built_in_site(name: str) -> Site:
+    return _extended(tomllib.loads(built_in_text(name)), f"the {name} hospital")
+
+
 def reference_site() -> Site:
-    return site_from(tomllib.loads(reference_text()), "the reference hospital")
+    return built_in_site("reference")
 
 
 def parse_toml(text: str, origin: str) -> dict[str, Any]:
@@ -54,15 +64,20 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def read_site(path: Path) -> Site:
-    """Read a site file. With `extends = "reference"` it holds only what differs."""
-    settings = read_toml(path)
-    match settings.pop("extends", None):
-        case None:
-            return site_from(settings, str(path))
-        case "reference":
-            return changed(reference_site(), settings, str(path))
-        case _:
-            raise BadInput(f'{path}: extends: the only site to extend is "reference"')
+    """Read a site file, or the built-in hospital of that name if there is no such file."""
+    if str(path) in BUILT_IN and not path.is_file():
+        return built_in_site(str(path))
+    return _extended(read_toml(path), str(path))
+
+
+def _extended(settings: dict[str, Any], origin: str) -> Site:
+    """With `extends`, the settings hold only what differs from a built-in hospital."""
+    base = settings.pop("extends", None)
+    if base is None:
+        return site_from(settings, origin)
+    if base not in list(BUILT_IN):
+        raise BadInput(f'{origin}: extends: the sites to extend are "reference" and "general"')
+    return changed(built_in_site(base), settings, origin)
 
 
 def changed(site: Site, changes: Mapping[str, Any], origin: str = "the changes") -> Site:

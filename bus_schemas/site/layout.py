@@ -59,10 +59,12 @@ class WardLayout:
 
     def is_outlier(self, unit: str, specialty: str | None) -> bool:
         """Whether a patient of that group lies outside it, and at none of its stops."""
-        if specialty not in self.members or unit in self.members[specialty]:
+        members = self.members.get(specialty or "")
+        if specialty is None or members is None or unit in members:
             return False
-        home = self.homes.get(specialty) or PatientHome()
-        stops = [stop.unit for way in (home.emergency, home.elective) if way for stop in way.via]
+        homes = [self.homes[name] for name in (specialty, *members) if name in self.homes]
+        routes = [route for home in homes for route in (home.emergency, home.elective) if route]
+        stops = [stop.unit for route in routes for stop in route.via]
         return unit not in self.wards_of(stops)
 
     def check(self) -> None:

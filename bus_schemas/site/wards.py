@@ -3,23 +3,20 @@
 from datetime import date, time
 from typing import Annotated, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from bus_schemas.site.base import (
     Amount,
     Beds,
     Duration,
     Name,
+    Names,
     RatePerWeekday,
     Section,
     Share,
     WeightPerHour,
 )
 from bus_schemas.site.demand import Season
-
-
-def _listed(names: object) -> object:
-    return (names,) if isinstance(names, str) else names
 
 
 class SpellPlan(Section):
@@ -110,8 +107,8 @@ class Group(PatientHome):
     A fit marks a group as `assumed` if the data only hinted at it.
     """
 
-    wards: tuple[Name, ...] = ()
-    overflow: tuple[Annotated[tuple[Name, ...], BeforeValidator(_listed)], ...] = ()
+    wards: Names = ()
+    overflow: tuple[Names, ...] = ()
     elective_overflow_steps: Annotated[int, Field(ge=0)] | None = None
     assumed: bool = False
 

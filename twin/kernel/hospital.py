@@ -7,10 +7,10 @@ import numpy as np
 
 from bus_schemas.errors import BadInput
 from bus_schemas.site import Site
-from twin.calendar import local_day
+from twin.calendar import DAY, local_day
 from twin.draws import number_of
 from twin.kernel.hospital_run import HospitalResult, HospitalRun, records
-from twin.kernel.ward_tables import PATIENT, SPELL, TIMER, Play, WardTimetable
+from twin.kernel.ward_tables import NONE, PATIENT, SPELL, STAY, Play, WardTimetable
 from twin.model import arrivals
 from twin.model.demand import level_factors
 from twin.model.network import ELECTIVE, EMERGENCY, HOME, NEVER, WardNetwork
@@ -19,7 +19,8 @@ from twin.model.present import boarders, booked, catch_up, occupants, readmissio
 from twin.model.push_back import MOST_PUSH, emergency_factor
 from twin.state import State
 
-MAX_STAYS = 10_000_000  # in one run, which then takes some 3 GB
+MAX_STAYS = 20_000_000  # in one run, which then takes some 2 GB
+_RING_BITS = 21  # the timers' buckets span 2^21 seconds, or 24 days
 _DAYS_BEYOND = 4  # a plan looks at who is due to leave after the last day
 
 
@@ -67,25 +68,33 @@ class HospitalKernel:
         run.advance()
         return run.result()
 
-    def start(self, seed: int) -> HospitalRun:
-        """A run that stands at its beginning: the present, or an empty hospital."""
+    def start(self, seed: int, resumes: bool = False) -> HospitalRun:
+        """A run that stands at its beginning: the present, or an empty hospital.
+
+        With `resumes`, the present is that of a simulation of this site with this seed, whose
+        patients keep their draws. Otherwise what remains of each stay is drawn anew.
+        """
         network, table, state = self.network, self._table, self._present
         levels = level_factors(network.site, seed, self._begins, len(table.days))
         rates = table.rates * levels[:, [way.kind for way in network.ways]]
         spare = int(2 * (1 + MOST_PUSH) * rates.sum(1).max()) + 200
-        rows, shape = int(2.5 * self._stays) + 4 * spare, table.tables.room.shape
+        stays, shape = int(1.2 * self._stays) + 4 * spare, table.tables.room.shape
+        bucket_bits = int(np.clip(np.log2(DAY / (1 + rates.sum(1).mean())), 0, 14))
         keys = [arrival_stream(way, seed).key if way.route else 0 for way in network.ways]
         play = Play(
             *(table.run.copy(), table.days.copy(), table.units.copy()),
             *(np.array(keys, np.uint64), np.ascontiguousarray(rates)),
             *(np.zeros(shape, np.int64) for _ in range(2)),
-            *(np.zeros(rows, kind) for kind in (PATIENT, SPELL, TIMER, *[np.int32] * 3)),
+            np.full(2 ** (_RING_BITS - bucket_bits), NONE, np.int32),
+            *(np.zeros(stays, STAY), np.zeros(int(2.5 * stays), SPELL)),
+            *(np.zeros(6 * spare, kind) for kind in (PATIENT, *[np.int32] * 3)),
         )
-        draws = PatientDraws(network, seed, _known_open(network.site, state))
+        known_open = -NEVER if state is None else state.configured_at if resumes else state.clock
+        draws = PatientDraws(network, seed, known_open)
         for name, stream in draws.streams._asdict().items():
             play.run[name] = stream.key
         play.run["spare"], play.run["known_open"] = spare, draws.known_open
-        play.run["now"], play.run["stock_at"] = table.days["begins"][0], NEVER
+        play.run["now"], play.run["bucket_bits"] = table.days["begins"][0], bucket_bits
         run = HospitalRun(table.tables, play, draws, self._first_day, self._beds)
         if state:
             today = local_day(state.clock, network.site.zone)
@@ -104,21 +113,13 @@ class HospitalKernel:
             lying = [replace(each) for each in lying]
             since = [catch_up(run.draws, each, state.clock) for each in lying]
             rows = records(lying)
-            rows["first_way"] = rows["bed_way"] = self._occupant_records["way"]
+            rows["bed_way"] = self._occupant_records["way"]
         rows["gained_before"] = [-state.wards.stays[each.subject].gained for each in lying]
         boarding = records(boarders(run.draws, state))
         asked = np.concatenate([since or np.full(len(rows), NEVER), boarding["asked"]])
         rows = np.concatenate([rows, boarding], dtype=PATIENT)
         order = np.lexsort((rows["number"], rows["unit"] < 0, asked))
         run.add_records(rows[order], int((asked != NEVER).sum()))
-
-
-def _known_open(site: Site, state: State | None) -> int:
-    """A simulation that goes on under its own settings keeps the draws that it has made."""
-    if state is None:
-        return -NEVER
-    resumes = state.origin == "simulated" and state.site == site
-    return state.configured_at if resumes else state.clock
 
 
 def _coming(draws: PatientDraws, state: State) -> list[WardArrival]:

@@ -11,13 +11,11 @@ from twin.calendar import instant
 from twin.draws import number_of
 from twin.kernel import ward_steps
 from twin.kernel.timers import ARRIVAL, ROUND
-from twin.kernel.ward_beds import BOARDING, CANCELLED, COMING, SENT_AWAY, SENT_EARLY
+from twin.kernel.ward_beds import BOARDING, COMING
 from twin.kernel.ward_tables import NONE, PATIENT, Array, Play, Tables
 from twin.model import arrivals, levers
 from twin.model.network import ELECTIVE, HOME, NEVER
 from twin.model.patients import Patient, PatientDraws, WardArrival
-
-GROWING = ("patients", "spells", "timers", "lying", "waiting", "reached")
 
 
 @dataclass(frozen=True)
@@ -76,14 +74,14 @@ class HospitalRun:
 
     @property
     def patients(self) -> Array:
-        """A record of `ward_tables.PATIENT` for all who have come, or will come today."""
-        return self._play.patients[: self._play.run["stays_used"][0]]
+        """A record of `ward_tables.PATIENT` for each slot. Its `status` tells a free one."""
+        return self._play.patients[: self._play.run["patients_used"][0]]
 
     def advance(self, until: int = NEVER) -> None:
         """Play through an instant, and by default to the end."""
         until = max(self.now, min(until, self._ends_at))
         while not ward_steps.advance(self._tables, self._play, until):
-            self._grow(2 * len(self._play.patients))
+            self._make_room()
 
     def electives_today(self) -> dict[WardArrival, int]:
         """Those who are still to come today and have not been postponed, each with their slot."""
@@ -107,7 +105,7 @@ class HospitalRun:
                 at = arrivals.postponed(self.draws, elective).at
                 self.postponed.add(elective.subject)
                 self.patients["asked"][listed[elective]] = at
-                self._wake(listed[elective], at, ARRIVAL)
+                ward_steps.wake(self._play, listed[elective], at, ARRIVAL)
 
     def remove(self, plan: Mapping[str, Levers]) -> None:
         """Carry out a plan's early discharges and transfers to other hospitals, now."""
@@ -124,11 +122,11 @@ class HospitalRun:
             early, away = levers.to_remove(self._network, self.today, due_at, plan[unit])
             for subject in early:
                 home = self._network.ways[self.patients["bed_way"][slots[subject]]].home
-                self._discharge(slots[subject], SENT_EARLY)
+                self._discharge(slots[subject], "sent_early")
                 if again := arrivals.readmission(self.draws, subject, home, self.now):
                     self.add([Patient(again.subject, again.way, again.at)])
             for subject in away:
-                self._discharge(slots[subject], SENT_AWAY)
+                self._discharge(slots[subject], "sent_away")
 
     def open_escalation(self, beds: Mapping[str, int]) -> None:
         """From now on, use up to that many escalation beds of each ward like its other beds."""
@@ -145,43 +143,25 @@ class HospitalRun:
     def add_records(self, rows: Array, waiting: int = 0) -> None:
         """As `add`, from what `records` made of the patients."""
         first = len(self.patients)
-        if (needed := self._most_used() + len(rows)) >= len(self._play.patients):
-            self._grow(2 * needed)
-        self._play.run["stays_used"] += len(rows)
+        self._make_room(len(rows))
+        self._play.run["patients_used"] += len(rows)
         self.patients[first:] = rows
         waits = np.arange(len(rows)) < waiting
         self.patients["status"][first:][waits & (rows["unit"] == NONE)] = BOARDING
         ward_steps.enter(self._tables, self._play, first, waits)
 
     def result(self) -> HospitalResult:
-        """The days that have been played to their end."""
-        play, patients = self._play, self.patients
+        """The days that have been played to their end. Its arrays change if the run goes on."""
+        play = self._play
         days = slice(self._first, max(self._first, int(play.run["day"][0])))
         midnights = play.days["begins"][days.start : days.stop + 1]
-        asked = np.flatnonzero(patients["status"] != COMING)
-        way, status = patients["first_way"][asked], patients["status"][asked]
-        stays = _records(
-            number=patients["number"][asked],
-            home=way // 3,
-            elective=way % 3 == ELECTIVE,
-            decided=patients["asked"][asked],
-            admitted=patients["admitted"][asked],
-            discharged=patients["discharged"][asked],
-            cancelled=status == CANCELLED,
-            sent_early=status == SENT_EARLY,
-            sent_away=status == SENT_AWAY,
-        )
-        rows = play.spells[: play.run["spells_used"][0]]
-        row_of = np.cumsum(patients["status"] != COMING) - 1
-        spells = _records(
-            stay=row_of[rows["stay"]],
-            home=rows["way"] // 3,
-            **{name: rows[name] for name in ("unit", "began", "ended", "outlier")},
-        )
-        boarded = ~stays.cancelled & (stays.admitted > stays.decided)
-        waited = _seconds_since(stays.decided[boarded], midnights)
-        waited -= _seconds_since(stays.admitted[boarded], midnights)
-        cancelled = np.searchsorted(np.sort(stays.decided[stays.cancelled]), midnights)
+        stays = play.stays[: play.run["stays_used"][0]].view(np.recarray)
+        spells = play.spells[: play.run["spells_used"][0]].view(np.recarray)
+        unplaced = stays[stays.admitted != stays.decided]
+        boarded, lost = unplaced[~unplaced.cancelled], unplaced[unplaced.cancelled]
+        waited = _seconds_since(boarded.decided, midnights)
+        waited -= _seconds_since(boarded.admitted, midnights)
+        cancelled = np.searchsorted(np.sort(lost.decided), midnights)
         return HospitalResult(
             first_day=self._first_day,
             units=self._network.units,
@@ -197,23 +177,21 @@ class HospitalRun:
             spells=spells,
         )
 
-    def _discharge(self, slot: int, status: int) -> None:
-        self.patients["status"][slot] = status
-        self._wake(slot, self.now, ROUND)
+    def _discharge(self, slot: int, lever: str) -> None:
+        self._play.stays[lever][self.patients["stay"][slot]] = True
+        ward_steps.wake(self._play, slot, self.now, ROUND)
         self.advance(self.now)
 
-    def _wake(self, slot: int, at: int, kind: int) -> None:
-        if self._most_used() + 1 >= len(self._play.patients):
-            self._grow(2 * len(self._play.patients))
-        ward_steps.wake(self._play, slot, at, kind)
-
-    def _most_used(self) -> int:
-        return int(max(self._play.run[0][f"{name}_used"] for name in ("stays", "spells", "timers")))
-
-    def _grow(self, rows: int) -> None:
-        grown = {name: np.zeros(rows, getattr(self._play, name).dtype) for name in GROWING}
-        for name, array in grown.items():
-            array[: len(self._play.patients)] = getattr(self._play, name)
+    def _make_room(self, more: int = 0) -> None:
+        """Grow each array that might not last through one more step, with `more` patients."""
+        run, grown = self._play.run[0], {}
+        slots = run["patients_used"] + more + run["spare"]
+        needs = dict.fromkeys(("patients", "lying", "waiting", "reached"), slots)
+        needs |= {name: run[f"{name}_used"] + slots for name in ("stays", "spells")}
+        for name, rows in needs.items():
+            if rows >= len(old := getattr(self._play, name)):
+                grown[name] = np.zeros(2 * rows, old.dtype)
+                grown[name][: len(old)] = old
         self._play = self._play._replace(**grown)
 
 
@@ -225,15 +203,10 @@ def records(patients: Sequence[Patient]) -> Array:
         rows[name] = [getattr(each, name) for each in patients]
     rows["unit"] = [NONE if each.unit is None else each.unit for each in patients]
     rows["began"] = [NEVER if each.began is None else each.began for each in patients]
-    rows["first_way"] = rows["bed_way"] = rows["way"]
-    rows["ready"] = rows["stop_ends"] = rows["discharged"] = NEVER
+    rows["bed_way"], rows["status"] = rows["way"], COMING
+    rows["ready"] = rows["stop_ends"] = NEVER
     rows["onward"], rows["taker"] = HOME, NONE
     return rows
-
-
-def _records(**columns: Array) -> np.recarray:
-    kinds = [(name, column.dtype) for name, column in columns.items()]
-    return np.rec.fromarrays(list(columns.values()), dtype=kinds)
 
 
 def _seconds_since(instants: Array, moments: Array) -> Array:

@@ -1,52 +1,64 @@
-"""The kernel's queue of events: a heap in the order of `twin.sim.agenda`.
+"""The kernel's timers, one for each patient at most, in the order of `twin.sim.agenda`.
 
-A patient has one timer that counts, the one whose key is their `wake`. Older ones are skipped.
+They form a calendar queue: a ring of buckets, each a sorted list of the patients who are due in its
+span of seconds, or whole turns of the ring later. Its cost does not grow with the hospital.
 """
 
 from twin.kernel.draws import inlined, inner
 from twin.kernel.ward_draws import Record
-from twin.kernel.ward_tables import Array
+from twin.kernel.ward_tables import NONE, Array
 
 # What a timer is for. At one instant they go off in this order, and then by patient.
 SPELL, ROUND, ARRIVAL = range(3)
-KINDS = 4  # a key is its instant times this, plus its kind
+KIND_BITS = 2  # a patient's `wake` is its instant, with its kind in these lowest bits
 UNSET = -(2**63)
 
 
 @inlined
-def _before(key: int, number: int, timer: Record) -> bool:
-    return bool(key < timer.key or (key == timer.key and number < timer.number))
+def _bucket(buckets: Array, run: Record, wake: int) -> int:
+    return int(wake >> (KIND_BITS + run.bucket_bits)) & (len(buckets) - 1)
 
 
 @inlined
-def _put(timer: Record, key: int, number: int, patient: int) -> None:
-    timer.key, timer.number, timer.patient = key, number, patient
+def clear_timer(buckets: Array, patients: Array, run: Record, slot: int) -> None:
+    patient = patients[slot]
+    if patient.wake == UNSET:
+        return
+    bucket = _bucket(buckets, run, patient.wake)
+    patient.wake, before = UNSET, buckets[bucket]
+    if before == slot:
+        buckets[bucket] = patient.link
+        return
+    while patients[before].link != slot:
+        before = patients[before].link
+    patients[before].link = patient.link
 
 
 @inner
-def set_timer(timers: Array, run: Record, patient: Record, slot: int, key: int) -> None:
-    if patient.wake == key:
-        return
-    patient.wake, place = key, run.timers_used
-    run.timers_used += 1
-    while place > 0 and _before(key, patient.number, timers[(place - 1) >> 1]):
-        parent = timers[(place - 1) >> 1]
-        _put(timers[place], parent.key, parent.number, parent.patient)
-        place = (place - 1) >> 1
-    _put(timers[place], key, patient.number, slot)
+def set_timer(buckets: Array, patients: Array, run: Record, slot: int, at: int, kind: int) -> None:
+    patient, wake = patients[slot], at << KIND_BITS | kind
+    clear_timer(buckets, patients, run, slot)
+    bucket = _bucket(buckets, run, wake)
+    before, after = NONE, buckets[bucket]
+    while after != NONE:
+        other = patients[after]
+        if other.wake > wake or (other.wake == wake and other.number > patient.number):
+            break
+        before, after = after, other.link
+    patient.wake, patient.link = wake, after
+    if before == NONE:
+        buckets[bucket] = slot
+    else:
+        patients[before].link = slot
 
 
 @inlined
-def drop_first(timers: Array, run: Record) -> None:
-    run.timers_used -= 1
-    size, place = run.timers_used, 0
-    key, number, slot = timers[size].key, timers[size].number, timers[size].patient
-    while 2 * place + 1 < size:
-        child = 2 * place + 1
-        right = timers[min(child + 1, size - 1)]
-        child += _before(right.key, right.number, timers[child])
-        if _before(key, number, timers[child]):
-            break
-        _put(timers[place], timers[child].key, timers[child].number, timers[child].patient)
-        place = child
-    _put(timers[place], key, number, slot)
+def first_due(buckets: Array, patients: Array, run: Record, through: int) -> int:
+    """The patient whose timer goes off next, if it does so by an instant, or else `NONE`."""
+    for span in range(run.now >> run.bucket_bits, (through >> run.bucket_bits) + 1):
+        slot = int(buckets[span & (len(buckets) - 1)])
+        if slot != NONE:
+            at = patients[slot].wake >> KIND_BITS
+            if at >> run.bucket_bits <= span:
+                return slot if at <= through else NONE
+    return NONE

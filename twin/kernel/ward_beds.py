@@ -1,14 +1,13 @@
 """`twin.model.placement` in numba, with what follows from a move. A patient goes by their slot."""
 
 from twin.kernel.draws import inlined, inner, uniform
-from twin.kernel.timers import KINDS, SPELL, UNSET, set_timer
+from twin.kernel.timers import SPELL, clear_timer, set_timer
 from twin.kernel.ward_draws import Record, draw_spell, leaves_at, stop_ends
 from twin.kernel.ward_tables import NONE, Play, Tables
 from twin.model.network import CLOSED, EMERGENCY, HOME, NEVER, Reach
 from twin.model.patients import NO_STOP
 
-# A patient's status. The last four are how a stay, or a request for one, has ended.
-COMING, BOARDING, IN_BED, DISCHARGED, CANCELLED, SENT_EARLY, SENT_AWAY = range(7)
+FREE_SLOT, COMING, BOARDING, IN_BED = range(4)  # a patient's status
 OVERFLOW, OWN = int(Reach.OVERFLOW), int(Reach.OWN)
 
 
@@ -36,9 +35,9 @@ def plan(tables: Tables, play: Play, slot: int, new_spell: bool) -> None:
     at = patient.ready if patient.onward != HOME else goes_home_at(tables, play, patient, horizon)
     at = min(at, patient.stop_ends)
     if at == NEVER:
-        patient.wake = UNSET
+        clear_timer(play.buckets, play.patients, run, slot)
     else:
-        set_timer(play.timers, run, patient, slot, at * KINDS + SPELL)
+        set_timer(play.buckets, play.patients, run, slot, at, SPELL)
 
 
 @inlined
@@ -74,27 +73,35 @@ def _choice(tables: Tables, play: Play, patient: Record) -> tuple[int, int]:
 
 
 @inlined
-def stop_waiting(play: Play, slot: int) -> None:
-    run, patient = play.run[0], play.patients[slot]
-    if patient.waiting:
-        patient.waiting, place = False, 0
-        if patient.unit != NONE:
-            play.units[patient.unit].blocked -= 1
-        while play.waiting[place] != slot:
-            place += 1
-        run.waiting_used -= 1
-        for later in range(place, run.waiting_used):
-            play.waiting[later] = play.waiting[later + 1]
+def _count_waiting(tables: Tables, play: Play, patient: Record, change: int) -> None:
+    way = tables.ways[patient.waiting_way]
+    first = tables.options[way.first_option].first_unit
+    for place in range(first, tables.options[way.end_option - 1].end_unit):
+        play.units[tables.option_units[place]].wanted += change
+    if patient.unit != NONE:
+        play.units[patient.unit].blocked += change
+    play.run[0].waiting_used += change
+    patient.waiting = change > 0
 
 
 @inlined
-def start_waiting(play: Play, slot: int) -> None:
-    run, patient = play.run[0], play.patients[slot]
-    stop_waiting(play, slot)
-    patient.waiting, patient.stop_ends, play.waiting[run.waiting_used] = True, NEVER, slot
-    run.waiting_used += 1
-    if patient.unit != NONE:
-        play.units[patient.unit].blocked += 1
+def stop_waiting(tables: Tables, play: Play, slot: int) -> None:
+    if play.patients[slot].waiting:
+        _count_waiting(tables, play, play.patients[slot], -1)
+        place = 0
+        while play.waiting[place] != slot:
+            place += 1
+        for later in range(place, play.run[0].waiting_used):
+            play.waiting[later] = play.waiting[later + 1]
+
+
+@inner
+def start_waiting(tables: Tables, play: Play, slot: int) -> None:
+    patient = play.patients[slot]
+    stop_waiting(tables, play, slot)
+    patient.waiting_way, patient.stop_ends = patient.way, NEVER
+    play.waiting[play.run[0].waiting_used] = slot
+    _count_waiting(tables, play, patient, 1)
 
 
 @inlined
@@ -114,18 +121,19 @@ def occupy(tables: Tables, play: Play, slot: int) -> None:
     ward.occupied += 1
     ward.outliers += outlier
     patient.outlier, patient.row = outlier, run.spells_used
-    spell.stay, spell.unit, spell.way, spell.outlier = slot, patient.unit, patient.bed_way, outlier
-    spell.began, spell.ended = patient.entered, NEVER
+    spell.stay, spell.unit, spell.outlier = patient.stay, patient.unit, outlier
+    spell.home, spell.began, spell.ended = tables.ways[patient.bed_way].home, patient.entered, NEVER
     run.spells_used += 1
     if patient.status != IN_BED:
         patient.status, patient.place, play.lying[run.lying_used] = IN_BED, run.lying_used, slot
         run.lying_used += 1
+        play.stays[patient.stay].admitted = patient.admitted
 
 
 @inner
 def _move(tables: Tables, play: Play, slot: int, unit: int, stop: int) -> None:
     run, patient = play.run[0], play.patients[slot]
-    stop_waiting(play, slot)
+    stop_waiting(tables, play, slot)
     if patient.unit == NONE:
         patient.admitted, patient.gained_before = run.now, run.gained
     else:
@@ -142,7 +150,7 @@ def _move(tables: Tables, play: Play, slot: int, unit: int, stop: int) -> None:
 @inner
 def offer(tables: Tables, play: Play, unit: int) -> None:
     run = play.run[0]
-    while unit != NONE and _free(tables, play, unit, True) > 0:
+    while unit != NONE and play.units[unit].wanted and _free(tables, play, unit, True) > 0:
         freed, unit = unit, NONE
         for place in range(run.waiting_used):
             slot = int(play.waiting[place])
@@ -162,7 +170,7 @@ def place(tables: Tables, play: Play, slot: int) -> bool:
     if unit == NONE:
         return False
     _move(tables, play, slot, unit, stop)
-    if left != NONE and play.run[0].waiting_used:
+    if left != NONE and play.units[left].wanted:
         offer(tables, play, left)
     return True
 

@@ -4,12 +4,11 @@ import numpy as np
 
 from twin.calendar import DAY
 from twin.kernel.draws import compiled, ends_at, exponential, inlined, inner, mix, uniform
-from twin.kernel.timers import ARRIVAL, KINDS, ROUND, SPELL, UNSET, drop_first, set_timer
+from twin.kernel.timers import ARRIVAL, KIND_BITS, ROUND, UNSET, clear_timer, first_due, set_timer
 from twin.kernel.ward_beds import (
     BOARDING,
-    CANCELLED,
     COMING,
-    DISCHARGED,
+    FREE_SLOT,
     goes_home_at,
     occupy,
     offer,
@@ -30,29 +29,30 @@ from twin.model.push_back import MOST_PUSH
 @compiled
 def advance(tables: Tables, play: Play, until: int) -> bool:
     """Play through the instant `until`. False means that the arrays must grow first."""
-    run, timers = play.run[0], play.timers
+    run, patients = play.run[0], play.patients
     while True:
-        used = max(run.stays_used, run.spells_used, run.timers_used)
-        if used + 2 * (run.lying_used + run.waiting_used) + run.spare >= len(play.patients):
+        if (
+            run.patients_used + run.spare >= len(patients)
+            or run.stays_used + 1 >= len(play.stays)
+            or run.spells_used + run.patients_used + 1 >= len(play.spells)
+        ):
             return False
         midnight = play.days[run.day + 1].begins
-        timer = timers[0].key // KINDS if run.timers_used else NEVER
-        now = min(midnight, run.stock_at, timer)
-        if now > until:
+        due = first_due(play.buckets, patients, run, min(midnight - 1, run.stock_at - 1, until))
+        if due != NONE:
+            wake = patients[due].wake
+            run.now = wake >> KIND_BITS
+            clear_timer(play.buckets, patients, run, due)
+            _attend(tables, play, due, wake & (2**KIND_BITS - 1))
+        elif min(midnight, run.stock_at) > until:
             run.now = until
             return True
-        run.now = now
-        if now == midnight:
+        elif midnight <= run.stock_at:
+            run.now = midnight
             _new_day(tables, play)
-        elif now == run.stock_at:
-            run.stock_at = NEVER
-            _take_stock(tables, play)
         else:
-            key, slot = timers[0].key, int(timers[0].patient)
-            drop_first(timers, run)
-            if play.patients[slot].wake == key:
-                play.patients[slot].wake = UNSET
-                _attend(tables, play, slot, key % KINDS)
+            run.now, run.stock_at = run.stock_at, NEVER
+            _take_stock(tables, play)
 
 
 @compiled
@@ -62,11 +62,13 @@ def enter(tables: Tables, play: Play, first: int, waits: Array) -> None:
     One with a ward lies there, and one who `waits` joins the queue. The rest are due at `asked`.
     """
     run = play.run[0]
-    for slot in range(first, run.stays_used):
+    for slot in range(first, run.patients_used):
         patient = play.patients[slot]
         patient.wake = UNSET
+        if patient.status != COMING or patient.unit != NONE:
+            _note_stay(tables, play, patient)
         if waits[slot - first]:
-            start_waiting(play, slot)
+            start_waiting(tables, play, slot)
         if patient.unit != NONE:
             occupy(tables, play, slot)
             if not patient.waiting:
@@ -75,13 +77,13 @@ def enter(tables: Tables, play: Play, first: int, waits: Array) -> None:
             continue
         at = patient.asked + (run.escalate_after if patient.waiting else 0)
         if at > run.now:
-            set_timer(play.timers, run, patient, slot, at * KINDS + ARRIVAL)
+            set_timer(play.buckets, play.patients, run, slot, at, ARRIVAL)
 
 
 @compiled
 def wake(play: Play, slot: int, at: int, kind: int) -> None:
     """Replace a patient's timer."""
-    set_timer(play.timers, play.run[0], play.patients[slot], slot, at * KINDS + kind)
+    set_timer(play.buckets, play.patients, play.run[0], slot, at, kind)
 
 
 @compiled
@@ -99,7 +101,7 @@ def _attend(tables: Tables, play: Play, slot: int, kind: int) -> None:
         return
     leaves = kind == ROUND or (patient.onward == HOME and patient.stop_ends != run.now)
     if leaves or (patient.onward == HOME and goes_home_at(tables, play, patient, NEVER) == run.now):
-        _discharge(tables, play, slot, kind == SPELL)
+        _discharge(tables, play, slot)
         return
     new_spell = False
     if patient.onward != HOME and patient.ready == run.now:
@@ -111,7 +113,7 @@ def _attend(tables: Tables, play: Play, slot: int, kind: int) -> None:
         patient.began = run.now
         plan(tables, play, slot, new_spell)
     if not place(tables, play, slot):
-        start_waiting(play, slot)
+        start_waiting(tables, play, slot)
         plan(tables, play, slot, patient.began == run.now)
         swap_in_ring(tables, play, slot)
 
@@ -119,30 +121,46 @@ def _attend(tables: Tables, play: Play, slot: int, kind: int) -> None:
 @inlined
 def _arrive(tables: Tables, play: Play, slot: int) -> None:
     run, patient = play.run[0], play.patients[slot]
+    if patient.status == COMING:
+        _note_stay(tables, play, patient)
     if place(tables, play, slot) or patient.waiting:
         return
     if tables.ways[patient.way].kind == ELECTIVE:
-        patient.status = CANCELLED
+        play.stays[patient.stay].cancelled = True
+        _release(play, slot)
         return
     patient.status = BOARDING
-    start_waiting(play, slot)
+    start_waiting(tables, play, slot)
     if run.any_escalation and run.escalate_after:
-        key = (run.now + run.escalate_after) * KINDS + ARRIVAL
-        set_timer(play.timers, run, patient, slot, key)
+        set_timer(play.buckets, play.patients, run, slot, run.now + run.escalate_after, ARRIVAL)
 
 
 @inlined
-def _discharge(tables: Tables, play: Play, slot: int, as_due: bool) -> None:
+def _note_stay(tables: Tables, play: Play, patient: Record) -> None:
+    run, way = play.run[0], tables.ways[patient.bed_way]
+    stay, patient.stay = play.stays[run.stays_used], run.stays_used
+    stay.number, stay.home, stay.elective = patient.number, way.home, way.kind == ELECTIVE
+    stay.decided, stay.admitted, stay.discharged = patient.asked, NEVER, NEVER
+    run.stays_used += 1
+
+
+@inlined
+def _release(play: Play, slot: int) -> None:
     run, patient = play.run[0], play.patients[slot]
-    stop_waiting(play, slot)
+    patient.status, patient.link, run.free_slot = FREE_SLOT, run.free_slot, slot
+
+
+@inlined
+def _discharge(tables: Tables, play: Play, slot: int) -> None:
+    run, patient = play.run[0], play.patients[slot]
+    stop_waiting(tables, play, slot)
     vacate(play, patient)
-    patient.discharged = run.now
-    if as_due:
-        patient.status = DISCHARGED
+    play.stays[patient.stay].discharged = run.now
+    _release(play, slot)
     run.lying_used -= 1
     last = play.lying[run.lying_used]
     play.lying[patient.place], play.patients[last].place = last, patient.place
-    if run.waiting_used:
+    if play.units[patient.unit].wanted:
         offer(tables, play, int(patient.unit))
 
 
@@ -235,10 +253,15 @@ def _is_new_booking(run: Record, number: np.uint64, at: int) -> bool:
 @inlined
 def _add(play: Play, number: np.uint64, way: int, asked: int) -> None:
     run = play.run[0]
-    slot, patient = run.stays_used, play.patients[run.stays_used]
-    run.stays_used += 1
-    patient.number, patient.way, patient.first_way = number, way, way
+    slot = run.free_slot
+    if slot == NONE:
+        slot = run.patients_used
+        run.patients_used += 1
+    else:
+        run.free_slot = play.patients[slot].link
+    patient = play.patients[slot]
+    patient.number, patient.way, patient.bed_way, patient.spell = number, way, way, 0
     patient.asked, patient.status, patient.wake = asked, COMING, UNSET
     patient.unit, patient.stop, patient.onward, patient.taker = NONE, NO_STOP, HOME, NONE
-    patient.admitted = patient.began = patient.stop_ends = patient.discharged = NEVER
-    set_timer(play.timers, run, patient, slot, asked * KINDS + ARRIVAL)
+    patient.admitted = patient.began = patient.stop_ends = NEVER
+    set_timer(play.buckets, play.patients, run, slot, asked, ARRIVAL)

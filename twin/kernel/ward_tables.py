@@ -25,27 +25,34 @@ def _record(**names_by_type: str) -> np.dtype[Any]:
 # stops and then its steps, and the wards of each are a range of `Tables.option_units`.
 WAY = _record(
     u8="names",
-    i8="kind stay onward_stay hours discharge_hours waiting_counts "
+    i8="home kind stay onward_stay hours discharge_hours waiting_counts "
     "first_route end_route first_option stops end_option",
 )
 ROUTE = _record(f8="total", i8="way")
 OPTION = _record(f8="share", i8="stay first_unit end_unit")
 DAY_ROW = _record(i8="begins ordinal weekday room_changes any_closed boarders")
-UNIT = _record(i8="occupied outliers blocked escalation opened")
+# Of those who wait for a bed, `blocked` lie in the ward and `wanted` might take one of its beds.
+UNIT = _record(i8="occupied outliers blocked wanted escalation opened")
+# A patient's `link` is the next in their bucket of timers, or in the list of free slots.
 PATIENT = _record(
     u8="number",
-    i8="wake asked admitted began entered ready stop_ends gained_before discharged",
-    i4="way first_way bed_way spell unit stop onward attempt row place taker",
+    i8="wake asked admitted began entered ready stop_ends gained_before",
+    i4="link way bed_way waiting_way spell unit stop onward attempt stay row place taker",
     i1="status waiting outlier",
 )
-SPELL = _record(i8="began ended", i4="stay unit way", b1="outlier")
-TIMER = _record(i8="key", u8="number", i4="patient")
+STAY = _record(
+    u8="number",
+    i8="decided admitted discharged",
+    i4="home",
+    b1="elective cancelled sent_early sent_away",
+)
+SPELL = _record(i8="began ended", i4="stay unit home", b1="outlier")
 RUN = _record(
     u8=" ".join(Streams._fields),
     f8="stay_days usual_census push_discharges push_admissions withdrawn_share",
     i8="now day known_open changed_from changed_until escalate_after any_escalation to_decision "
     "min_notice_days max_notice_days booked_until stock_at gained spare "
-    "stays_used spells_used timers_used lying_used waiting_used",
+    "bucket_bits free_slot patients_used stays_used spells_used lying_used waiting_used",
 )
 
 
@@ -66,8 +73,8 @@ class Tables(NamedTuple):
 class Play(NamedTuple):
     """One run. `run` has one record, whose `_used` fields count the rows of the growing arrays.
 
-    `timers` is a heap, `lying` lists those in a bed, `waiting` is the queue for one, and `reached`
-    is room for a search. `rates`, `census` and `outliers` have a row for each of `days`.
+    `buckets` holds the timers, `lying` lists those in a bed, `waiting` is the queue for one, and
+    `reached` is room for a search. `rates`, `census` and `outliers` have a row for each of `days`.
     """
 
     run: Array
@@ -77,9 +84,10 @@ class Play(NamedTuple):
     rates: Array
     census: Array
     outliers: Array
-    patients: Array
+    buckets: Array
+    stays: Array
     spells: Array
-    timers: Array
+    patients: Array
     lying: Array
     waiting: Array
     reached: Array
@@ -108,6 +116,7 @@ class WardTimetable:
         site, run = network.site, np.zeros(1, RUN)
         run["stay_days"], run["escalate_after"] = site.change.stay_days, network.escalate_after
         run["changed_from"], run["changed_until"] = network.changed_from, network.changed_until
+        run["free_slot"], run["stock_at"] = NONE, NEVER
         run["any_escalation"] = any(network.escalation_beds)
         run["known_open"] = run["booked_until"] = -NEVER
         department = site.emergency
@@ -123,7 +132,7 @@ class WardTimetable:
     def _tables(self, network: WardNetwork, room: Array) -> Tables:
         routes: list[tuple[float, int]] = []
         options: list[tuple[float, int, int, int]] = []
-        ways, units = [], list[int]()
+        ways, units, homes = [], list[int](), network.home_numbers
         for way in network.ways:
             first_route, first_option = len(routes), len(options)
             routes += way.onward
@@ -134,7 +143,7 @@ class WardTimetable:
             ways.append(
                 (
                     arrival_names(way).key if way.route else 0,
-                    *(way.kind, self._row(way.stay), self._row(way.onward_stay)),
+                    *(homes[way.home], way.kind, self._row(way.stay), self._row(way.onward_stay)),
                     self._hours_row(way.route.hours if way.route else None),
                     self._hours_row(way.settings.discharge_hours),
                     *(way.waiting_counts, first_route, len(routes)),

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 from enum import IntEnum
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -78,8 +78,10 @@ class WardNetwork:
         self.site, self.layout, self._capacity = site, site.layout, capacity or {}
         self.units = self.layout.units
         self.unit_numbers = {unit: number for number, unit in enumerate(self.units)}
-        self._homes = {name: number for number, name in enumerate(self.layout.homes)}
-        self.ways = [self._way(name, kind) for name in self._homes for kind in range(len(WAYS_IN))]
+        self.home_numbers = {name: number for number, name in enumerate(self.layout.homes)}
+        self.ways = [
+            self._way(name, kind) for name in self.home_numbers for kind in range(len(WAYS_IN))
+        ]
         self.escalation_beds = [
             site.wards[unit].escalation_beds if unit in site.wards else 0 for unit in self.units
         ]
@@ -96,7 +98,7 @@ class WardNetwork:
         )
 
     def way_into(self, home: str, kind: int) -> int:
-        return len(WAYS_IN) * self._homes[home] + kind
+        return len(WAYS_IN) * self.home_numbers[home] + kind
 
     def beds(self, first: date, days: int) -> NDArray[np.float64]:
         """The beds by day and ward, less escalation beds: 0 if it is closed, NaN if unknown."""
@@ -123,7 +125,7 @@ class WardNetwork:
 
         Wards that affect each other begin together.
         """
-        spans = dict.fromkeys(self._homes, 0)
+        spans = dict.fromkeys(self.home_numbers, 0)
         for way, mean in zip(self.ways, self._whole_stays(), strict=True):
             if way.route:
                 days = int(10 * (mean + max(0, self.site.change.stay_days))) + 7
@@ -134,17 +136,19 @@ class WardNetwork:
 
     def _whole_stays(self) -> list[float]:
         """Each way's mean days from there to home, leaving aside waits."""
-        moves = np.zeros((len(self.ways), len(self.ways)))
+        moves = np.zeros((len(self.ways), len(self.home_numbers)))
         for row, way in zip(moves, self.ways, strict=True):
-            totals = [0.0, *(total for total, _ in way.onward)]
-            row[[to for _, to in way.onward]] = np.diff(totals)
-        spells = [
-            (1 - leaving) * way.stay.mean_days + leaving * way.onward_stay.mean_days
-            for way, leaving in zip(self.ways, moves.sum(1).tolist(), strict=True)
-        ]
-        if not moves.any():
-            return spells
-        return list(np.linalg.solve(np.eye(len(spells)) - moves, spells))
+            for (before, _), (total, to) in pairwise([(0.0, HOME), *way.onward]):
+                row[to // len(WAYS_IN)] = total - before
+        spells = np.array(
+            [
+                (1 - onward) * way.stay.mean_days + onward * way.onward_stay.mean_days
+                for way, onward in zip(self.ways, moves.sum(1), strict=True)
+            ]
+        )
+        later = slice(TRANSFERRED, None, len(WAYS_IN))
+        rest = np.linalg.solve(np.eye(len(self.home_numbers)) - moves[later], spells[later])
+        return list(spells + moves @ rest)
 
     def _shut(self, first: date, days: int) -> NDArray[np.bool_]:
         change = self.site.change

@@ -1,11 +1,15 @@
 """The `site` command."""
 
+from typing import Annotated
+
+import typer
+
 from wardtwin.cli.app import app
 
 
 @app.command()
-def site() -> None:
-    """Print the reference hospital's site file, to start your own from."""
-    from bus_schemas.site.file import reference_text
+def site(name: Annotated[str, typer.Argument(help="reference or general")] = "reference") -> None:
+    """Print a built-in hospital's site file, to start your own from."""
+    from bus_schemas.site.file import built_in_text
 
-    print(reference_text(), end="")
+    print(built_in_text(name), end="")

@@ -2,7 +2,7 @@ import pytest
 
 from bus_schemas.errors import BadInput
 from bus_schemas.site import Site
-from bus_schemas.site.file import read_site, reference_site, reference_text
+from bus_schemas.site.file import built_in_text, read_site, reference_site
 
 
 @pytest.fixture
@@ -16,8 +16,8 @@ def read(tmp_path):
 
 
 def test_the_printed_reference_site_reads_back(read):
-    assert read(reference_text()) == reference_site()
-    assert read(reference_text().replace("\n", "\r\n"), "utf-8-sig") == reference_site()
+    assert read(built_in_text()) == reference_site()
+    assert read(built_in_text().replace("\n", "\r\n"), "utf-8-sig") == reference_site()
 
 
 def test_a_site_survives_the_log():

@@ -30,7 +30,10 @@ def test_each_patient_meets_the_same_fate_from_any_moment(site, seed, seconds):
     state = opening_state(site, seed)
     list(run_by_staff(state, seed, state.clock + seconds))
     now, today = state.clock, local_day(state.clock, site.zone)
-    result = HospitalKernel(site, today, DAYS - (today - site.start).days, state).play(seed)
+    kernel = HospitalKernel(site, today, DAYS - (today - site.start).days, state)
+    run = kernel.start(seed, resumes=True)
+    run.advance()
+    result = run.result()
 
     events = list(run_by_staff(state, seed, day_begins(site, DAYS)))
     assert fates_in_result(result, now) == fates_in_events(events)
