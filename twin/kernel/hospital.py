@@ -81,13 +81,20 @@ class HospitalKernel:
         stays, shape = int(1.2 * self._stays) + 4 * spare, table.tables.room.shape
         bucket_bits = int(np.clip(np.log2(DAY / (1 + rates.sum(1).mean())), 0, 14))
         keys = [arrival_stream(way, seed).key if way.route else 0 for way in network.ways]
+        lists = {name: np.zeros(6 * spare, np.int32) for name in ("lying", "waiting", "reached")}
         play = Play(
-            *(table.run.copy(), table.days.copy(), table.units.copy()),
-            *(np.array(keys, np.uint64), np.ascontiguousarray(rates)),
-            *(np.zeros(shape, np.int64) for _ in range(2)),
-            np.full(2 ** (_RING_BITS - bucket_bits), NONE, np.int32),
-            *(np.zeros(stays, STAY), np.zeros(int(2.5 * stays), SPELL)),
-            *(np.zeros(6 * spare, kind) for kind in (PATIENT, *[np.int32] * 3)),
+            run=table.run.copy(),
+            days=table.days.copy(),
+            units=table.units.copy(),
+            arrival_keys=np.array(keys, np.uint64),
+            rates=np.ascontiguousarray(rates),
+            census=np.zeros(shape, np.int64),
+            outliers=np.zeros(shape, np.int64),
+            buckets=np.full(2 ** (_RING_BITS - bucket_bits), NONE, np.int32),
+            stays=np.zeros(stays, STAY),
+            spells=np.zeros(int(2.5 * stays), SPELL),
+            patients=np.zeros(6 * spare, PATIENT),
+            **lists,
         )
         known_open = -NEVER if state is None else state.configured_at if resumes else state.clock
         draws = PatientDraws(network, seed, known_open)

@@ -13,6 +13,8 @@ from twin.model.patients import PatientDraws, WardArrival
 from twin.model.push_back import emergency_factor
 from twin.sim.agenda import Agenda, Order, Process
 
+HOME_VISITS = ""  # in place of a home, for those who are not admitted
+
 
 class SimulatedArrivals:
     """Brings each patient to the moment at which they need a bed, and then calls `ask_for_bed`."""
@@ -76,7 +78,9 @@ class SimulatedArrivals:
 
     def _begin(self, day: date) -> None:
         factor = emergency_factor(self._site.push_back, self._state.wards.excess)
-        drawn = (*self._draws.arrivals(day, EMERGENCY, factor), *self._draws.home_visits(day))
+        drawn = list(self._draws.arrivals(day, EMERGENCY, factor))
+        if day >= self._first_days.get(HOME_VISITS, day):
+            drawn += self._draws.home_visits(day)
         for each in self._new(day, drawn):
             self._agenda.start(self._visit(each) if self._site.emergency else self._come(each))
         self._list_electives(day + timedelta(self._days_ahead))
@@ -86,7 +90,7 @@ class SimulatedArrivals:
         state = self._state
         known = (state.wards.stays, state.wards.postponed, state.emergency, self._electives)
         for each in drawn:
-            home = "" if each.way == HOME else self._ways[each.way].home
+            home = HOME_VISITS if each.way == HOME else self._ways[each.way].home
             is_due = each.at > self._agenda.resumed_at and day >= self._first_days.get(home, day)
             if is_due and not any(each.subject in subjects for subjects in known):
                 yield each

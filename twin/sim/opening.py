@@ -24,6 +24,7 @@ from twin.calendar import ONE_DAY, instant, local_time
 from twin.model.lengths import lengths
 from twin.model.network import MAX_WARM_UP_DAYS, WardNetwork
 from twin.sim.agenda import Agenda
+from twin.sim.arrivals import HOME_VISITS
 from twin.sim.clinic_draws import ClinicDraws, session_starts
 from twin.sim.hospital import SimulatedHospital, midnights, require_simulable
 from twin.sim.waitlist import SimulatedWaitlist
@@ -144,7 +145,7 @@ def _warmed_up(site: Site, seed: int) -> State:
         first_days = network.first_days(site.start)
         warm = _empty(site, instant(min(first_days.values()) - ONE_DAY, site.zone))
         agenda = Agenda(warm, seed, warm.record)
-        SimulatedWards(agenda, first_days)
+        SimulatedWards(agenda, first_days | {HOME_VISITS: site.start - timedelta(7)})
         agenda.start(midnights(agenda))
         agenda.run_through(opens)
         by_ward = sorted(warm.wards.stays.items(), key=lambda s: network.unit_numbers[s[1].unit])

@@ -21,7 +21,8 @@ from twin.sim.arrivals import SimulatedArrivals
 class SimulatedWards:
     """All the general wards of a site. Left to their staff, they remove nobody.
 
-    `first_days` holds back each home's admissions until a day, as a warm-up does.
+    `first_days` holds back each home's admissions until a day, as a warm-up does, and under
+    `HOME_VISITS` the visits that end without one.
     """
 
     def __init__(self, agenda: Agenda, first_days: Mapping[str, date] | None = None) -> None:
@@ -33,6 +34,9 @@ class SimulatedWards:
         self._beds.room = self._network.room(today, 1)[0].tolist()
         self._lying: dict[str, Patient] = {}
         self._wakes: dict[str, int] = {}  # when each of them next leaves, moves on or asks to
+        self._day_began, self._day_ends = (
+            instant(d, agenda.zone) for d in (today, today + ONE_DAY)
+        )
         self._resume()
         self.arrivals = SimulatedArrivals(agenda, self._draws, self._ask_for_bed, first_days)
         agenda.start(self._take_stock())
@@ -74,6 +78,7 @@ class SimulatedWards:
 
     def _new_day(self, day: date) -> None:
         beds, now = self._beds, self._agenda.now
+        self._day_began, self._day_ends = now, instant(day + ONE_DAY, self._agenda.zone)
         for patient in self._lying.values() if self._state.site.push_back else ():
             self._plan(patient)
         before, beds.room = beds.room, self._network.room(day, 1)[0].tolist()
@@ -135,18 +140,20 @@ class SimulatedWards:
             agenda.emit(Transferred(unit=name, specialty=way.specialty, pathway=pathway), subject)
         self._plan(patient)
 
-    def _goes_home_at(self, patient: Patient) -> int:
+    def _goes_home_at(self, patient: Patient, ready_before: int = NEVER) -> int:
         if patient.onward != HOME or patient.began is None:
             return NEVER
-        agenda, gained = self._agenda, self._state.wards.stays[patient.subject].gained
+        gained = self._state.wards.stays[patient.subject].gained
+        ready = max(patient.began + 1, patient.ready - gained)
         after = max(patient.began, self._draws.known_open)
         if self._state.site.push_back:
-            after = max(after, instant(local_day(agenda.now, agenda.zone), agenda.zone))
-        return self._draws.leaves_at(patient, max(patient.began + 1, patient.ready - gained), after)
+            after = max(after, self._day_began)
+        return self._draws.leaves_at(patient, ready, after) if ready < ready_before else NEVER
 
     def _plan(self, patient: Patient) -> None:
-        """Set the one timer of a patient in a bed."""
-        at = self._goes_home_at(patient) if patient.onward == HOME else patient.ready
+        """Set the one timer of a patient in a bed. With push-back, each midnight does so again."""
+        horizon = self._day_ends if self._state.site.push_back else NEVER
+        at = self._goes_home_at(patient, horizon) if patient.onward == HOME else patient.ready
         if patient.subject not in self._beds.waiting:
             at = min(at, self._draws.stop_ends(patient))
         if self._wakes.get(patient.subject) != at:

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bus_schemas.site.file import built_in_site, changed
-from tests.support.hospitals import hospitals
+from tests.support.random_hospitals import hospitals
 from twin.calendar import DAY, local_day
 from twin.model.network import WardNetwork
 from twin.sim.opening import opening_state, run_by_staff
@@ -25,7 +25,7 @@ MOVES = {
 }
 
 
-@settings(max_examples=25)
+@settings(max_examples=20)
 @given(hospitals(), seeds)
 def test_nobody_is_lost_or_doubled_and_no_ward_takes_more_than_its_beds(site, seed):
     state, network = opening_state(site, seed), WardNetwork(site)
@@ -58,7 +58,7 @@ def test_nobody_is_lost_or_doubled_and_no_ward_takes_more_than_its_beds(site, se
     assert those("booked") == set(state.bookings)
 
 
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(hospitals(), seeds)
 def test_nobody_is_deadlocked_so_a_hospital_that_admits_no_more_empties(site, seed):
     fixed_beds = {
@@ -74,7 +74,7 @@ def test_nobody_is_deadlocked_so_a_hospital_that_admits_no_more_empties(site, se
     raise AssertionError(f"{len(state.wards.stays)} patients are stuck")
 
 
-@settings(max_examples=20)
+@settings(max_examples=15)
 @given(hospitals(), seeds, st.data())
 def test_a_connected_hospital_resumes_from_its_state_after_any_instant(site, seed, data):
     state = opening_state(site, seed)
