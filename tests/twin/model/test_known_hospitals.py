@@ -1,12 +1,14 @@
 """The model of the wards against queueing theory and plain arithmetic, played by the kernel."""
 
+import re
 from datetime import date, timedelta
 
 import numpy as np
 import pytest
 
 from bus_schemas.site import Site
-from bus_schemas.site.file import changed
+from bus_schemas.site.file import changed, read_site
+from tests.support.rig import ROOT
 from tests.support.sites import erlang_b, erlang_c
 from twin.calendar import DAY
 from twin.kernel.hospital import HospitalKernel
@@ -175,3 +177,15 @@ def test_the_level_wanders_as_stated_and_depends_only_on_seed_and_date():
     known = changed(site, {"demand": {"level_known": {"day": site.start, "z": 2}}})
     ahead = np.log([level_factors(known, seed, site.start, 8)[:, 0] for seed in range(400)])
     assert (ahead.mean(0) + 0.02) / 0.2 == pytest.approx(2 * 0.9 ** np.arange(8), abs=0.12)
+
+
+def test_the_examples_of_the_manual_run(tmp_path):
+    page = (ROOT / "docs" / "hospital.md").read_text()
+    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL))
+    (tmp_path / "site.toml").write_text(blocks["toml"])
+    result = HospitalKernel(read_site(tmp_path / "site.toml"), date(2026, 7, 1), 62).play(1)
+    oak = result.census[:, result.units.index("oak")]
+    assert oak[:31].all() and not oak[-10:].any()
+    names = {}
+    exec(blocks["python"], names)
+    assert names["result"].census.shape == (31, 4)
