@@ -68,7 +68,7 @@ def setups(
 
     has_unit = {
         "admitter": site.clinic,
-        "delay": site.waitlist,
+        "delay": site.waitlist or origin == "real",
         "planner": site.wards or origin == "real",
     }
     chosen: dict[Role, AgentSetup] = {}

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.delay.features import Floats, Ints, Scenes, paper_features, patience_days
+from agents.delay.obstacles import require_beds_alone
 from agents.policy import Progress
 from bus_schemas.errors import BadInput
 from bus_schemas.messages.wards import Admitted
@@ -17,7 +18,7 @@ from twin.calendar import DAY
 from twin.kernel.play import Played, play
 from twin.kernel.rollouts import horizon_days
 from twin.model.lengths import lengths
-from twin.model.waitlist_rules import next_turn
+from twin.model.waitlist_rules import beds_of, next_turn
 from twin.state import State
 
 Features = Callable[[Waitlist, Scenes], Floats]
@@ -74,6 +75,7 @@ def varied_examples(
 
 
 def _require_patients(ward: Waitlist) -> None:
+    require_beds_alone(ward)
     if not MIN_ARRIVALS_PER_DAY <= ward.arrivals_per_day <= MAX_ARRIVALS_PER_DAY:
         raise BadInput(
             f"waitlist.classes: {ward.arrivals_per_day:g} patients join a day, and training takes "
@@ -96,7 +98,7 @@ def _crowded_ward(ward: Waitlist, rng: np.random.Generator) -> State:
             state.waitlist.join(rng.bytes(8).hex(), name, -int(waited * DAY))
     for pool, rules in ward.pools.items():
         names = ward.classes_in(pool)
-        for _ in range(rng.binomial(rules.beds, min(1, 0.5 + crowding)) if names else 0):
+        for _ in range(rng.binomial(beds_of(rules), min(1, 0.5 + crowding)) if names else 0):
             name = names[rng.integers(len(names))]
             stayed = lengths(ward.classes[name].stay).draw(rng.exponential()) * rng.random()
             admitted = Admitted(unit=ward.unit, patient_class=name)

@@ -10,7 +10,7 @@ from bus_schemas.site.base import Duration
 from bus_schemas.site.waitlist import PatientClass, Waitlist
 from twin.calendar import DAY
 from twin.model.lengths import lengths
-from twin.model.waitlist_rules import next_turn, occupants_by_class
+from twin.model.waitlist_rules import beds_of, next_turn, occupants_by_class
 from twin.state import State
 
 Floats = NDArray[np.float64]
@@ -44,7 +44,7 @@ class Scenes:
 
     def empty(self, ward: Waitlist, pool: str) -> Ints:
         taken = [self.occupied(name) for name in ward.classes_in(pool)]
-        return np.asarray(ward.pools[pool].beds - np.sum(taken, axis=0))
+        return np.asarray(beds_of(ward.pools[pool]) - np.sum(taken, axis=0))
 
 
 def scene_of(state: State, ward: Waitlist, patient_class: str, subject: str) -> Scenes:
@@ -58,7 +58,7 @@ def scene_of(state: State, ward: Waitlist, patient_class: str, subject: str) -> 
     for pool, rules in ward.pools.items():
         names = ward.classes_in(pool)
         turns[pool] = np.array([next_turn(names, state.waitlist.turns.get(pool))])
-        numbers: dict[str | None, int] = {f"{pool}-{bed + 1}": bed for bed in range(rules.beds)}
+        numbers: dict[str | None, int] = {f"{pool}-{bed + 1}": bed for bed in range(beds_of(rules))}
         known = {s: numbers.get(named[s], -1) for name in names for s, _ in in_beds[name]}
         free = (bed for bed in count() if bed not in known.values())
         for name in names:
@@ -82,10 +82,10 @@ def paper_features(ward: Waitlist, scenes: Scenes) -> Floats:
     columns += [scenes.waiting(name) for name in ward.classes]
     pools = []
     for pool, rules in ward.pools.items():
-        pools.append(beyond_mean := np.zeros((len(scenes.patient_class), rules.beds)))
+        pools.append(beyond_mean := np.zeros((len(scenes.patient_class), beds_of(rules))))
         for name in ward.classes_in(pool):
             days, beds = scenes.stayed[name], scenes.beds[name]
-            rows, patients = np.nonzero(np.isfinite(days) & (beds < rules.beds))
+            rows, patients = np.nonzero(np.isfinite(days) & (beds < beds_of(rules)))
             mean = lengths(ward.classes[name].stay).mean_days
             beyond_mean[rows, beds[patients]] = days[rows, patients] - mean
     return np.column_stack([*columns, *pools])
@@ -95,7 +95,7 @@ def paper_feature_kinds(ward: Waitlist) -> list[str]:
     """What each of `paper_features` tells."""
     pools, classes = len(_shared_pools(ward)), len(ward.classes)
     counts = {"patient's class": 1, "empty beds": pools, "beds by class": classes, "turn": pools}
-    counts |= {"waiting by class": classes, "time in each bed": ward.beds}
+    counts |= {"waiting by class": classes, "time in each bed": ward.beds or 0}
     return [kind for kind, features in counts.items() for _ in range(features)]
 
 
@@ -147,7 +147,7 @@ def _bed_features(ward: Waitlist, scenes: Scenes, pool: str, days_left: Floats) 
             empty[:, None] > [0, 1, 2, 4],
             np.log1p(empty.clip(0)),
             np.log1p(np.nan_to_num(_smallest(days_left, NEXT_BEDS))),
-            np.nansum(days_left, axis=1) / max(1, ward.pools[pool].beds),
+            np.nansum(days_left, axis=1) / (ward.pools[pool].beds or 1),
         ]
     )
 

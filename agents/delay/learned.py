@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.delay.features import Floats, improved_features, scene_of
-from agents.delay.obstacles import declining, waitlist_of
+from agents.delay.obstacles import declining, require_beds_alone, waitlist_of
 from agents.models import Model
 from agents.network import forward
 from agents.policy import Policy, Progress, quietly
@@ -104,10 +104,15 @@ def _outputs(arrays: Mapping[str, NDArray[Any]], inputs: Floats) -> Floats:
 
 def about(ward: Waitlist, policy: str) -> dict[str, Any]:
     """What a model was trained for. Lists keep the order of the classes, which matters."""
+    require_beds_alone(ward)
     rest = {"pool", "stay", "deadline_days"}
+    of_beds = {"beds", "rule", "hold", "first_come_above_empty"}
     return {
         "policy": policy,
-        "pools": [[name, pool.model_dump(mode="json")] for name, pool in ward.pools.items()],
+        "pools": [
+            [name, pool.model_dump(mode="json", include=of_beds)]
+            for name, pool in ward.pools.items()
+        ],
         "classes": [[n, c.model_dump(mode="json", include=rest)] for n, c in ward.classes.items()],
         "rates": [each.arrivals_per_day for each in ward.classes.values()],
     }

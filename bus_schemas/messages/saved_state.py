@@ -51,6 +51,7 @@ class SavedListing(Part):
 class SavedListingEnd(Part):
     waited_seconds: int
     admitted: bool
+    joined: int | None = None
 
 
 class SavedWaitlist(Part):

@@ -51,10 +51,14 @@ class Percentiles(Part):
 
 
 class DelayPredicted(Action):
-    """The chance of a bed before the deadline, and the wait if there is one."""
+    """The chance of a bed before the deadline, and the wait if there is one.
+
+    On a real list, `method` names what the default predictor used.
+    """
 
     TYPE = "action.delay_predicted"
     SENDERS = ("delay",)
 
     p_admit: Share
     wait_days: Percentiles
+    method: Name | None = None

@@ -1,13 +1,15 @@
-"""The delay predictor against what became of the listings, and against each class's average."""
+"""The delay predictor against what became of the listings, and against the simple rules."""
 
 from collections.abc import Iterator, Sequence
-from math import inf
+from math import inf, isnan
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from agents.delay.scores import DelayMeasures, calibration_bins, score
+from agents.delay.simple_rules import SIMPLE_RULES, RecentClass
 from bus_schemas.messages.envelope import Message, data_of, subject_of
 from bus_schemas.messages.waitlist import DelayPredicted, Joined, Percentiles
 from replay.scorecard.findings import AgentScore, Answers, Row, Verdict, verdict_on
@@ -23,6 +25,7 @@ MIN_BLOCKS = 4
 ENDED_SHARE = 0.95
 MAX_UNRESOLVED_SHARE = 0.1
 RECENT_LISTINGS = 500
+FIXED_WITHIN_DAYS = 3.5  # waits that differ by no more than a weekend are set by the notice
 
 
 class Calibration(BaseModel):
@@ -33,11 +36,27 @@ class Calibration(BaseModel):
     admitted: Estimate
 
 
+class WaitScore(BaseModel):
+    """The median wait beside the simple rules', as mean errors in days over the same admissions.
+
+    `gain` is the best rule's error less the agent's. `coverage` is the share inside the 80%
+    interval, among the classes whose waits vary by more than a weekend.
+    """
+
+    admissions: int
+    error_days: float
+    rule_errors_days: dict[str, float]
+    best_rule: str
+    gain: Estimate | None
+    coverage: float | None
+
+
 class DelayScore(AgentScore):
     """Everything here was observed. `brier_gain` is the baseline's Brier score less the agent's.
 
     The `baseline` gives everybody the average of their class. It has hindsight, because an average
-    of the outcomes known at the time starts out too high, and would be easy to beat.
+    of the outcomes known at the time starts out too high, and would be easy to beat. The verdict
+    rests on that gain where listings have fixed deadlines, and otherwise on that of `waits`.
     """
 
     too_young: int = 0
@@ -45,6 +64,7 @@ class DelayScore(AgentScore):
     predictor: DelayMeasures | None = None
     baseline: DelayMeasures | None = None
     brier_gain: Estimate | None = None
+    waits: WaitScore | None = None
     overall: Calibration | None = None
     recent: Calibration | None = None
     bins: list[Calibration] = []
@@ -73,11 +93,18 @@ class DelayScore(AgentScore):
                 shown = other is not None and "%" not in spec  # hindsight makes the shares right
                 beside = f"; class average in hindsight {other:{spec}}" if shown else ""
                 yield Row(measure=measure, value=f"{own:{spec}}{beside}")
+        if waits := self.waits:
+            rule = f"{waits.best_rule} {waits.rule_errors_days[waits.best_rule]:.1f}"
+            measure = "Error in days, beside the best simple rule's"
+            yield Row(measure=measure, value=f"{waits.error_days:.1f}; {rule}")
+        if waits and waits.coverage is not None:
+            yield Row(measure="Inside it, of the waits that vary", value=f"{waits.coverage:.0%}")
 
 
 class _Prediction(NamedTuple):
     own: DelayPredicted
     deadline_days: float | None
+    by_rule: tuple[float, ...]
 
 
 class _Case(NamedTuple):
@@ -95,10 +122,12 @@ class DelayScorer:
 
     def advised(self, state: State, question: Message, prediction: DelayPredicted) -> None:
         classes = state.site.waitlist.classes if state.site.waitlist else {}
-        settings = classes.get(data_of(question, Joined).patient_class)
+        name = data_of(question, Joined).patient_class
+        settings, recent = classes.get(name), RecentClass.in_state(state, name)
         deadline = settings.deadline_days if settings else None
         fixed = deadline if isinstance(deadline, float) else None
-        self._predictions[subject_of(question)] = _Prediction(prediction, fixed)
+        by_rule = tuple(map(recent.wait, SIMPLE_RULES))
+        self._predictions[subject_of(question)] = _Prediction(prediction, fixed, by_rule)
 
     def score(self, state: State, history: History, answers: Answers) -> DelayScore:
         cases, too_young, unresolved = self._cases(history, _known_until(state, history))
@@ -128,6 +157,10 @@ class DelayScorer:
         )
         chances, verdict = [own.p_admit for own in said], verdict_on(gain)
         summary = _summary(verdict, gain, len(cases))
+        waits = _wait_score(cases)
+        if waits and all(case.prediction.deadline_days is None for case in cases):
+            verdict = verdict_on(waits.gain)
+            summary = _wait_summary(verdict, waits)
         left_out = f"{unresolved:,} listings have no outcome, though they are old or off the list"
         if unresolved > MAX_UNRESOLVED_SHARE * (unresolved + len(cases)):
             verdict = "not_enough_evidence"
@@ -142,6 +175,7 @@ class DelayScorer:
             predictor=_scores(cases, said),
             baseline=_scores(cases, usual),
             brier_gain=gain,
+            waits=waits,
             overall=_calibration(cases),
             recent=_calibration(cases[-RECENT_LISTINGS:]),
             bins=[
@@ -173,6 +207,51 @@ class DelayScorer:
                 in_time = listing.admitted and (deadline is None or waited <= deadline)
                 cases.append(_Case(prediction, listing, in_time, waited))
         return sorted(cases, key=lambda case: case.listing.joined), too_young, unresolved
+
+
+def varying(classes: NDArray[np.str_], wait_days: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Which waits are above zero, and of a class whose middle 80% differ by over a weekend."""
+    varied = [
+        name
+        for name in np.unique(classes)
+        if np.ptp(np.quantile(wait_days[classes == name], [0.1, 0.9])) > FIXED_WITHIN_DAYS
+    ]
+    return np.isin(classes, varied) & (wait_days > 0)
+
+
+def _wait_score(cases: Sequence[_Case]) -> WaitScore | None:
+    cases = [c for c in cases if c.admitted and not isnan(sum(c.prediction.by_rule))]
+    if not cases:
+        return None
+    waits = np.array([case.waited_days for case in cases])
+    told = (case.prediction.own.wait_days for case in cases)
+    low, middle, high = np.array([(each.p10, each.p50, each.p90) for each in told]).T
+    misses = abs(np.array([case.prediction.by_rule for case in cases]).T - waits)
+    best = int(misses.mean(axis=1).argmin())
+    # Those who wait at the same time share their luck, so a block is as long as a long wait.
+    block = max(BLOCK_DAYS, np.quantile(waits, 0.9) / 2) * DAY
+    blocks = [int(case.listing.joined // block) for case in cases]
+    varies = varying(np.array([case.listing.patient_class for case in cases]), waits)
+    return WaitScore(
+        admissions=len(cases),
+        error_days=abs(middle - waits).mean(),
+        rule_errors_days=dict(zip(SIMPLE_RULES, misses.mean(axis=1), strict=True)),
+        best_rule=SIMPLE_RULES[best],
+        gain=mean_in_blocks(
+            zip(blocks, misses[best] - abs(middle - waits), strict=True), MIN_BLOCKS
+        ),
+        coverage=((low <= waits) & (waits <= high))[varies].mean() if varies.any() else None,
+    )
+
+
+def _wait_summary(verdict: Verdict, waits: WaitScore) -> str:
+    if waits.gain is None:
+        return f"Not enough evidence: a comparison needs waits from {MIN_BLOCKS} separate spans."
+    words = {"better": "Better than", "worse": "Worse than", "same": "Same as"}
+    return (
+        f"{words.get(verdict, 'Not enough evidence to tell it from')} the best simple rule: "
+        f"its wait is closer by {waits.gain:+.1f} days, over {waits.admissions:,} admissions."
+    )
 
 
 def _known_until(state: State, history: History) -> int:

@@ -99,7 +99,7 @@ class Panel:
             admitter = admitter_score(
                 self.book, state, history, answers["admitter"], self._on_trial
             )
-        if "delay" in roles:
+        if "delay" in roles and (state.site.waitlist or history.listings):
             delay = self._delay.score(state, history, answers["delay"])
         if "planner" in roles:
             planner = self._planner.score(history, answers["planner"], plans_carried_out)

@@ -1,4 +1,4 @@
-"""Fitting the waitlist ward: each class's arrivals, stay and deadline."""
+"""Fitting the waitlist ward: each class's arrivals, stay and deadline, and what sets the pace."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,13 +6,16 @@ from itertools import accumulate
 
 import numpy as np
 
+from bus_schemas.site import Site
 from bus_schemas.site.waitlist import Waitlist
 from twin.calendar import DAY
 from twin.estimates import Estimate, rate
-from twin.fit.period import FitPeriod, dispersion
+from twin.fit.list_pace import DAY_CASE
+from twin.fit.period import FitPeriod, Ints, dispersion
 from twin.fit.seen import nights_of, within
 from twin.fit.settings import Key, Settings, rounded
 from twin.fit.stays import MIN_ENDED, NightCounts, fit_length
+from twin.fit.waitlist_theatre import fit_theatre, past_of, waits_for_theatre
 from twin.history import History
 from twin.history.episodes import NEVER, KnownListing, Spell
 
@@ -35,11 +38,11 @@ def fit_waitlist(
     listed: FitPeriod,
     stayed: FitPeriod,
     records: History,
-    given: Waitlist | None,
+    site: Site,
     unit: str | None,
 ) -> None:
     """`listed` and `stayed` are the days that the data covers for listings and for stays."""
-    table, listings = ("waitlist",), list(records.listings.values())
+    table, listings, given = ("waitlist",), list(records.listings.values()), site.waitlist
     covered = listed.covers([listing.joined for listing in listings])
     classes: dict[str, list[KnownListing]] = {name: [] for name in (given.classes if given else ())}
     for listing, is_covered in zip(listings, covered, strict=True):
@@ -47,8 +50,21 @@ def fit_waitlist(
             classes.setdefault(listing.patient_class, []).append(listing)
     spells = records.spells[records.spells.unit == unit]
     pools = list(given.pools) if given else [POOL]
+    past = past_of(listings, site, listed)
+    members: dict[str, list[str]] = {}
+    for name in classes:
+        known = given.classes.get(name) if given else None
+        members.setdefault(known.pool if known else pools[0], []).append(name)
+    theatres = {}
+    for pool, names in members.items():
+        own = spells[np.isin(spells.patient_class, names)] if len(members) > 1 else spells
+        peaks, rules = _daily_peaks(own.rows(), stayed), given.pools[pool] if given else None
+        beds = rules.beds if rules else int(peaks.max(initial=0))
+        is_stated = rules is not None and rules.operations_per_weekday is not None
+        if waits_for_theatre(past, names, peaks, None if is_stated else beds):
+            theatres[pool] = names
     if not given:
-        _ward(settings, unit, spells.rows())
+        _ward(settings, unit, spells.rows(), bool(theatres))
     for name, joined in classes.items():
         key = (*table, "classes", name)
         if (*key, "pool") not in settings.lines:
@@ -65,22 +81,39 @@ def fit_waitlist(
         ):
             note = "too few stays name this class, so this is the stay of the whole unit"
             settings.assumed((*key, "stay"), rounded(fit_length(usual).duration), note)
+        elif theatres and not given:
+            note = "the data has too few stays, and operations set this list's pace"
+            settings.assumed((*key, "stay"), rounded(DAY_CASE), note)
         else:
             note = f"fewer than {MIN_ENDED} stays of this class have ended"
             settings.missing((*key, "stay"), note, key if given else table)
         _deadline(settings, (*key, "deadline_days"), listed, joined)
+    if theatres:
+        fit_theatre(settings, past, theatres)
 
 
-def _ward(settings: Settings, unit: str | None, spells: Sequence[Spell]) -> None:
+def _daily_peaks(spells: Sequence[Spell], period: FitPeriod) -> Ints:
+    """The most beds in use on each covered day with an admission."""
+    began, ended = np.sort([s.began for s in spells]), np.sort([s.ended for s in spells])
+    in_use = np.arange(1, len(began) + 1) - np.searchsorted(ended, began, "right")
+    peaks, covered = np.zeros(period.length, np.int64), period.covers(began)
+    np.maximum.at(peaks, period.day_of(began[covered]), in_use[covered])
+    return peaks[peaks > 0]
+
+
+def _ward(settings: Settings, unit: str | None, spells: Sequence[Spell], has_theatre: bool) -> None:
     table, beds = ("waitlist",), ("waitlist", "pools", POOL, "beds")
+    if has_theatre:
+        note = "where the listed patients were admitted" if unit else "the data names no ward"
+        return settings.assumed((*table, "unit"), unit or "theatre", note)
     if unit is None:
         settings.missing((*table, "unit"), "no unit takes only listed patients", table)
         settings.missing(beds, "the beds that are given out from the list", table)
-        return
+        return None
     moves = sorted([(s.began, 1) for s in spells] + [(s.ended, -1) for s in spells])
     settings.assumed((*table, "unit"), unit, "where the listed patients were admitted")
     note = "the most that were in use at once, given out first come, first served"
-    settings.assumed(beds, max(accumulate(move for _, move in moves)), note)
+    return settings.assumed(beds, max(accumulate(move for _, move in moves)), note)
 
 
 def _deadline(

@@ -1,8 +1,7 @@
 """One pool of beds played forward, in numba.
 
-It repeats `twin.draws`, `twin.lengths` and `twin.waitlist_rules` bit for bit. All that is compiled
-is in this one file, because numba's cache does not notice a change in another. Plain loops keep
-the compilation to a few seconds.
+It repeats `twin.draws`, `twin.model.lengths` and `twin.model.waitlist_rules` bit for bit. Plain
+loops keep the compilation to a few seconds. `daily` plays a pool that admits once a day.
 """
 
 from collections.abc import Callable
@@ -23,7 +22,7 @@ F = TypeVar("F", bound=Callable[..., object])
 
 NEVER = 2**62
 RANDOM = -1  # in place of a fixed deadline
-TURNS, PRIORITY, FIRST_COME = range(3)
+TURNS, PRIORITY, FIRST_COME, TARGETS = range(4)
 WAITING, LEFT, ADMITTED, ADMITTED_BY_TURN = range(4)
 _GONE = -NEVER  # as a head's deadline: the next of the class is to move up
 
@@ -31,7 +30,7 @@ _GONE = -NEVER  # as a head's deadline: the next of the class is to move up
 class PoolRules(NamedTuple):
     """A pool and its classes. Lengths of time are in seconds.
 
-    A row of `stays` or `deadlines` is a table of `twin.lengths`, followed by its mean.
+    A row of `stays` or `deadlines` is a table of `twin.model.lengths`, followed by its mean.
     """
 
     beds: int
@@ -55,9 +54,10 @@ class Runs(NamedTuple):
     """What to play: the instants after `now` and through `until`, once for each of `turns`.
 
     `turns` has the class whose turn is next, and `keys` the keys of stays, deadlines and
-    newcomers. Newcomers follow a class's last listing, at `newcomers_per_day`. What is open at
-    `now` is known to outlast `known_open`. With `overdue_stay`, a listing that is past its
-    deadline keeps its place. A run ends when the listings `first:last` have ended.
+    newcomers; the last also picks who goes out of turn. Newcomers follow a class's last listing,
+    at `newcomers_per_day`. What is open at `now` is known to outlast `known_open`. With
+    `overdue_stay`, a listing that is past its deadline keeps its place. A run ends when the
+    listings `first:last` have ended.
     """
 
     now: int

@@ -1,7 +1,6 @@
 """The waitlist ward played with a simulation's own draws."""
 
 from datetime import date, timedelta
-from functools import lru_cache
 from math import sqrt
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
@@ -9,10 +8,11 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from numpy.typing import NDArray
 
-from twin.calendar import instant, local_day
+from twin.calendar import local_day
 from twin.kernel import compiled
 from twin.kernel.compiled import ADMITTED, ADMITTED_BY_TURN, NEVER, Ints, Keys, PatientArrays, Runs
-from twin.kernel.pools import bounds_of, patients_of, rules_of, run_pool
+from twin.kernel.pools import bounds_of, patients_of, run_pool
+from twin.model.theatre import daily_instants
 from twin.model.waitlist_rules import next_turn, occupants_by_class
 from twin.sim.waitlist_draws import Arrival, WaitlistDraws
 from twin.state import State
@@ -61,14 +61,16 @@ def play(state: State, seed: int, until: int) -> Played:
             until=until,
             known_open=state.configured_at,
             turns=np.array([next_turn(names, state.waitlist.turns.get(pool))], np.int64),
-            keys=np.array([[draws.stays.key, draws.deadlines.key, 0]], np.uint64),
+            keys=np.array(
+                [[draws.stays.key, draws.deadlines.key, draws.order[pool].key]], np.uint64
+            ),
             newcomers_per_day=np.zeros(len(names)),
             overdue_stay=False,
             first=0,
             last=len(listings.since),
         )
         (ended,), (outcomes,), discharged = run_pool(
-            rules_of(ward, pool), listings, occupants, runs
+            state.site, pool, listings, occupants, runs, exact=True
         )
         indices = [list(ward.classes).index(name) for name in names]
         outcomes = np.concatenate([np.full(len(occupants.since), ADMITTED, np.int8), outcomes])
@@ -117,7 +119,7 @@ def _arrivals(
     referred: list[Arrival],
 ) -> tuple[Ints, Keys]:
     keys = np.uint64(draws.listings[name].key), np.uint64(draws.names[name].key)
-    per_day, midnights = draws.direct_per_day(name), _midnights(first_day, days, zone)
+    per_day, midnights = draws.direct_per_day(name), daily_instants(first_day, days + 1, zone)
     room, count = -1, int(per_day * days + 4 * sqrt(per_day * days))
     while count > room:
         room = count
@@ -127,9 +129,3 @@ def _arrivals(
         )
     more = patients_of([[(a.subject, a.at) for a in referred if a.patient_class == name]])
     return np.append(joined[:count], more.since), np.append(numbers[:count], more.numbers)
-
-
-@lru_cache(maxsize=16)
-def _midnights(first_day: date, days: int, zone: ZoneInfo) -> Ints:
-    each = [instant(first_day + timedelta(day), zone) for day in range(days + 1)]
-    return np.array(each, np.int64)

@@ -7,15 +7,23 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from bus_schemas.site import Site
 from bus_schemas.site.base import Duration
-from bus_schemas.site.waitlist import PatientClass, Pool, Waitlist
-from twin.calendar import DAY
+from bus_schemas.site.waitlist import PatientClass, Pool
+from twin.calendar import DAY, local_day
 from twin.draws import number_of
-from twin.kernel import compiled
+from twin.kernel import compiled, daily
 from twin.kernel.compiled import NEVER, RANDOM, Ints, PatientArrays, PoolRules, Runs
 from twin.model.lengths import KNOTS, lengths
+from twin.model.theatre import TheatreDays, theatre_days
+from twin.model.waitlist_rules import target_seconds
 
-_RULES = {"turns": compiled.TURNS, "priority": compiled.PRIORITY, "first_come": compiled.FIRST_COME}
+_RULES = {
+    "turns": compiled.TURNS,
+    "priority": compiled.PRIORITY,
+    "first_come": compiled.FIRST_COME,
+    "targets": compiled.TARGETS,
+}
 _LONGER_THAN_ANY_RUN = NEVER // 2
 
 
@@ -25,10 +33,6 @@ class Endings(NamedTuple):
     ended: Ints
     outcomes: NDArray[np.int8]
     discharged: Ints
-
-
-def rules_of(ward: Waitlist, pool: str) -> PoolRules:
-    return _rules(ward.pools[pool], tuple(ward.classes[name] for name in ward.classes_in(pool)))
 
 
 def patients_of(classes: Sequence[Collection[tuple[str, int]]]) -> PatientArrays:
@@ -46,16 +50,50 @@ def bounds_of(counts: Iterable[int]) -> Ints:
 
 
 def run_pool(
-    rules: PoolRules, listings: PatientArrays, occupants: PatientArrays, runs: Runs
+    site: Site,
+    pool: str,
+    listings: PatientArrays,
+    occupants: PatientArrays,
+    runs: Runs,
+    days: TheatreDays | None = None,
+    exact: bool = False,
 ) -> Endings:
+    """Play a pool of a site's waitlist.
+
+    Parameters
+    ----------
+    days
+        For a pool that admits once a day, theatre days in place of those of its settings.
+    exact
+        Give every patient the very fate that the SimPy ward gives, and not only the same odds.
+    """
+    ward = site.waitlist
+    assert ward
+    names, settings = ward.classes_in(pool), ward.pools[pool]
+    rules = _rules(settings, tuple(ward.classes[name] for name in names))
     shape, in_beds = (len(runs.turns), runs.last - runs.first), len(occupants.since)
     endings = Endings(
         np.empty(shape, np.int64), np.empty(shape, np.int8), np.full(in_beds + shape[1], NEVER)
     )
-    classes = len(rules.fixed_deadlines)
-    heap = np.empty(max(rules.beds, in_beds) + 1, np.int64)
-    heads, head_numbers = np.empty((4, classes), np.int64), np.zeros(classes, np.uint64)
-    compiled.play_pool(rules, listings, occupants, runs, *endings, heap, heads, head_numbers)
+    heap = np.empty(max(settings.beds or 0, in_beds) + 1, np.int64)
+    marks = np.empty((4, len(names)), np.int64)
+    if not ward.admits_daily(pool):
+        numbers = np.zeros(len(names), np.uint64)
+        compiled.play_pool(rules, listings, occupants, runs, *endings, heap, marks, numbers)
+        return endings
+    span = (runs.until - runs.now) // DAY + 3
+    days = days or theatre_days(site, settings, local_day(runs.now, site.zone), span)
+    order = daily.DailyRules(
+        np.array([ward.notice_days(name) * DAY for name in names], np.int64),
+        np.array([target_seconds(ward, name) for name in names], np.int64),
+        settings.out_of_turn_share,
+        exact,
+    )
+    coming = runs.newcomers_per_day * span
+    starts = bounds_of(np.diff(listings.bounds) + (coming + 6 * np.sqrt(coming) + 9).astype(int))
+    joined, deadlines = np.empty((2, starts[-1]), np.int64)
+    queues = daily.Queues(starts, joined, np.empty(starts[-1], np.uint64), deadlines, marks)
+    daily.play_days(rules, order, days, listings, occupants, runs, *endings, heap, queues)
     return endings
 
 
@@ -63,7 +101,7 @@ def run_pool(
 def _rules(pool: Pool, classes: tuple[PatientClass, ...]) -> PoolRules:
     relaxed = pool.first_come_above_empty
     return PoolRules(
-        pool.beds,
+        NEVER if pool.beds is None else pool.beds,
         _RULES[pool.rule],
         pool.hold,
         NEVER if relaxed is None else relaxed,
@@ -73,11 +111,12 @@ def _rules(pool: Pool, classes: tuple[PatientClass, ...]) -> PoolRules:
     )
 
 
-def _table(duration: Duration | float | str) -> tuple[float, ...]:
+@lru_cache(maxsize=256)
+def _table(duration: Duration | float | str) -> NDArray[np.float64]:
     if not isinstance(duration, Duration):
-        return (0.0,) * (KNOTS + 1)
+        return np.zeros(KNOTS + 1)
     table = lengths(duration)
-    return (*table.days, table.mean_days)
+    return np.array([*table.days, table.mean_days])
 
 
 def _fixed_seconds(deadline: Duration | float | str) -> int:

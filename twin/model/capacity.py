@@ -19,7 +19,7 @@ def bed_changes(state: State, unit: str) -> dict[date, int]:
     For one and the same day, a logged change overrules the site file.
     """
     site, changes = state.site, {}
-    if site.waitlist and site.waitlist.unit == unit:
+    if site.waitlist and site.waitlist.unit == unit and site.waitlist.beds is not None:
         changes[date.min] = site.waitlist.beds
     if ward := site.wards.get(unit):
         if ward.beds is not None:

@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from bus_schemas.site.waitlist import Pool, Waitlist
+from twin.calendar import DAY
 from twin.model.lengths import lengths
+from twin.model.theatre import UNLIMITED
 from twin.state import State
 
 
@@ -14,6 +16,7 @@ class BedChoice(NamedTuple):
 
 
 def next_class(
+    ward: Waitlist,
     pool: Pool,
     classes: Sequence[str],
     heads: Mapping[str, tuple[int, int]],
@@ -31,6 +34,9 @@ def next_class(
     relaxed = pool.first_come_above_empty is not None and empty > pool.first_come_above_empty
     if relaxed or pool.rule == "first_come":
         return BedChoice(min(waiting, key=heads.__getitem__), by_turn=False)
+    if pool.rule == "targets":
+        due = {n: (heads[n][0] + target_seconds(ward, n), heads[n][1]) for n in waiting}
+        return BedChoice(min(waiting, key=due.__getitem__), by_turn=False)
     if pool.rule == "priority":
         return BedChoice(waiting[0], by_turn=False)
     turn = next_turn(classes, last_turn)
@@ -39,6 +45,15 @@ def next_class(
         if name in heads:
             return BedChoice(name, by_turn=True)
     return None
+
+
+def target_seconds(ward: Waitlist, patient_class: str) -> int:
+    return int((ward.classes[patient_class].target_days or 0) * DAY)
+
+
+def beds_of(pool: Pool) -> int:
+    """A pool's beds, which never run out if only its operations limit it."""
+    return UNLIMITED if pool.beds is None else pool.beds
 
 
 def next_turn(classes: Sequence[str], last_turn: str | None) -> int:
@@ -62,7 +77,7 @@ def occupants_by_class(state: State, ward: Waitlist) -> dict[str, list[tuple[str
         each = ward.classes[name]
         taken = sum(len(occupants[other]) for other in ward.classes_in(each.pool))
         work = each.arrivals_per_day * lengths(each.stay).mean_days
-        return ward.pools[each.pool].beds - taken, work / (len(occupants[name]) + 0.5)
+        return beds_of(ward.pools[each.pool]) - taken, work / (len(occupants[name]) + 0.5)
 
     for patient in unknown if ward.classes else ():
         occupants[max(ward.classes, key=claim)].append(patient)

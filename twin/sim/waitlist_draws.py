@@ -1,4 +1,4 @@
-"""What chance has in store for the waitlist ward: arrivals, deadlines and stays."""
+"""Random draws for the waitlist ward: arrivals, deadlines, stays and who goes out of turn."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -43,6 +43,7 @@ class WaitlistDraws:
         self.listings = {name: Stream(seed, "listings", name) for name in ward.classes}
         self.names = {name: Subjects("listing", name) for name in ward.classes}
         self.stays, self.deadlines = Stream(seed, "stays"), Stream(seed, "deadlines")
+        self.order = {pool: Stream(seed, "order", pool) for pool in ward.pools}
         self._referrals, self._referral_names = Stream(seed, "referrals"), Subjects("referral")
         self._total_per_day = ward.arrivals_per_day
         self._providers: list[ClinicDraws] = []

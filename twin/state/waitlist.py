@@ -6,7 +6,8 @@ from itertools import takewhile
 from bus_schemas.errors import Impossible
 from bus_schemas.messages.waitlist import DelayPredicted
 
-REMEMBERED_OUTCOMES = 200  # of each class
+RECENT_OUTCOMES = 200  # of each class: what the simple predictors look at
+REAL_OUTCOMES = 10_000  # of each class: what a real list's pace is learnt and checked on
 
 
 @dataclass(slots=True)
@@ -17,10 +18,11 @@ class OpenListing:
 
 @dataclass(slots=True)
 class ListingEnd:
-    """How a listing ended."""
+    """How a listing ended. The checkpoint of a log of format 1 does not say when it `joined`."""
 
     waited_seconds: int
     admitted: bool
+    joined: int | None = None
 
 
 @dataclass(slots=True)
@@ -57,9 +59,8 @@ class WaitlistState:
         if patient_class is None:
             raise Impossible("this patient is not on the waitlist")
         listing = self.queues[patient_class].pop(subject)
-        outcomes = self.outcomes.setdefault(patient_class, [])
-        outcomes.append(ListingEnd(max(0, at - listing.joined), admitted))
-        del outcomes[:-REMEMBERED_OUTCOMES]
+        ending = ListingEnd(max(0, at - listing.joined), admitted, listing.joined)
+        self.outcomes.setdefault(patient_class, []).append(ending)
 
     def predicted(self, subject: str, prediction: DelayPredicted) -> None:
         patient_class = self.class_of(subject)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 CHANCE_COLUMNS = {
     **dict.fromkeys(("p_admit", "wait_days_p10", "wait_days_p50", "wait_days_p90"), float),
     "reason": str,
+    "method": str,
 }
 
 
@@ -47,7 +48,8 @@ def waits(
     DataFrame
         A row for each patient, under a pseudonym. `p_admit` is the chance of a bed before the
         deadline, and `wait_days_p10` to `wait_days_p90` are percentiles of the further wait if a
-        bed comes. Where no prediction can be made they are NaN, and `reason` says why.
+        bed comes. Where no prediction can be made they are NaN, and `reason` says why. For a real
+        list, `method` names what was used, and `attrs["notes"]` says how that has done.
 
     Examples
     --------
@@ -74,7 +76,13 @@ class WaitingList:
         """A row for each patient."""
         columns = {"subject": str, "patient_class": str, "place": int, "waited_days": float}
         records = (vars(each) | _cells(each.chance) for each in self.patients)
-        return Rows({**columns, **CHANCE_COLUMNS}, records)
+        return Rows({**columns, **CHANCE_COLUMNS}, records, self.notes)
+
+    @property
+    def notes(self) -> list[str]:
+        """What each class's figures rest on, if the list is real."""
+        bases = {w.patient_class: w.chance.basis for w in self.patients if w.chance.basis}
+        return [f"{name}: {basis}" for name, basis in bases.items()]
 
 
 @dataclass(frozen=True)
@@ -93,8 +101,9 @@ class NewcomerWait:
 
     def rows(self) -> Rows:
         """One row."""
+        basis = self.chance.basis
         columns = {"patient_class": str, "within_days": float, **CHANCE_COLUMNS}
-        return Rows(columns, [vars(self) | _cells(self.chance)])
+        return Rows(columns, [vars(self) | _cells(self.chance)], [basis] if basis else [])
 
 
 def predict_waits(
@@ -109,15 +118,21 @@ def predict_waits(
         raise BadInput("--within is for a patient who would join today: give --class too")
     if listing is not None and patient_class is not None:
         raise BadInput("--id is for a patient on the list, and --class for a new one: give one")
-    state = latest_state(home, site)
-    if not state.seq:
-        raise BadInput(f"the log in {home.path} is empty: import a waitlist, or simulate")
+    state = listed_state(home, site)
     at = local_time(state.clock, state.site.zone)
     if patient_class is not None:
-        name = class_named(state.site, patient_class)
+        name = class_named(state, patient_class)
         return NewcomerWait(at, name, within, chance_on_joining(state, name, within))
     only = None if listing is None else _subject_of(home, state, str(listing))
     return WaitingList(at, [w for w in chances_on_list(state) if only in (None, w.subject)])
+
+
+def listed_state(home: Home, site: Site | None) -> State:
+    """The latest state. Raises `BadInput` if the log is empty."""
+    state = latest_state(home, site)
+    if not state.seq:
+        raise BadInput(f"the log in {home.path} is empty: import a waitlist, or simulate")
+    return state
 
 
 def _subject_of(home: Home, state: State, listing: str) -> str:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from bus_schemas.errors import BadInput
 from wardtwin.cli.app import (
     DEFAULT_DATA,
     Csv,
@@ -22,6 +23,7 @@ from wardtwin.reports.terminal import print_json, print_table, progress, say
 
 if TYPE_CHECKING:
     from agents.delay.chances import Chance
+    from agents.delay.long_waits import LongWaits
     from agents.delay.paper.reproduction import PaperAccuracy
     from wardtwin.api.waits import NewcomerWait, WaitingList
 
@@ -44,21 +46,68 @@ def waits(
         str | None,
         typer.Option("--id", metavar="ID", help="Only the listing with this id in the extract."),
     ] = None,
+    long: Annotated[
+        bool, typer.Option("--long", help="Only the long waits of the next 12 months.")
+    ] = False,
+    over_weeks: Annotated[
+        list[int] | None,
+        typer.Option(metavar="WEEKS", help="A wait that counts as long, in place of the site's."),
+    ] = None,
+    target: Annotated[
+        int | None, typer.Option(metavar="PATIENTS", help="How many long waiters may be left.")
+    ] = None,
+    by: Annotated[
+        str | None, typer.Option(metavar="DATE", help="When the target is to be met.")
+    ] = None,
     csv: Csv = None,
     json: Json = False,
 ) -> None:
-    """Give the chance and the time of admission for everyone on the waitlist."""
+    """Give the chance and the time of admission for everyone on the waitlist.
+
+    It ends with how many will have waited too long in each coming month, and the further
+    operations that would bring that to a target. --over-weeks, --target and --by imply --long.
+    """
+    from wardtwin.api.arguments import as_day
+    from wardtwin.api.long_waits import long_wait_rows, predict_long_waits
     from wardtwin.api.waits import WaitingList, predict_waits
     from wardtwin.home import Home
 
-    answer = predict_waits(Home(data), site_of(site), patient_class, within, listing)
+    home, trial = Home(data), site_of(site)
+    if long or over_weeks or by or target is not None:
+        if patient_class or listing or within is not None:
+            raise BadInput(
+                "long waits are those of the whole list: leave out --class, --within and --id"
+            )
+        outlook = predict_long_waits(home, trial, over_weeks or (), target or 0, as_day(by, "--by"))
+        long_wait_rows(outlook).write(csv)
+        return print_json(outlook) if json else _print_long_waits(outlook)
+    answer = predict_waits(home, trial, patient_class, within, listing)
     answer.rows().write(csv)
     if json:
         print_json(answer.document())
     elif isinstance(answer, WaitingList):
         _print_list(answer)
+        if answer.patients and listing is None:
+            _print_long_waits(predict_long_waits(home, trial))
     else:
         _print_newcomer(answer)
+
+
+def _print_long_waits(outlook: "LongWaits") -> None:
+    days: dict[str, list[str]] = {}
+    for each in outlook.counts:
+        spread = f" ({each.low:,} to {each.high:,})" if each.low < each.high else ""
+        days.setdefault(str(each.date), []).append(f"{each.patients:,}{spread}")
+    weeks = dict.fromkeys(each.over_weeks for each in outlook.counts)
+    print_table(
+        ["on", *(f"over {each} weeks" for each in weeks)],
+        [(day, *cells) for day, cells in days.items()],
+        "Patients who will have waited too long, with the 80% range:",
+    )
+    if outlook.operations_a_week:
+        say(f"The list gets {outlook.operations_a_week:g} operations a week.")
+    for line in (*map(str, outlook.remedies), *outlook.notes):
+        say(line)
 
 
 def _print_list(answer: "WaitingList") -> None:
@@ -73,6 +122,8 @@ def _print_list(answer: "WaitingList") -> None:
         f"Waiting {_as_of(answer)}.\nThe chance is of a bed before the deadline. "
         "Times are in days, and hold if a bed comes.",
     )
+    for note in answer.notes:
+        say(note)
 
 
 def _print_newcomer(answer: "NewcomerWait") -> None:
@@ -83,6 +134,8 @@ def _print_newcomer(answer: "NewcomerWait") -> None:
     say(f"No prediction: {reason}." if reason else f"The chance of a bed {when} is {share}.")
     if median:
         say(f"If so, the wait is about {median} days (80% range: {spread}).")
+    if answer.chance.basis:
+        say(answer.chance.basis)
 
 
 def _as_of(answer: "WaitingList | NewcomerWait") -> str:

@@ -72,7 +72,11 @@ def view(state: State, recent: Recent, log: EventLog, unasked: PlanPreview) -> V
 
 
 def _queue(state: State) -> Queue | None:
-    if (ward := state.site.waitlist) is None:
+    ward, queues = state.site.waitlist, state.waitlist.queues
+    if not (ward or queues):
         return None
-    waiting = sum(map(len, state.waitlist.queues.values()))
-    return Queue(unit=ward.unit, waiting=waiting, classes=list(ward.classes))
+    return Queue(
+        unit=ward.unit if ward else "admission",
+        waiting=sum(map(len, queues.values())),
+        classes=list(dict.fromkeys([*(ward.classes if ward else ()), *sorted(queues)])),
+    )

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 class WaitEstimate(BaseModel):
     """The chance of a bed in time. Given one, it comes from `earliest` to `latest` 8 times in 10.
 
-    Where no prediction can be made, `reason` says why.
+    Where no prediction can be made, `reason` says why. For a real list, `basis` says what the
+    estimate rests on.
     """
 
     p_admit: float | None
@@ -23,6 +24,7 @@ class WaitEstimate(BaseModel):
     expected: date | None = None
     latest: date | None = None
     reason: str | None = None
+    basis: str | None = None
 
 
 class ClassRow(WaitEstimate):
@@ -41,9 +43,24 @@ class ListingRow(WaitEstimate):
     waited_days: int
 
 
+class LongWaitRow(BaseModel):
+    """Those who will have waited over so many weeks: the median, and the 80% range."""
+
+    date: date
+    over_weeks: int
+    patients: int
+    low: int
+    high: int
+
+
 class WaitlistView(BaseModel):
+    """`remedies` and `notes` are sentences about the long waits."""
+
     time: datetime
     classes: list[ClassRow]
+    long_waits: list[LongWaitRow]
+    remedies: list[str]
+    notes: list[str]
 
 
 class Waits(NamedTuple):
@@ -55,7 +72,9 @@ class Waits(NamedTuple):
 
 
 def waits(state: State) -> Waits:
-    from agents.delay.chances import chances_on_list, ward_of  # numba is slow to import
+    from agents.delay.chances import chances_on_list  # numba is slow to import
+    from agents.delay.long_waits import long_waits
+    from agents.delay.obstacles import class_names
 
     listings = [
         ListingRow(
@@ -63,12 +82,12 @@ def waits(state: State) -> Waits:
             patient_class=each.patient_class,
             place=each.place,
             waited_days=int(each.waited_days),
-            **dict(_dated(state, each.chance)),
+            **dict(_dated(state, each.chance)) | {"basis": None},
         )
         for each in chances_on_list(state)
     ]
     classes = []
-    for name in dict.fromkeys([*ward_of(state).classes, *state.waitlist.queues]):
+    for name in class_names(state):
         listed = [row for row in listings if row.patient_class == name]
         chances = [row.p_admit for row in listed if row.p_admit is not None]
         classes.append(
@@ -81,7 +100,15 @@ def waits(state: State) -> Waits:
             )
         )
     time = local_time(state.clock, state.site.zone)
-    return Waits(WaitlistView(time=time, classes=classes), listings, state)
+    outlook = long_waits(state)
+    totals = WaitlistView(
+        time=time,
+        classes=classes,
+        long_waits=[LongWaitRow(**vars(each)) for each in outlook.counts],
+        remedies=list(map(str, outlook.remedies)),
+        notes=outlook.notes,
+    )
+    return Waits(totals, listings, state)
 
 
 def on_joining(state: State, patient_class: str, within_days: float | None = None) -> WaitEstimate:
@@ -91,7 +118,7 @@ def on_joining(state: State, patient_class: str, within_days: float | None = Non
 
 
 def _dated(state: State, chance: "Chance") -> WaitEstimate:
-    estimate = WaitEstimate(p_admit=chance.p_admit, reason=chance.reason)
+    estimate = WaitEstimate(p_admit=chance.p_admit, reason=chance.reason, basis=chance.basis)
     if wait := chance.wait_days:
         estimate.earliest, estimate.expected, estimate.latest = (
             local_day(state.clock + int(days * DAY), state.site.zone)

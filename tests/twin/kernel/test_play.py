@@ -83,11 +83,23 @@ def wards(draw, unit_days):
             "first_come_above_empty": st.sampled_from([None, 0, 1, 3]),
         }
     )
+    theatres = st.fixed_dictionaries(
+        {
+            "beds": st.sampled_from([None, 6, 2]),
+            "rule": st.sampled_from(["turns", "priority", "first_come", "targets"]),
+            "hold": st.booleans(),
+            "operations_per_weekday": st.sampled_from([[1.5, 0, 2, 0, 1, 0, 0], [1] * 7]),
+            "notice_days": st.sampled_from([0, 3]),
+            "out_of_turn_share": st.sampled_from([0.5, 0]),
+        }
+    )
+    pools = st.one_of(pools, theatres) if unit_days >= 1 else pools
     classes = st.fixed_dictionaries(
         {
             "pool": st.sampled_from(["one", "one", "one", "two"]),
             "arrivals_per_day": st.sampled_from([0.7, 0.2, 0.4, 0]).map(lambda r: r / unit_days),
             "stay": durations,
+            "target_days": days,
             "deadline_days": st.one_of(days, durations, st.sampled_from([0, "none"])),
         }
     )
@@ -109,7 +121,7 @@ def check_from_empty_and_after_a_change(before, after, seed, seconds, begins):
         assert by_kernel(state, seed, now) == by_simpy(state, seed, now)
 
 
-@settings(max_examples=60)
+@settings(max_examples=80)
 @given(wards(1.0), wards(1.0), st.integers(0, 2**32))
 def test_the_kernel_and_the_simpy_ward_agree(before, after, seed):
     check_from_empty_and_after_a_change(before, after, seed, 30 * DAY, time(0))

@@ -13,7 +13,29 @@ const estimateColumns = (who) => [
   ["No estimate", (row) => row.reason && sentence(row.reason), "prose"],
 ];
 
-export const drawWaitlist = ({ classes }) => [
+function drawLongWaits({ long_waits: counts, remedies, notes }) {
+  const weeks = [...new Set(counts.map((row) => row.over_weeks))];
+  const days = [...new Set(counts.map((row) => row.date))];
+  const cell = (over) => (day) => {
+    const { patients, low, high } = counts.find((row) => row.date === day && row.over_weeks === over);
+    return low < high ? `${whole(patients)} (${whole(low)} to ${whole(high)})` : whole(patients);
+  };
+  const heading = html("h3", {}, "Long waits");
+  if (counts.every((row) => !row.high) && days.length > 1) {
+    return [heading, quiet(`Nobody is expected to wait over ${counted(weeks[0], "week")} in the next 12 months.`)];
+  }
+  return [
+    heading,
+    ...remedies.map((text) => html("p", {}, text)),
+    table("Patients who will have waited too long", [
+      ["On", (day) => (day === days[0] ? "Today" : `${dayMonth(day)} ${day.slice(0, 4)}`)],
+      ...weeks.map((over) => [`Over ${counted(over, "week")}`, cell(over), "number"]),
+    ], days),
+    quiet(["8 in 10 futures fall in the range.", ...notes].join(" ")),
+  ];
+}
+
+export const drawWaitlist = ({ classes, ...outlook }) => [
   table("Waitlist by class", [
     ["Class", (row) => named(row.patient_class)],
     ["Waiting", (row) => row.waiting, "number"],
@@ -22,6 +44,8 @@ export const drawWaitlist = ({ classes }) => [
     ...estimateColumns("New patient's chance"),
   ], classes),
   quiet("A chance is of a bed before the class's deadline. Dates are for those who get one, and 8 in 10 fall in the range."),
+  ...classes.filter((row) => row.basis).map((row) => quiet(`${named(row.patient_class)}: ${row.basis}`)),
+  ...drawLongWaits(outlook),
 ];
 
 export const listingsTable = (rows) =>
