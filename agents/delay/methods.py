@@ -22,6 +22,7 @@ from twin.kernel.compiled import PatientArrays
 from twin.kernel.pools import bounds_of
 from twin.kernel.rollouts import PoolStart, with_any_turn
 from twin.model.lengths import lengths
+from twin.model.theatre import theatre_days
 
 Floats = NDArray[np.float64]
 T = TypeVar("T")
@@ -97,10 +98,25 @@ class ListModels:
         nobody = _patients([np.empty(0, np.int64)] * len(names))
         start = PoolStart(site, pool, now, listings, nobody, np.zeros(1, np.int64), True)
         if method == "site":
-            return with_any_turn(start._replace(occupants=_likely_occupants(start, record)))
-        today = local_day(now, site.zone)
-        theatre = self.learnt[method].days(pool, today, days + 3)
-        if any(each.admissions[1].max(initial=0) >= instant(today, site.zone) for each in classes):
+            start = with_any_turn(start._replace(occupants=_likely_occupants(start, record)))
+        return self.with_days(method, start, record, days)
+
+    def with_days(
+        self, method: Played, start: PoolStart, record: ListRecord, days: int
+    ) -> PoolStart:
+        """A pool with its theatre days. They begin at the log's usual time, and not twice today."""
+        learnt, zone = self.site_of("own_pace"), start.site.zone
+        if not (learnt and learnt.waitlist and start.ward.admits_daily(start.pool)):
+            return start
+        today = local_day(start.now, zone)
+        if method == "site":
+            usual = {"admit_time": next(iter(learnt.waitlist.pools.values())).admit_time}
+            pool = start.ward.pools[start.pool].model_copy(update=usual)
+            theatre = theatre_days(start.site, pool, today, days + 3)
+        else:
+            theatre = self.learnt[method].days(start.pool, today, days + 3)
+        latest = max(record.classes[name].admissions[1].max(initial=0) for name in start.classes)
+        if latest >= instant(today, zone):
             theatre.operations[:, 0] = 0
         return start._replace(days=theatre)
 

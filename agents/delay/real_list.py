@@ -95,11 +95,11 @@ class RealList:
 
     def start(self, method: Played, pool: str) -> PoolStart:
         """A pool as a method sees it now."""
-        if method == "site":
-            return start_of(self.state, pool)
         site = self.models.site_of(method)
         assert site and site.waitlist
         days = int(horizon_days(site.waitlist))
+        if method == "site":
+            return self.models.with_days(method, start_of(self.state, pool), self.record, days)
         return self.models.start(method, pool, self.record, self.state.clock, days)
 
     def passed_over(self, method: Method, name: str) -> int:

@@ -61,7 +61,7 @@ class ClassCheck:
         """The method to use, or none if too few waits have ended to tell.
 
         The first is the one to beat. `site`, if it is there, is tried last against the winner, and
-        is kept unless it is beaten too.
+        is kept unless it is beaten by over half a day.
         """
         misses, rows = self._misses(methods)
         if not misses:
@@ -81,7 +81,7 @@ class ClassCheck:
         holder, *rivals = sorted(errors, key=lambda method: method == "site")
         better = [rival for rival in rivals if rival != "site" and beats(rival, holder)]
         best = min(better, key=errors.__getitem__, default=holder)
-        if "site" in errors and not beats(best, "site"):
+        if "site" in errors and not (beats(best, "site") and errors["site"] > errors[best] + 0.5):
             best = "site"
         return Choice(best, errors, int((rows & ~self.still_waits).sum()))
 

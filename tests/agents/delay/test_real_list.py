@@ -18,6 +18,7 @@ from tests.agents.delay.wards import fixed, ward_state
 from tests.support.hospitals import command
 from tests.support.lists import FIRST_DAY, InventedList, Patient, final_state, played
 from twin.fit.list_pace import steady_since
+from wardtwin.api.long_waits import long_waits as long_wait_frame
 
 CASES = Path(__file__).parents[2] / "cases"
 
@@ -42,7 +43,7 @@ def test_the_theatre_list_gets_its_real_waits_under_a_site_file_of_beds(tmp_path
     for name, lately in (("P2", 14), ("P3", 14), ("P4", 125)):
         (row,) = hospital.waits(name).itertuples()
         assert row.wait_days_p50 == pytest.approx(lately, rel=0.2) and row.method != "site"
-    over = hospital.long_waits(over_weeks=12, target=10, by="2027-06-30")
+    over = long_wait_frame(hospital, over_weeks=12, target=10, by="2027-06-30")
     assert len(over) == 13 and 1 <= over.extra_a_week[0] <= over.extra_to_be_sure[0] <= 6
     assert "over 52 weeks" in command("waits", "--long", "--data", tmp_path / "data")
 
