@@ -116,6 +116,8 @@ def _checkpoint_from_1(state: Json) -> Json:
     for units in (census["today"], *(day["units"] for day in census["days"].values())):
         for flows in units.values():
             flows |= {"transfers_in": 0, "transfers_out": 0}
+            for unused in ("at_huddle", "by_nights"):
+                flows.pop(unused, None)
     return state
 
 

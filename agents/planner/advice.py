@@ -8,25 +8,29 @@ import numpy as np
 
 from agents.models import Model
 from agents.planner.bed_mdp import Solution, Week, p_above, solve
-from agents.planner.forecast import SiteForecast, UnitForecast, survey
-from agents.planner.history import NoForecast
-from agents.planner.series import WEEK, Floats, by_weekday, or_zero
 from agents.policy import Policy
 from bus_schemas.messages.actions import Action, Declined
 from bus_schemas.messages.envelope import Message
 from bus_schemas.messages.planning import (
+    Forecast,
     Grounds,
     HuddleCalled,
     Levers,
     OccupancyForecast,
     OccupancyPlanned,
+    Outlook,
 )
 from bus_schemas.messages.wards import CensusTaken
 from bus_schemas.site.wards import Planning, Ward
-from twin.calendar import ONE_DAY
+from twin.calendar import ONE_DAY, instant
+from twin.forecast.averages import WEEK, Floats, by_weekday, or_zero
+from twin.forecast.levels import NoForecast
+from twin.forecast.outlook import UnitForecast
+from twin.forecast.site import SiteForecast, forecast
 from twin.state import State
 
 ORDINARY_DAYS = 26 * WEEK
+DETAILED_OUTLOOKS = 120  # more would not fit in a message with their hours and parts
 
 
 @dataclass(frozen=True)
@@ -38,18 +42,17 @@ class Scope:
     caps: list[Levers]
 
 
-def scope_of(prospect: UnitForecast, planning: Planning, ward: Ward | None = None) -> Scope:
+def scope_of(ahead: UnitForecast, planning: Planning, ward: Ward | None = None) -> Scope:
     """From the stays, or else the site file's rates, or else what the census alone proves."""
-    ahead, electives = prospect.projection, None
-    census = ahead.history["occupied"]
+    census, electives = ahead.census, None
     routes = [route for route in (ward.emergency, ward.elective) if route] if ward else []
     if ahead.flows:
         electives, due = ahead.flows.electives, ahead.flows.due
     elif ward and routes:
         rates = ward.elective.per_weekday if ward.elective else (0.0,) * WEEK
-        electives = np.array([rates[day.weekday()] for day in prospect.dates])
+        electives = np.array([rates[day.weekday()] for day in ahead.dates])
         admissions = np.sum([route.per_weekday for route in routes], axis=0)
-        tomorrow = [(day + ONE_DAY).weekday() for day in prospect.dates]
+        tomorrow = [(day + ONE_DAY).weekday() for day in ahead.dates]
         due = np.maximum(admissions[tomorrow] - np.diff(ahead.mean, append=ahead.mean[0]), 0)
     else:  # at least as many are discharged as the census falls by
         falls = np.maximum(-np.diff(census, prepend=np.nan), 0)
@@ -60,7 +63,7 @@ def scope_of(prospect: UnitForecast, planning: Planning, ward: Ward | None = Non
         early = min(floor(planning.early_discharge_cap_share * due[day]), held)
         listed_today = 0 if electives is None else electives[day]
         # Only a known lack of beds is a reason to send a patient to another hospital.
-        transfers = 0 if prospect.capacity[day] is None else planning.transfer_cap
+        transfers = 0 if ahead.capacity[day] is None else planning.transfer_cap
         caps.append(
             Levers(
                 early_discharges=early,
@@ -71,15 +74,14 @@ def scope_of(prospect: UnitForecast, planning: Planning, ward: Ward | None = Non
     return Scope(electives, due, caps)
 
 
-def week_of(prospect: UnitForecast, scope: Scope, planning: Planning) -> Week:
-    ahead = prospect.projection
+def week_of(ahead: UnitForecast, scope: Scope, planning: Planning) -> Week:
     ordinary = ahead.usual[~np.isnan(ahead.usual)][-ORDINARY_DAYS:]
     return Week(
         ahead.mean,
         ahead.sd,
         ahead.retention,
-        prospect.safe,
-        prospect.full,
+        ahead.safe,
+        ahead.full,
         scope.caps,
         ordinary,
         planning,
@@ -90,10 +92,9 @@ def scopes(state: State, surveyed: SiteForecast) -> dict[str, Scope]:
     """The units that have levers: general wards whose census is in beds."""
     site = state.site
     return {
-        unit: scope_of(prospect, site.planning, site.wards.get(unit))
-        for unit, prospect in surveyed.units.items()
-        if prospect.projection.history.measure == "beds"
-        and not (site.waitlist and unit == site.waitlist.unit)
+        unit: scope_of(ahead, site.planning, site.wards.get(unit))
+        for unit, ahead in surveyed.units.items()
+        if ahead.measure == "beds" and not (site.waitlist and unit == site.waitlist.unit)
     }
 
 
@@ -116,8 +117,19 @@ def planned(
             unit: _grounds(surveyed.units[unit], reach[unit], levers)
             for unit, levers in units.items()
         },
-        forecast=surveyed.forecast,
+        forecast=_for_the_bus(surveyed.forecast),
     )
+
+
+def _for_the_bus(whole: Forecast) -> Forecast:
+    def brief(outlook: Outlook) -> Outlook:
+        nights = tuple(night.model_copy(update={"parts": None}) for night in outlook.nights)
+        return outlook.model_copy(update={"hours": (), "nights": nights})
+
+    if len(whole.units) + len(whole.groups) <= DETAILED_OUTLOOKS:
+        return whole
+    units = {unit: brief(outlook) for unit, outlook in whole.units.items()}
+    return whole.model_copy(update={"units": units, "groups": {}})
 
 
 def in_words(levers: Levers, electives: float | None = None) -> str:
@@ -144,8 +156,8 @@ def chance(probability: float) -> str:
     return "<1%" if probability < 0.5 else ">99%"
 
 
-def _grounds(prospect: UnitForecast, scope: Scope, levers: Levers) -> Grounds:
-    ahead, safe, beds = prospect.projection, prospect.safe[0], prospect.capacity[0]
+def _grounds(ahead: UnitForecast, scope: Scope, levers: Levers) -> Grounds:
+    safe, beds = ahead.safe[0], ahead.capacity[0]
     means = np.array([ahead.mean[0], ahead.mean[0] - levers.total])
     without, acting = p_above(safe, means, ahead.sd[0]).round(3)
     shortfall = max(0, round(means[1] - safe))
@@ -153,7 +165,7 @@ def _grounds(prospect: UnitForecast, scope: Scope, levers: Levers) -> Grounds:
     if beds is None:
         limit = f"a usual level of up to {safe:.0f}"
     reason = (
-        f"The last census was {ahead.history['occupied'][-1]:.0f}, and about {means[0]:.0f} are "
+        f"The last census was {ahead.census[-1]:.0f}, and about {means[0]:.0f} are "
         f"expected tonight, against {limit}. The chance of passing it is {chance(without)}"
         + (f", or {chance(acting)} with this plan." if levers.total else ".")
     )
@@ -181,21 +193,17 @@ def policy_of(choose: Choose) -> Policy:
     def decide(state: State, event: Message, model: Model | None) -> Action:
         assert isinstance(event.data, CensusTaken | HuddleCalled)
         at_huddle = isinstance(event.data, HuddleCalled)
-        day = event.data.date - ONE_DAY * at_huddle
-        if day not in state.census.days:
-            return Declined(reason=f"there is no census of {day}")
-        if not state.census.days[day].complete:
-            return Declined(reason=f"the data covers {day} only in part")
+        at = event.at if at_huddle else instant(event.data.date + ONE_DAY, state.site.zone)
         try:
-            surveyed = survey(state, day, refreshed=at_huddle)
+            surveyed = forecast(state, at)
             if at_huddle:
-                return OccupancyForecast(forecast=surveyed.forecast)
+                return OccupancyForecast(forecast=_for_the_bus(surveyed.forecast))
             reach = scopes(state, surveyed)
             return planned(surveyed, reach, choose(state, surveyed, reach))
         except NoForecast as lack:
             return Declined(reason=str(lack))
 
-    return Policy(decide)
+    return Policy(decide, release=2)
 
 
 def _first_days(state: State, surveyed: SiteForecast, reach: dict[str, Scope]) -> dict[str, Levers]:

@@ -9,9 +9,9 @@ from functools import reduce
 
 import numpy as np
 
-from agents.planner.bands import BANDS, HIGH, band_of, band_starts, without_christmas
-from agents.planner.history import NoForecast
-from agents.planner.series import WEEK, Floats, Ints, ratio
+from twin.forecast.averages import WEEK, Floats, Ints, ratio
+from twin.forecast.bands import BANDS, HIGH, band_of, band_starts, without_christmas
+from twin.forecast.levels import NoForecast
 
 REMOVALS = np.arange(0, 21, 4)
 

@@ -11,14 +11,15 @@ may end on, and the cost of a patient who comes back.
 
 from dataclasses import dataclass
 from functools import lru_cache
-from math import ceil, pi, sqrt
+from math import ceil, sqrt
 
 import numpy as np
 from scipy.special import ndtr
 
-from agents.planner.series import Floats, Ints
 from bus_schemas.messages.planning import Levers
 from bus_schemas.site.wards import Planning
+from twin.forecast.averages import Floats, Ints
+from twin.forecast.counts import expected_excess
 
 MAX_STATES = 64
 MAX_STEPS = 12  # of one lever
@@ -56,7 +57,9 @@ class DayStep:
     planning: Planning
 
     def night_cost(self, mean: Floats) -> Floats:
-        past_safe, past_full = (_excess(mean - limit, self.sd) for limit in (self.safe, self.full))
+        past_safe, past_full = (
+            expected_excess(mean - limit, self.sd) for limit in (self.safe, self.full)
+        )
         return past_safe + self.planning.over_capacity_cost * past_full
 
     def moves(self, means: Floats) -> Floats:
@@ -201,10 +204,3 @@ def _options(caps: Levers) -> tuple[Ints, Ints]:
         for cap in (caps.early_discharges, caps.postponements, caps.transfers)
     )
     return early, np.array([(each, other) for each in postponed for other in transfers])
-
-
-def _excess(mean: Floats, sd: float) -> Floats:
-    """The expected part above zero of a normal variable."""
-    z = mean / sd
-    excess: Floats = mean * ndtr(z) + sd * np.exp(-(z**2) / 2) / sqrt(2 * pi)
-    return excess

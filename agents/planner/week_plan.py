@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from agents.planner.advice import Scope, planned, scopes, solutions
 from agents.planner.bed_mdp import Solution, play
-from agents.planner.forecast import UnitForecast, survey
-from agents.planner.history import last_complete_day
 from bus_schemas.messages.planning import Forecast, Levers
+from twin.forecast.outlook import UnitForecast
+from twin.forecast.site import SiteForecast
 from twin.state import State
 
 LIKELY_SDS = 2.5  # a rule is given for the censuses this near the forecast
@@ -65,9 +65,8 @@ class WeekPlan:
     forecast: Forecast
 
 
-def week_plan(state: State) -> WeekPlan:
-    """What the default planner says after the last complete census."""
-    surveyed = survey(state, last_complete_day(state), refreshed=False)
+def week_plan(state: State, surveyed: SiteForecast) -> WeekPlan:
+    """What the default planner says on the forecast from a midnight."""
     reach = scopes(state, surveyed)
     solved = solutions(state, surveyed, reach)
     plan = planned(surveyed, reach, {unit: each.choice(0) for unit, each in solved.items()})
@@ -92,7 +91,7 @@ def week_plan(state: State) -> WeekPlan:
 
 def _days(solution: Solution, prospect: UnitForecast, scope: Scope) -> list[PlannedDay]:
     without, acting = play(solution, acting=False), play(solution, acting=True)
-    last_census = int(prospect.projection.history["occupied"][-1])
+    last_census = int(prospect.census[-1])
     return [
         PlannedDay(
             date=date,

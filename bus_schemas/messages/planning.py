@@ -3,7 +3,7 @@
 import datetime as dt
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AwareDatetime, Field, model_validator
 
 from bus_schemas.messages.actions import Action, Question
 from bus_schemas.messages.envelope import Count, Part, Reason
@@ -19,11 +19,37 @@ class HuddleCalled(Question):
     date: dt.date
 
 
+class NightParts(Part):
+    """Who makes up a night's mean. `adjustment` is what the past censuses and the beds add."""
+
+    staying: Amount
+    moving_in: Amount
+    from_emergency: Amount
+    booked: Amount
+    from_waitlist: Amount
+    to_come: Amount
+    adjustment: float
+
+
+class Hour(Part):
+    """The census on the hour, and the patients who come and go since the hour before."""
+
+    time: AwareDatetime
+    mean: Amount
+    p10: Amount
+    p50: Amount
+    p90: Amount
+    admissions: Amount | None = None
+    discharges: Amount | None = None
+
+
 class Night(Part):
     """The census at the midnight that ends `date`, if no lever is pulled from now on.
 
     A night is crowded if its census passes `crowded_above`. That is the safe level where the
-    capacity is known, and otherwise the top of the medium band. The flows need stays.
+    capacity is known, and otherwise the top of the medium band. The flows and `parts` need
+    stays. A ward's flows include its transfers, and the first night's run from the moment of the
+    forecast. Where the beds cannot be passed, `elsewhere` is how many more would want one.
     """
 
     date: dt.date
@@ -38,31 +64,42 @@ class Night(Part):
     p_over_capacity: Share | None = None
     admissions: Amount | None = None
     discharges: Amount | None = None
+    elsewhere: Amount | None = None
+    parts: NightParts | None = None
 
 
 class Outlook(Part):
-    """The coming midnights of one unit, or of all together.
+    """The coming hours and midnights of one unit, of a group, or of all together.
 
-    `band_starts` are the levels at which medium, high and very high begin.
+    `band_starts` are the levels at which medium, high and very high begin. `now` is the count
+    that the forecast starts from.
     """
 
     measure: Literal["beds", "percent"]
     last_census: Amount
     band_starts: tuple[Amount, Amount, Amount]
     nights: Annotated[tuple[Night, ...], Field(min_length=1, max_length=7)]
+    now: Amount | None = None
+    hours: Annotated[tuple[Hour, ...], Field(max_length=24)] = ()
 
 
 class Forecast(Part):
-    """The seven midnights after the census of `after`. `warnings` say what it lacks."""
+    """The 24 hours after `made_at`, and the seven midnights after the census of `after`.
+
+    `uses` names the data that it rests on, and `warnings` say what it lacks.
+    """
 
     after: dt.date
+    made_at: AwareDatetime | None = None
     total: Outlook | None = None
     units: dict[Name, Outlook] = {}
+    groups: dict[Name, Outlook] = {}
+    uses: tuple[Name, ...] = ()
     warnings: tuple[Reason, ...] = ()
 
 
 class OccupancyForecast(Action):
-    """The forecast, refreshed at the huddle with the count of that moment."""
+    """The forecast from the moment of the huddle."""
 
     TYPE = "action.occupancy_forecast"
     SENDERS = ("planner",)

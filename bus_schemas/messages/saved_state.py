@@ -118,8 +118,6 @@ class SavedUnitDay(Part):
     postponed: int
     transfers_in: int
     transfers_out: int
-    at_huddle: int | None = None
-    by_nights: list[int] | None = None
 
 
 class SavedDay(Part):

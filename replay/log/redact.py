@@ -80,9 +80,7 @@ def _remove(log: EventLog, subjects: Set[str], before: date | None) -> Redacted 
         return None
     first, last = min(theirs[:1] + mentions[:1]), max(theirs[-1:] + mentions[-1:])
     state = log.state(theirs[-1] if theirs else last)
-    checkpoint = Checkpoint(
-        state=SavedState.model_validate(_without(json.loads(state.dump()), subjects))
-    )
+    checkpoint = Checkpoint(state=SavedState.model_validate(_without(state.saved(), subjects)))
     stand_in = State(seq=state.seq - 1, site=state.site).number(Draft(checkpoint, state.clock))
     forgotten_at = _forgotten_at(log, state, subjects)
 

@@ -1,42 +1,21 @@
-"""How far forecasts of the census were off, beside simple baselines, and how they warned."""
+"""The accuracy of logged forecasts, and how well they warned of crowded nights."""
 
+from collections.abc import Iterable
 from datetime import date, timedelta
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from agents.planner.backtest import baselines
 from bus_schemas.messages.planning import Outlook
 from twin.estimates import Estimate, mean_in_blocks
+from twin.forecast.scoring import BASELINE_DAYS, Errors, ScoredNights, errors_of, settled, to_score
 from twin.history import History
 
-BASELINES = {
-    "today": "the last census",
-    "last_week": "the same weekday last week",
-    "six_week_mean": "the mean of six same weekdays",
-}
-BASELINE_DAYS = 42
 BLOCK_DAYS = 21  # forecasts from neighbouring days share their nights
 MIN_BLOCKS = 4
 WARNING_CHANCE = 0.5
 RECENT_DAYS = 28
-
-_NIGHT = np.dtype(
-    [("night", int), ("ahead", int)]
-    + [(name, float) for name in ("p10", "p50", "p90", "p_crowded", "crowded_above", "actual")]
-    + [(name, float) for name in BASELINES]
-)
-Nights = NDArray[np.void]
-
-
-class Errors(BaseModel):
-    """Mean absolute errors of the median and of the baselines, on the same nights."""
-
-    forecasts: int
-    forecast: float
-    baselines: dict[str, float]
-    coverage: float  # of the 80% interval
 
 
 class Warnings(BaseModel):
@@ -68,30 +47,23 @@ class Accuracy(BaseModel):
     ahead: list[Ahead]
 
 
-def forecast_nights(after: date, outlook: Outlook, history: History, unit: str | None) -> Nights:
+def forecast_nights(
+    after: date, outlook: Outlook, history: History, unit: str | None
+) -> ScoredNights:
     """A forecast, beside the baselines from the censuses that are known so far."""
     past = [history.level(after - timedelta(n), unit) for n in reversed(range(BASELINE_DAYS))]
-    nights = np.zeros(len(outlook.nights), _NIGHT)
-    nights["night"] = [night.date.toordinal() for night in outlook.nights]
-    nights["ahead"] = nights["night"] - after.toordinal()
-    for key in ("p10", "p50", "p90", "p_crowded", "crowded_above"):
-        nights[key] = [getattr(night, key) for night in outlook.nights]
-    for name, values in baselines(np.array(past, float)).items():
-        nights[name] = values[: len(nights)]
-    return nights
+    return to_score(after, outlook, np.array(past, float))
 
 
-def settled(made: list[Nights], history: History, unit: str | None) -> Nights:
-    """The forecast nights for which the census and every baseline are known."""
-    nights = np.concatenate(made)
+def met(made: Iterable[ScoredNights], history: History, unit: str | None) -> ScoredNights:
+    """The forecast nights that can be scored, each with its census as last restated."""
+    nights = np.concatenate(list(made))
     levels = [history.level(date.fromordinal(night), unit) for night in nights["night"]]
-    nights["actual"] = np.array(levels, float)
-    known = ~np.isnan([nights[key] for key in ("actual", *BASELINES)]).any(axis=0)
-    return nights[known]
+    return settled(nights, np.array(levels, float))
 
 
-def accuracy_of(nights: Nights, measure: str) -> Accuracy:
-    errors = _errors(nights)
+def accuracy_of(nights: ScoredNights, measure: str) -> Accuracy:
+    errors = errors_of(nights)
     best = min(errors.baselines, key=errors.baselines.__getitem__)
     gains = abs(nights[best] - nights["actual"]) - abs(nights["p50"] - nights["actual"])
     blocks = (nights["night"] - nights["night"].min()) // BLOCK_DAYS
@@ -99,13 +71,13 @@ def accuracy_of(nights: Nights, measure: str) -> Accuracy:
     return Accuracy(
         measure=measure,
         errors=errors,
-        recent=_errors(nights[nights["night"] > nights["night"].max() - RECENT_DAYS]),
+        recent=errors_of(nights[nights["night"] > nights["night"].max() - RECENT_DAYS]),
         best_baseline=best,
         gain=mean_in_blocks(zip(blocks.tolist(), gains.tolist(), strict=True), MIN_BLOCKS),
         ahead=[
             Ahead(
                 days=days,
-                errors=_errors(each),
+                errors=errors_of(each),
                 warnings=_warnings(each, each["p_crowded"] >= WARNING_CHANCE),
                 by_last_census=_warnings(each, each["today"] > each["crowded_above"]),
             )
@@ -114,17 +86,7 @@ def accuracy_of(nights: Nights, measure: str) -> Accuracy:
     )
 
 
-def _errors(nights: Nights) -> Errors:
-    actual = nights["actual"]
-    return Errors(
-        forecasts=len(nights),
-        forecast=abs(nights["p50"] - actual).mean(),
-        baselines={name: abs(nights[name] - actual).mean() for name in BASELINES},
-        coverage=((nights["p10"] <= actual) & (actual <= nights["p90"])).mean(),
-    )
-
-
-def _warnings(nights: Nights, warned: NDArray[np.bool_]) -> Warnings:
+def _warnings(nights: ScoredNights, warned: NDArray[np.bool_]) -> Warnings:
     crowded = nights["actual"] > nights["crowded_above"]
     return Warnings(
         nights=len(nights),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import date
+from itertools import chain
 from typing import NamedTuple
 
 from pydantic import BaseModel
@@ -9,15 +10,14 @@ from pydantic import BaseModel
 from bus_schemas.messages.planning import OccupancyPlanned
 from replay.scorecard.findings import AgentScore, Answers, Row, Verdict, part_of, verdict_on
 from replay.scorecard.forecasts import (
-    BASELINES,
     BLOCK_DAYS,
     MIN_BLOCKS,
     Accuracy,
-    Nights,
     accuracy_of,
     forecast_nights,
-    settled,
+    met,
 )
+from twin.forecast.scoring import BASELINES, ScoredNights
 from twin.history import History
 
 _BESIDE = "{}; by the last census {}"
@@ -101,33 +101,34 @@ class PlannerScorer:
     """Baselines use the censuses as known at the time; errors use them as last restated."""
 
     def __init__(self) -> None:
-        self._nights: dict[str | None, list[Nights]] = {}  # by unit; `None` is the total
+        self._nights: dict[str | None, dict[date, ScoredNights]] = {}  # `None` is the total
         self._measures: dict[str | None, str] = {}
-        self._removals: list[_Removal] = []
+        self._removals: dict[date, list[_Removal]] = {}
         self._capacity_unknown = False
 
     def advised(self, history: History, plan: OccupancyPlanned) -> None:
         if plan.forecast is None:
             return
         after = plan.forecast.after
+        removals = self._removals[plan.date] = []  # a later plan for a day replaces the earlier
         for unit, outlook in ((None, plan.forecast.total), *plan.forecast.units.items()):
             if outlook:
                 self._measures[unit] = outlook.measure
                 self._capacity_unknown |= outlook.nights[0].capacity is None
                 nights = forecast_nights(after, outlook, history, unit)
-                self._nights.setdefault(unit, []).append(nights)
+                self._nights.setdefault(unit, {})[after] = nights
         for unit, levers in plan.units.items():
             outlook, grounds = plan.forecast.units.get(unit), plan.grounds.get(unit)
             if levers.total and outlook and grounds:
                 limit = outlook.nights[0].crowded_above
                 averted = grounds.risk_without - grounds.risk_with
-                self._removals.append(_Removal(plan.date, unit, levers.total, limit, averted))
+                removals.append(_Removal(plan.date, unit, levers.total, limit, averted))
 
     def score(self, history: History, answers: Answers, carried_out: bool) -> PlannerScore:
         if answers.advised and not self._nights:
             summary = "No figure: its plans carry no forecast."
             return PlannerScore(verdict="not_scored", summary=summary, answers=answers)
-        nights = {unit: settled(made, history, unit) for unit, made in self._nights.items()}
+        nights = {unit: met(made.values(), history, unit) for unit, made in self._nights.items()}
         accuracy = {
             u: accuracy_of(each, self._measures[u]) for u, each in nights.items() if len(each)
         }
@@ -159,7 +160,7 @@ class PlannerScorer:
 
     def _advice(self, history: History) -> tuple[AdvisedDays, float]:
         advice, averted = AdvisedDays(), 0.0
-        for removal in self._removals:
+        for removal in chain.from_iterable(self._removals.values()):
             if (level := history.level(removal.day, removal.unit)) is not None:
                 advice.unit_days += 1
                 advice.patients += removal.patients

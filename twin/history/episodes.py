@@ -4,7 +4,7 @@ This is the one place that says what those events and their corrections mean for
 state keeps the recent episodes, and `History` keeps them all. Instants are seconds since 1970.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import takewhile
@@ -156,16 +156,25 @@ class Episodes:
             if subject and (step := _STEPS.get(type(data))):
                 step(self, subject, data, at)
 
-    def take_old(self, kind: str, among: Iterable[str] | None = None) -> dict[str, list[Any]]:
+    def take_old(self, kind: str, among: Collection[str] | None = None) -> dict[str, list[Any]]:
         """Remove and return the episodes of a kind that were over before `kept_since`.
 
         By default it looks only at those who came first, up to the first that began later.
         """
         held, since = getattr(self, kind), self.kept_since
         if among is None:
-            among = takewhile(lambda subject: held[subject][0].began < since, held)
+            among = list(takewhile(lambda subject: held[subject][0].began < since, held))
         old = [each for each in among if each in held and _over_at(held[each][-1]) < since]
         return {subject: held.pop(subject) for subject in old}
+
+    def forget(self, among: Collection[str] | None = None) -> None:
+        """Drop what `take_old` finds of every kind, and the listings that ended as long ago."""
+        for kind in KINDS:
+            self.take_old(kind, among)
+        for subject in list(self.listings if among is None else among):
+            listing = self.listings.get(subject)
+            if listing and (listing.ended or NEVER) < self.kept_since:
+                del self.listings[subject]
 
     def _admitted(self, subject: str, data: Admitted, at: int) -> None:
         put_off = self.postponements.get(subject)

@@ -15,6 +15,7 @@ from bus_schemas.messages.envelope import IMPORT, PAYLOADS, TOLERANT, TWIN, Mess
 from bus_schemas.site import Site
 from bus_schemas.site.agents import Role
 from twin.calendar import local_time
+from twin.history.episodes import Episodes
 from twin.state.arrivals import BookedElective, EmergencyVisit
 from twin.state.census import CensusState
 from twin.state.clinic import ClinicState
@@ -40,7 +41,8 @@ class State:
     """Everything that is known after event `seq`. Instants are seconds since 1970.
 
     `clock` is the latest time of any event, `began_at` the time of the first, and
-    `configured_at` the clock when the premises last changed.
+    `configured_at` the clock when the premises last changed. `recent` holds the episodes of the
+    last weeks, from which the forecast learns.
     """
 
     seq: int = 0
@@ -59,6 +61,7 @@ class State:
     census: CensusState = field(default_factory=CensusState)
     questions: QuestionsState = field(default_factory=QuestionsState)
     feed: FeedState = field(default_factory=FeedState)
+    recent: Episodes = field(default_factory=Episodes)
 
     def number(self, draft: Draft) -> Message:
         """The message that a draft becomes if it is the next event."""
@@ -96,6 +99,10 @@ class State:
 
     def dump(self) -> str:
         return _adapter().dump_json(self).decode()
+
+    def saved(self) -> Any:
+        """What a checkpoint keeps, as JSON data. `recent` is folded from the rows that remain."""
+        return _adapter().dump_python(self, mode="json", exclude={"recent"})
 
     @staticmethod
     def load(text: str) -> "State":

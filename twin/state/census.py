@@ -1,12 +1,11 @@
 """The bounded daily series of the state."""
 
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import date
 
 from bus_schemas.messages.wards import Basis, CapacityChanged, Census
 
 REMEMBERED_DAYS = 5 * 366
-NIGHTS_REMEMBERED_DAYS = 364
 
 
 @dataclass(slots=True)
@@ -25,8 +24,6 @@ class UnitDay:
     postponed: int = 0
     transfers_in: int = 0  # from other units; not among the admissions
     transfers_out: int = 0  # to other units; not among the discharges
-    at_huddle: int | None = None
-    by_nights: list[int] | None = None  # see `WardsState.by_nights`; of recent days only
 
 
 @dataclass(slots=True)
@@ -87,13 +84,5 @@ class CensusState:
         )
         if not in_order:
             self.days = dict(sorted(self.days.items()))
-        self.forget(census)
-
-    def forget(self, census: Census) -> None:
-        """Drop what the newly entered day has made too old."""
         if len(self.days) > REMEMBERED_DAYS:
             del self.days[next(iter(self.days))]
-        aged = self.days.get(census.date - timedelta(NIGHTS_REMEMBERED_DAYS))
-        if aged and census.complete:
-            for unit in aged.units.values():
-                unit.by_nights = None

@@ -8,7 +8,6 @@ from bus_schemas.messages.wards import Admitted, Discharged, Pathway, Postponed,
 from twin.calendar import DAY
 
 READMISSION_WINDOW = 61 * DAY  # longer than a site's `readmitted_within_days` can be
-LONG_STAY_NIGHTS = 15
 
 
 @dataclass(slots=True)
@@ -56,17 +55,6 @@ class WardsState:
 
     def occupied(self) -> dict[str, int]:
         return {unit: len(occupants) for unit, occupants in self.beds.items()}
-
-    def by_nights(self, unit: str, day_began: int) -> list[int]:
-        """How many in a unit are on their first night in hospital, their second, and so on.
-
-        The last figure counts all from night `LONG_STAY_NIGHTS` on.
-        """
-        counts = [0] * LONG_STAY_NIGHTS
-        for subject in self.beds.get(unit, ()):
-            earlier_nights = -((self.stays[subject].admitted - day_began) // DAY)
-            counts[max(0, min(earlier_nights, LONG_STAY_NIGHTS - 1))] += 1
-        return counts
 
     def admit(self, subject: str, data: Admitted, at: int) -> None:
         if subject in self.stays:

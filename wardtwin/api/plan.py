@@ -7,8 +7,11 @@ from typing import TYPE_CHECKING
 from agents.planner.week_plan import WeekPlan, week_plan
 from bus_schemas.messages.planning import Levers
 from bus_schemas.site import Site
-from wardtwin.api.directory import DataDirectory, latest_state
-from wardtwin.api.forecast import RecentCensus, dated, lately
+from replay.log_forecast import forecast_of_log
+from twin.forecast.levels import Levels
+from twin.forecast.site import latest_midnight
+from wardtwin.api.directory import DataDirectory, under_site
+from wardtwin.api.forecast import dated
 from wardtwin.home import Home
 from wardtwin.reports.rows import Rows
 
@@ -49,11 +52,13 @@ def plan(self: DataDirectory) -> "pd.DataFrame":
     return plan_rows(week).frame()
 
 
-def make_plan(home: Home, site: Site | None = None) -> tuple[WeekPlan, RecentCensus]:
+def make_plan(home: Home, site: Site | None = None) -> tuple[WeekPlan, Levels]:
     """The plan, with the recent census for its charts."""
-    state = latest_state(home, site)
-    week = week_plan(state)
-    return replace(week, forecast=dated(week.forecast, state)), lately(state)
+    with home.log() as log:
+        state = under_site(log.state(), site)
+        made = forecast_of_log(log, state, latest_midnight(state))
+    week = week_plan(state, made)
+    return replace(week, forecast=dated(week.forecast, state)), made.levels
 
 
 def plan_rows(week: WeekPlan) -> Rows:

@@ -43,14 +43,30 @@ def plan(
 def forecast(
     data: Data = DEFAULT_DATA,
     site: TrialSite = None,
+    at: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help="Forecast from then, with everything later hidden."),
+    ] = None,
+    hourly: Annotated[
+        bool, typer.Option("--hourly", help="Write the next 24 hours to --csv, not the midnights.")
+    ] = False,
     backtest: Annotated[
         bool, typer.Option("--backtest", help="Score it on the last third of the complete days.")
     ] = False,
+    hours: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TIMES", help="Backtest from these times of day, like 08:30,12:00."),
+    ] = None,
+    since: Annotated[
+        str | None, typer.Option("--from", metavar="DATE", help="The backtest's first day.")
+    ] = None,
+    through: Annotated[str | None, typer.Option(metavar="DATE", help="Its last day.")] = None,
     report: ReportFile = None,
     csv: Csv = None,
     json: Json = False,
 ) -> None:
-    """Forecast the census of the next seven midnights, with intervals."""
+    """Forecast the census of the next 24 hours and seven midnights, with intervals."""
+    from bus_schemas.errors import BadInput
     from wardtwin.api.forecast import backtest_rows, forecast_rows, make_forecast, run_backtest
     from wardtwin.home import Home
     from wardtwin.reports.backtest import document, tell_backtest
@@ -58,14 +74,20 @@ def forecast(
     from wardtwin.reports.output import publish
 
     home = Home(data)
+    if backtest and at:
+        raise BadInput(
+            "a backtest has many moments: choose them with --from, --through and --hours"
+        )
+    if (hours or since or through) and not backtest:
+        raise BadInput("--hours, --from and --through go with --backtest; for one moment use --at")
     if backtest:
-        result = run_backtest(home, progress)
+        result = run_backtest(home, site_of(site), hours or (), since, through, progress)
         backtest_rows(result).write(csv)
         path = report or home.folder("reports") / "backtest.html"
         tell = partial(tell_backtest, result)
         return publish("Backtest of the forecast", tell, path, document(result) if json else None)
-    ahead, recent = make_forecast(home, site_of(site))
-    forecast_rows(ahead).write(csv)
+    ahead, recent = make_forecast(home, site_of(site), at)
+    forecast_rows(ahead, hourly=hourly).write(csv)
     path = report or home.folder("reports") / "forecast.html"
     tell = partial(tell_forecast, ahead, recent)
     publish("Bed forecast", tell, path, ahead if json else None)

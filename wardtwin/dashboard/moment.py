@@ -11,6 +11,7 @@ from replay.log.backup import intact_since
 from twin.calendar import local_day
 from twin.state import State
 from wardtwin.dashboard import recent
+from wardtwin.dashboard.current_forecast import CurrentForecast
 from wardtwin.dashboard.plan_preview import PlanPreview
 from wardtwin.dashboard.recent import Recent
 from wardtwin.dashboard.shared import Shared
@@ -41,6 +42,7 @@ class Moment:
         self._turn, self._log_id = Lock(), ""
         self._state, self._recent = State(), Recent()
         self._unasked = PlanPreview(home.models)
+        self._forecast = CurrentForecast(at)
         self.view = Shared(self._view, VIEW_SECONDS)
         self.waits = Shared(self._waits, WAITS_SECONDS)
 
@@ -60,7 +62,7 @@ class Moment:
             return use(self._state, self._recent, log)
 
     def _view(self) -> Shown:
-        shown = self.read(partial(view, unasked=self._unasked))
+        shown = self.read(partial(view, unasked=self._unasked, current=self._forecast))
         shown.twin_running = self._running()
         return Shown(shown, shown.model_dump_json())
 

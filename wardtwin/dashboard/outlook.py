@@ -1,6 +1,6 @@
 """How full the hospital will be, and what the planner advises."""
 
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from typing import Literal
 
 from pydantic import BaseModel
@@ -9,6 +9,7 @@ from bus_schemas.messages.actions import Action, Declined
 from bus_schemas.messages.planning import (
     Forecast,
     Grounds,
+    Hour,
     Levers,
     Night,
     OccupancyPlanned,
@@ -16,7 +17,6 @@ from bus_schemas.messages.planning import (
 )
 from twin.calendar import local_day
 from twin.state import State
-from wardtwin.dashboard.occupancy import latest_forecast
 from wardtwin.dashboard.recent import AgentActivity
 
 HISTORY_DAYS = 10
@@ -33,6 +33,7 @@ class Fan(BaseModel):
     unit: str | None
     measure: Literal["beds", "percent"]
     history: list[PastNight]
+    hours: list[Hour]
     nights: list[Night]
 
 
@@ -55,25 +56,24 @@ class AdviceView(BaseModel):
 
 
 class Planner(BaseModel):
+    made_at: datetime | None
     fans: list[Fan]
     warnings: list[str]
     advice: AdviceView
 
 
-def forecast_of(state: State, unasked: Action | None) -> Forecast | None:
-    return unasked.forecast if isinstance(unasked, OccupancyPlanned) else latest_forecast(state)
-
-
-def planner(state: State, record: AgentActivity, unasked: Action | None) -> Planner | None:
+def planner(
+    state: State, record: AgentActivity, unasked: Action | None, forecast: Forecast | None
+) -> Planner | None:
     if "planner" not in state.agents:
         return None
     today = local_day(state.clock, state.site.zone)
-    forecast = forecast_of(state, unasked)
     outlooks: dict[str | None, Outlook | None] = {}
     if forecast:
         outlooks[None] = forecast.total
         outlooks.update(forecast.units.items())
     return Planner(
+        made_at=forecast.made_at if forecast else None,
         fans=[_fan(state, unit, each, today) for unit, each in outlooks.items() if each],
         warnings=list(forecast.warnings) if forecast else [],
         advice=_advice(state, record, unasked, today),
@@ -88,7 +88,13 @@ def _fan(state: State, unit: str | None, outlook: Outlook, today: date) -> Fan:
             occupied = census.units[unit].occupied if unit else census.occupied
             history.append(PastNight(date=day, occupied=occupied))
     nights = [night for night in outlook.nights if night.date >= today]
-    return Fan(unit=unit, measure=outlook.measure, history=history, nights=nights)
+    return Fan(
+        unit=unit,
+        measure=outlook.measure,
+        history=history,
+        hours=list(outlook.hours),
+        nights=nights,
+    )
 
 
 def _advice(state: State, record: AgentActivity, unasked: Action | None, today: date) -> AdviceView:

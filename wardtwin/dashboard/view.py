@@ -11,8 +11,9 @@ from twin.calendar import local_time
 from twin.state import State
 from wardtwin.dashboard.beds import Beds, beds
 from wardtwin.dashboard.clinic import ClinicView, clinic
+from wardtwin.dashboard.current_forecast import CurrentForecast
 from wardtwin.dashboard.health import Agent, Feed, agents, feed
-from wardtwin.dashboard.outlook import Planner, forecast_of, planner
+from wardtwin.dashboard.outlook import Planner, planner
 from wardtwin.dashboard.plan_preview import PlanPreview
 from wardtwin.dashboard.recent import Recent
 
@@ -45,9 +46,12 @@ class View(BaseModel):
     waitlist: Queue | None
 
 
-def view(state: State, recent: Recent, log: EventLog, unasked: PlanPreview) -> View:
+def view(
+    state: State, recent: Recent, log: EventLog, unasked: PlanPreview, current: CurrentForecast
+) -> View:
     record = recent.agents["planner"]
     answer = unasked.answer(state, record)
+    forecast = current.of(state, log) if "planner" in state.agents else None
     site, source = state.site, feed(state, recent)
     if source.kind == "simulation":
         last_word = log.received(state.seq) or 0
@@ -64,8 +68,8 @@ def view(state: State, recent: Recent, log: EventLog, unasked: PlanPreview) -> V
         age_seconds=max(0, int(time.time() - last_word)),
         feed=source,
         agents=agents(state, recent),
-        beds=beds(state, forecast_of(state, answer)),
-        planner=planner(state, record, answer),
+        beds=beds(state, forecast),
+        planner=planner(state, record, answer, forecast),
         clinic=clinic(state, recent),
         waitlist=_queue(state),
     )

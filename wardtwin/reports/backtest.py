@@ -1,9 +1,12 @@
 """A backtest as text, tables and charts."""
 
 from dataclasses import asdict
-from datetime import timedelta
+from datetime import date
 
-from agents.planner.backtest import BASELINES, Backtest, Trials
+import numpy as np
+
+from twin.forecast.backtest import Backtest, HourScore
+from twin.forecast.scoring import BASELINES, ScoredNights
 from wardtwin.reports.document import COLOURS
 from wardtwin.reports.forecast import BLUE, GREY, spoken
 from wardtwin.reports.output import Figure, Page, figure, line, ribbon
@@ -12,7 +15,8 @@ SHOWN_AHEAD = 3
 
 
 def document(result: Backtest) -> dict[str, object]:
-    return {"measure": result.measure, **asdict(result.overall), "units": result.units}
+    overall = asdict(result.overall)
+    return {"measure": result.measure, **overall, "units": result.units, "hours": result.hours}
 
 
 def tell_backtest(result: Backtest, page: Page) -> None:
@@ -24,6 +28,10 @@ def tell_backtest(result: Backtest, page: Page) -> None:
         f"average; the best simple rule ({spoken(best)}) by {overall.baselines[best]:.2f}. The 80% "
         f"interval held {overall.coverage_80:.0%} of the censuses."
     )
+    if rows := [_hour_row(hour, each) for hour, each in result.hours.items() if each.total]:
+        page.text("The errors of tonight's census, and of the admissions in the next eight hours:")
+        headers = ["tonight", "count + usual change", "in the 80% interval", "admissions"]
+        page.table(["from", *headers, "six week mean"], rows)
     scores = {"all units": overall, **result.units} if len(result.units) > 1 else result.units
     page.table(
         ["mean error", "forecast", *map(spoken, BASELINES), "in the 80% interval"],
@@ -41,16 +49,30 @@ def tell_backtest(result: Backtest, page: Page) -> None:
         for (name, by_day), colour in zip(overall.mae_by_day.items(), COLOURS, strict=False)
     ]
     page.chart(figure(errors, f"mean error, {unit}", xaxis={"title": "days ahead"}))
-    if result.total:
+    if result.total is not None:
         page.chart(_against_the_census(result.total, result.measure))
 
 
-def _against_the_census(tried: Trials, measure: str) -> Figure:
-    days = [day + timedelta(SHOWN_AHEAD) for day in tried.days]
-    low, middle, high = tried.percentiles[:, :, SHOWN_AHEAD - 1].tolist()
+def _hour_row(hour: str, score: HourScore) -> list[str]:
+    assert score.total
+    errors = score.total.mae, score.total.usual_change
+    admissions = score.admissions_mae, score.admissions_six_week_mean
+    return [
+        hour,
+        *(f"{error:.2f}" for error in errors),
+        f"{score.total.coverage_80:.0%}",
+        *("" if error is None else f"{error:.2f}" for error in admissions),
+    ]
+
+
+def _against_the_census(nights: ScoredNights, measure: str) -> Figure:
+    nights = nights[nights["ahead"] == SHOWN_AHEAD]
+    nights = nights[np.unique(nights["night"], return_index=True)[1]]  # from the earliest hour
+    days = list(map(date.fromordinal, nights["night"]))
+    low, middle, high, actual = (nights[key].tolist() for key in ("p10", "p50", "p90", "actual"))
     traces = [
         ribbon("80% interval", days, low, high),
         line(f"forecast, {SHOWN_AHEAD} days before", days, middle, BLUE),
-        line("census", days, tried.actual[:, SHOWN_AHEAD - 1].tolist(), GREY),
+        line("census", days, actual, GREY),
     ]
     return figure(traces, f"{measure} occupied")

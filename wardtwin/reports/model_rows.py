@@ -84,7 +84,7 @@ def ward_paper_rows(found: "WardReproduction") -> Rows:
 
 def occupancy_paper_rows(found: "OccupancyReproduction") -> Rows:
     """A row for each figure of the paper's tables, and for ours beside it."""
-    from agents.planner.bands import BANDS
+    from twin.forecast.bands import BANDS
 
     def week(table: str, row: str, source: str, values: Iterable[float | None]) -> Iterator[Cell]:
         return ((table, row, day, source, v) for day, v in zip(WEEKDAYS, values, strict=True))

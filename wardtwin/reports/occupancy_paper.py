@@ -3,8 +3,8 @@
 import numpy as np
 
 from agents.planner.band_mdp import reward_curves
-from agents.planner.bands import BANDS, HIGH, VERY_HIGH
 from agents.planner.paper.reproduction import WEEKLY_TOLERANCE, OccupancyReproduction
+from twin.forecast.bands import BANDS, HIGH, VERY_HIGH
 from wardtwin.reports.forecast import BLUE, GREEN, RED, spoken
 from wardtwin.reports.model_rows import WEEKDAYS
 from wardtwin.reports.output import Figure, Page, figure, line

@@ -1,8 +1,8 @@
 """A plan as text, tables and charts."""
 
 from agents.planner.advice import chance
-from agents.planner.history import CensusTable
 from agents.planner.week_plan import PlannedDay, WeekPlan
+from twin.forecast.levels import Levels
 from wardtwin.reports.forecast import GREEN, census_chart, spoken, tell_forecast
 from wardtwin.reports.output import Page, line
 
@@ -13,7 +13,7 @@ LEVERS = {
 }
 
 
-def tell_plan(plan: WeekPlan, past: dict[str, CensusTable], page: Page) -> None:
+def tell_plan(plan: WeekPlan, past: Levels, page: Page) -> None:
     if not plan.units:  # the risks are all that can be said
         return tell_forecast(plan.forecast, past, page)
     for unit, each in plan.units.items():
@@ -25,7 +25,9 @@ def tell_plan(plan: WeekPlan, past: dict[str, CensusTable], page: Page) -> None:
         page.text(each.reason)
         days, means = [day.date for day in each.week], [day.mean_with for day in each.week]
         acting = line("with the plan", days, means, GREEN, mode="lines+markers")
-        page.chart(census_chart(plan.forecast.units[unit], past[unit], acting))
+        page.chart(
+            census_chart(plan.forecast.units[unit], past, past.with_units([unit]).total, acting)
+        )
         page.table(
             ["day", "expected", "crowded", "with plan", *LEVERS.values()],
             [

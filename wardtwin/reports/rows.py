@@ -1,7 +1,7 @@
 """A tidy table, which the Python API returns as a DataFrame and `--csv` writes to a file."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import date
+from datetime import date, datetime
 from math import isnan
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +18,7 @@ _DTYPES: dict[object, str] = {
     float: "float64",
     bool: "bool",
     date: "datetime64[s]",
+    datetime: "object",  # which pandas then reads with its time zone
 }
 
 
@@ -43,6 +44,7 @@ class Rows:
 
         frame = pd.DataFrame(self.cells, columns=list(self.columns), dtype=object)
         frame = frame.astype({name: _DTYPES[kind] for name, kind in self.columns.items()})
+        frame = frame.infer_objects()
         frame.attrs["notes"] = self.notes
         return frame
 

@@ -10,8 +10,9 @@ from replay.scorecard import Scorecard
 from replay.scorecard.admitter import AdmitterScore
 from replay.scorecard.delay import DelayScore
 from replay.scorecard.findings import AgentScore, part_of
-from replay.scorecard.forecasts import BASELINES, Accuracy
+from replay.scorecard.forecasts import Accuracy
 from replay.scorecard.planner import PlannerScore
+from twin.forecast.scoring import BASELINES
 from wardtwin.reports.chart_bands import band
 from wardtwin.reports.document import COLOURS, Report
 

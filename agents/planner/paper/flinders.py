@@ -6,7 +6,7 @@ Weekdays start with Monday.
 
 import numpy as np
 
-from agents.planner.series import Floats
+from twin.forecast.averages import Floats
 
 
 def _matrices(text: str) -> Floats:

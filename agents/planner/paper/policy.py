@@ -1,5 +1,7 @@
 """The paper's policy as a planner: one decision for all general wards, shared out among them."""
 
+import numpy as np
+
 from agents.planner.advice import Scope, policy_of
 from agents.planner.band_mdp import (
     REMOVALS,
@@ -8,26 +10,26 @@ from agents.planner.band_mdp import (
     observe,
     rewards,
 )
-from agents.planner.bands import HIGH, band_of
-from agents.planner.forecast import SiteForecast
-from agents.planner.history import CensusTable, total_of
-from agents.planner.projection import left_alone
 from bus_schemas.messages.planning import Levers
 from bus_schemas.site.wards import Planning
 from twin.calendar import ONE_DAY
+from twin.forecast.averages import whole_weeks
+from twin.forecast.bands import HIGH, band_of
+from twin.forecast.outlook import UnitForecast
+from twin.forecast.site import SiteForecast
 from twin.model.capacity import total_beds_on
 from twin.state import State
 
 
-def removals(history: CensusTable, planning: Planning, capacity: int | None) -> int:
-    """How many the week's policy removes after the history's last census."""
-    history = history.through(history.last)
-    steps = observe(left_alone(history, planning), history.last, capacity)
-    band = band_of(history["occupied"][-1:], steps.starts)[0]
+def removals(units: list[UnitForecast], capacity: int | None) -> int:
+    """How many the week's policy removes from the units together, after their last census."""
+    last, natural = units[0].last, np.sum([each.natural for each in units], axis=0)
+    steps = observe(whole_weeks(natural), last, capacity)
+    band = band_of(np.sum([each.census[-1:] for each in units], axis=0), steps.starts)[0]
     if band < HIGH:
         return 0
     policy, _ = backward_induction(matrices_under_actions(steps), rewards())
-    return int(REMOVALS[policy[history.last.weekday(), band]])
+    return int(REMOVALS[policy[last.weekday(), band]])
 
 
 def share_out(
@@ -55,16 +57,12 @@ def share_out(
 
 def _choose(state: State, surveyed: SiteForecast, reach: dict[str, Scope]) -> dict[str, Levers]:
     planning, prospects = state.site.planning, {unit: surveyed.units[unit] for unit in reach}
-    together = total_of([each.projection.history for each in prospects.values()])
-    if together is None:
+    if not prospects:
         return {}
-    capacity = total_beds_on(state, reach, together.last + ONE_DAY)
-    excess = {
-        unit: each.projection.history["occupied"][-1] - each.safe[0]
-        for unit, each in prospects.items()
-    }
+    capacity = total_beds_on(state, reach, surveyed.forecast.after + ONE_DAY)
+    excess = {unit: each.census[-1] - each.safe[0] for unit, each in prospects.items()}
     caps = {unit: scope.caps[0] for unit, scope in reach.items()}
-    return share_out(removals(together, planning, capacity), excess, caps, planning)
+    return share_out(removals(list(prospects.values()), capacity), excess, caps, planning)
 
 
 POLICY = policy_of(_choose)

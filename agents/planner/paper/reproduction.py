@@ -6,10 +6,10 @@ from datetime import date, timedelta
 import numpy as np
 
 from agents.planner import band_mdp
-from agents.planner.bands import HIGH, VERY_HIGH
 from agents.planner.paper import flinders
-from agents.planner.series import WEEK, Floats
 from bus_schemas.site import Site
+from twin.forecast.averages import WEEK, Floats
+from twin.forecast.bands import HIGH, VERY_HIGH
 from twin.kernel.hospital import HospitalKernel
 
 WEEKLY_TOLERANCE = 0.0002  # the appendices are rounded to four places

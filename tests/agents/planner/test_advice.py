@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from agents.planner import week_plan as weekly
 from agents.planner.advice import in_words
-from agents.planner.week_plan import week_plan
 from bus_schemas.messages.actions import Declined
 from bus_schemas.messages.configuration import AgentSetup, Configured
 from bus_schemas.messages.planning import Levers, OccupancyForecast, OccupancyPlanned
@@ -16,8 +16,13 @@ from replay.unlogged import run_unlogged
 from tests.support import sites
 from tests.support.censuses import MONDAY, asked, reported, swinging
 from twin.calendar import DAY
+from twin.forecast.site import forecast, latest_midnight
 from twin.sim.opening import opening_state
 from twin.state import Draft
+
+
+def week_plan(state):
+    return weekly.week_plan(state, forecast(state, latest_midnight(state)))
 
 
 def surging(days=120):
@@ -39,9 +44,9 @@ def test_advice_in_words():
 
 def test_with_too_little_history_it_says_how_much_it_needs():
     census = swinging(60)
-    census[10:40] = np.nan
+    census[5:55] = np.nan
     declined = asked(*reported({"a": census}))
-    assert "there are 30, so 12 more" in declined.reason
+    assert "there are 10, so 4 more" in declined.reason
 
 
 def test_a_real_hospital_never_borrows_rates_for_a_history():
@@ -96,10 +101,10 @@ def test_percentages_are_forecast_and_need_beds_for_advice():
     plan = asked(*reported(series, basis="percent"))
     assert not plan.units and "wardtwin capacity" in plan.forecast.warnings[0]
     assert plan.forecast.units["a"].nights[0].capacity == 100
-    forecast = asked(*reported(series, with_beds(a=400), "percent")).forecast
-    assert forecast.total is None
-    assert [each.measure for each in forecast.units.values()] == ["beds", "percent"]
-    assert forecast.units["a"].last_census == pytest.approx(4 * series["a"][-1])
+    partly = asked(*reported(series, with_beds(a=400), "percent")).forecast
+    assert partly.total is None
+    assert [each.measure for each in partly.units.values()] == ["beds", "percent"]
+    assert partly.units["a"].last_census == pytest.approx(4 * series["a"][-1])
     total = asked(*reported(series, with_beds(a=400, b=100), "percent")).forecast.total
     assert total.nights[-1].p50 == pytest.approx(400, abs=15)
 
@@ -129,7 +134,7 @@ def test_the_papers_planner_acts_in_the_upper_bands_only():
     level=st.sampled_from([0, 1, 4, 30, 5000]),
     sd=st.sampled_from([0, 1, 20]),
     beds=st.sampled_from([None, 0, 3, 40, 100_000]),
-    days=st.integers(42, 130),
+    days=st.integers(14, 130),
     closed=st.sets(st.integers(0, 6), max_size=3),
     policy=st.sampled_from(["bed_count", "paper", "threshold"]),
 )
@@ -139,7 +144,7 @@ def test_any_census_gets_a_possible_answer(level, sd, beds, days, closed, policy
     census[np.isin(np.arange(days) % 7, list(closed))] = np.nan
     state, event = reported({"a": census}, with_beds(a=beds))
     action = asked(state, event, policy)
-    if policy == "bed_count" and np.count_nonzero(~np.isnan(census)) >= 42:
+    if policy == "bed_count" and np.count_nonzero(~np.isnan(census)) >= 14:
         assert all(n.p10 <= n.p50 <= n.p90 for n in action.forecast.total.nights)
         assert week_plan(state).units["a"].levers == action.units["a"]
 
@@ -153,7 +158,7 @@ def test_a_simulated_hospital_is_advised_from_its_first_night_and_at_each_huddle
     plans = [event.data for event in events if isinstance(event.data, OccupancyPlanned)]
     huddles = [event for event in events if isinstance(event.data, OccupancyForecast)]
     assert len(plans) == 5 and all(plan.forecast.total for plan in plans)
-    assert {f"{event.time:%H:%M}" for event in huddles} == {"08:30"} and len(huddles) == 5
+    assert {f"{event.time:%H:%M}" for event in huddles} == {"08:30"} and len(huddles) == 6
     assert huddles[-1].data.forecast.total != plans[-1].forecast.total
     assert plans[-1].remove > 0
 

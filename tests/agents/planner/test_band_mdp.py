@@ -6,8 +6,6 @@ import numpy as np
 import pytest
 
 from agents.planner import band_mdp
-from agents.planner.bands import band_of, band_starts, without_christmas
-from agents.planner.history import NoForecast
 from agents.planner.paper import flinders
 from agents.planner.paper.policy import share_out
 from agents.planner.paper.reproduction import staff_census
@@ -16,6 +14,8 @@ from bus_schemas.site.file import reference_site
 from bus_schemas.site.wards import Planning
 from tests.support import rig
 from tests.support.censuses import MONDAY, swinging
+from twin.forecast.bands import band_of, band_starts, without_christmas
+from twin.forecast.levels import NoForecast
 
 
 def test_the_appendices_are_copied_faithfully():

@@ -70,8 +70,8 @@ def test_a_site_file_lends_its_beds_to_one_plan(tmp_path):
 
 
 def test_too_little_history_is_told_plainly(tmp_path):
-    refused = wardtwin("plan", "--data", imported(tmp_path, swinging(30)), status=2)
-    assert "12 more are needed" in refused.stderr and not refused.stdout
+    refused = wardtwin("plan", "--data", imported(tmp_path, swinging(10)), status=2)
+    assert "4 more are needed" in refused.stderr and not refused.stdout
 
 
 def test_a_running_twin_plans_against_a_new_capacity(tmp_path, mosquitto):

@@ -11,4 +11,5 @@ from twin.state import State, folds
 def _checkpoint(state: State, event: Message, data: Checkpoint, at: int) -> None:
     kept = State.load(data.state.model_dump_json())
     for field in fields(State):
-        setattr(state, field.name, getattr(kept, field.name))
+        if field.name != "recent":  # the rows that remain have said all of it
+            setattr(state, field.name, getattr(kept, field.name))

@@ -2,7 +2,6 @@
 
 from bus_schemas.errors import Impossible
 from bus_schemas.messages.envelope import Message, subject_of
-from bus_schemas.messages.planning import HuddleCalled
 from bus_schemas.messages.wards import (
     Admitted,
     CapacityChanged,
@@ -12,7 +11,7 @@ from bus_schemas.messages.wards import (
     Postponed,
     Transferred,
 )
-from twin.calendar import instant, local_day
+from twin.calendar import local_day
 from twin.model.push_back import seconds_gained
 from twin.state import State, folds
 from twin.state.wards import OpenStay
@@ -97,18 +96,8 @@ def _postponed(state: State, event: Message, data: Postponed, at: int) -> None:
         booking.planned = int(data.until.timestamp())
 
 
-@folds(HuddleCalled)
-def _huddle_called(state: State, event: Message, data: HuddleCalled, at: int) -> None:
-    for unit, occupied in state.wards.occupied().items():
-        state.census.flows(unit).at_huddle = occupied
-
-
 @folds(CensusTaken)
 def _census_taken(state: State, event: Message, data: CensusTaken, at: int) -> None:
-    if data.basis == "stays":
-        day_began = instant(data.date, state.site.zone)
-        for unit in data.units:
-            state.census.flows(unit).by_nights = state.wards.by_nights(unit, day_began)
     state.census.take(data)
     state.wards.end_day(at)
     if (push_back := state.site.push_back) and state.origin == "simulated":

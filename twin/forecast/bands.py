@@ -4,7 +4,7 @@ from datetime import date
 
 import numpy as np
 
-from agents.planner.series import Floats, Ints
+from twin.forecast.averages import Floats, Ints
 
 BANDS = ("low", "medium", "high", "very_high")
 LOW, MEDIUM, HIGH, VERY_HIGH = range(4)
@@ -22,7 +22,7 @@ def band_starts(census: Floats, capacity: float | None = None) -> Floats:
     """The lowest whole census of medium, high and very high. None is above the capacity."""
     known = census[~np.isnan(census)]
     starts: Floats = np.ceil(known.mean() + DEVIATIONS * max(float(known.std()), 1))
-    return np.clip(starts, 0, np.inf if capacity is None else capacity)
+    return np.clip(starts, 0, np.inf if capacity is None else capacity) + 0.0  # never -0
 
 
 def band_of(census: Floats | Ints, starts: Floats) -> Ints:

@@ -1,0 +1,151 @@
+"""The days that a forecast learns from and looks ahead to, and which of them are alike."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property, lru_cache
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from twin.calendar import instant, local_time
+from twin.fit.arrivals import ArrivalModel, fit_arrivals
+from twin.forecast.averages import WEEK, Flags, Floats, Ints, fading, ratio
+
+PAST_DAYS = 16 * WEEK
+NIGHTS = WEEK + 1  # the planner needs to know who is due to leave after the last
+MEMORY_DAYS = 90
+UNLIKE = 0.002  # the weight of another kind of day, which tells only where no day is alike
+REFIT_DAYS = 4 * WEEK
+
+
+@dataclass(frozen=True)
+class Clock:
+    """The days from `first`, of which number `today` is that of the forecast.
+
+    `origins` has the forecast's time of day on each day through today, and `midnights` the instant
+    at which each day begins, through the last night ahead.
+    """
+
+    first: date
+    origins: Ints
+    midnights: Ints
+
+    @staticmethod
+    def ending(at: int, zone: ZoneInfo, past_days: int) -> "Clock":
+        now = local_time(at, zone)
+        days = [now.date() + timedelta(n) for n in range(-past_days, NIGHTS + 2)]
+        midnights = np.array([instant(day, zone) for day in days])
+        origins = [instant(day, zone, now.time()) for day in days[:past_days]]
+        return Clock(days[0], np.array([*origins, at]), midnights)
+
+    @property
+    def today(self) -> int:
+        return len(self.origins) - 1
+
+    @property
+    def at_midnight(self) -> bool:
+        return bool(self.origins[-1] == self.midnights[self.today])
+
+    def day_of(self, instants: Ints) -> Ints:
+        """-1 before the first day."""
+        return np.searchsorted(self.midnights, instants, "right") - 1
+
+
+@dataclass(frozen=True)
+class LikeDays:
+    """What is usual on each day, from the past days of its kind.
+
+    `kinds` is the weekday that each day counts as. `covered` says, by past day and unit, whether
+    the stays are known. `busy` is how many times the usual admissions were expected, by day of
+    origin and day ahead.
+    """
+
+    kinds: Ints
+    covered: Flags
+    busy: Floats
+
+    @cached_property
+    def known(self) -> Flags:
+        """The past days on which any unit is covered."""
+        return np.asarray(self.covered.any(1))
+
+    @cached_property
+    def recency(self) -> Floats:
+        """The weight of each past day, which is 1 for the latest and 0 for an unknown one."""
+        weights = fading(len(self.covered), MEMORY_DAYS)
+        return np.asarray(weights / weights[-1] * self.known)
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Of each past day for each day. None counts for itself, so that past errors are fair."""
+        alike = self.kinds[:, None] == self.kinds[: len(self.covered)]
+        weights = np.where(alike, 1, UNLIKE) * self.recency
+        np.fill_diagonal(weights, 0)
+        return np.asarray(weights)
+
+    def usual(self, counts: Floats, known: Flags | None = None) -> Floats:
+        """By day and unit, from counts by past day and unit, on the days that are `known`.
+
+        A unit's own week is drawn towards the hospital's, as far as that would have helped.
+        """
+        covered = 1.0 * (self.covered if known is None else self.covered & known[:, None])
+        counts, past = counts * covered, len(covered)
+        own = ratio(self.weights @ counts, self.weights @ covered, 0)
+        level = ratio(self.recency @ counts, self.recency @ covered, 0)
+        shared = own.sum(1, keepdims=True) * ratio(level, level.sum(), 0)
+        step = (own - shared)[:past] * covered
+        trust = ratio((step * (counts - shared[:past])).sum(0), (step**2).sum(0), 1)
+        return np.asarray(shared + np.clip(trust, 0, 1) * (own - shared))
+
+
+def like_days(
+    first: date, admissions: Floats, covered: Flags, holidays: Mapping[date, str]
+) -> LikeDays:
+    """From the hospital's admissions on each past day, by the demand model.
+
+    It is refitted to the days before every fourth Monday, or before each while those are few,
+    and follows its level from day to day.
+    """
+    past, known = len(covered), np.asarray(covered.any(1))
+    counts, days = np.where(known, admissions, np.nan), past + NIGHTS + 1
+    for every in (REFIT_DAYS, WEEK):
+        monday = max(0, past - (first.toordinal() + past - 1) % every)
+        since = max(0, monday - (PAST_DAYS - every))
+        if known[since:monday].sum() >= REFIT_DAYS:
+            break
+    if known[since:monday].sum() < WEEK or not np.nansum(counts[since:monday]):
+        kinds = (first.weekday() + np.arange(days)) % WEEK
+        return LikeDays(kinds, covered, np.ones((past + 1, NIGHTS)))
+    since += int(known[since:].argmax())
+    fitted = counts[since:monday].tobytes()
+    model = _demand(first + timedelta(since), fitted, tuple(holidays.items()))
+
+    expected = model.usual(first, days)
+    means, variances = model.level.followed(counts, expected[:past] * known)
+    ahead = np.arange(NIGHTS)
+    before = np.append(0, means)[:, None], np.append(model.level.sd**2, variances)[:, None]
+    level, _ = model.level.ahead(*before, ahead + 1.0)  # type: ignore[arg-type]
+    kinds = model.terms.weekdays(first.toordinal() + np.arange(days))
+    plain = LikeDays(kinds, covered, level)
+    usual = ratio(plain.weights @ (admissions * known), plain.weights @ known)
+    busy = ratio(expected, usual, 1)[np.arange(past + 1)[:, None] + ahead] * level
+    return LikeDays(kinds, covered, busy)
+
+
+@lru_cache(maxsize=8)
+def _demand(first: date, counts: bytes, holidays: tuple[tuple[date, str], ...]) -> ArrivalModel:
+    return fit_arrivals(first, np.frombuffer(counts), dict(holidays))
+
+
+def present(began: Ints, ended: Ints, instants: Ints) -> tuple[Ints, Ints]:
+    """Every pair of an episode and one of the instants at which it was going on."""
+    first = np.searchsorted(instants, began, "right")
+    return spans(first, np.searchsorted(instants, ended, "right"))
+
+
+def spans(first: Ints, end: Ints) -> tuple[Ints, Ints]:
+    """Every pair of a row and a number from its `first` up to its `end`."""
+    lengths = np.maximum(end - first, 0)
+    rows = np.repeat(np.arange(len(first)), lengths)
+    return rows, np.arange(len(rows)) - np.repeat(lengths.cumsum() - lengths - first, lengths)

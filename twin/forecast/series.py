@@ -1,0 +1,148 @@
+"""Forecasts from the midnight census alone.
+
+A series has a row for each day and a column for each unit. The model says, for every day, what it
+would have forecast then of the next seven, so its past errors come with it.
+"""
+
+from collections.abc import Mapping
+from datetime import date
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from twin.forecast.averages import (
+    WEEK,
+    Floats,
+    following,
+    or_zero,
+    ratio,
+    running_mean,
+    whole_weeks,
+)
+
+AHEAD = np.arange(1, WEEK + 1)[:, None]
+PATTERN_WEEKS = 26
+PATTERN_CLIP = 1.5  # in typical misses, so that an odd day does not bend the pattern
+LEVEL_DAYS = 28
+DAMPING = 0.92
+RECENT_DAYS = (1.5, 3, 7, 120)
+MEMORY_DAYS = 1400
+RIDGE_DAYS = 10
+REWEIGHTINGS = 2
+
+AROUND_HOLIDAY = np.arange(-7, 11)
+HOLIDAY_REACH_DAYS = 14  # to either side, over which the ordinary level is taken
+HOLIDAY_RIDGE, OWN_NAME_RIDGE = 4.0, 4.0
+
+
+def from_series(census: Floats, last: date, holidays: Mapping[date, str]) -> Floats:
+    """The forecasts by day of origin, night ahead and unit, for a series that ends on `last`.
+
+    What holidays did is taken out of the series before the forecast, and put back after it.
+    """
+    weeks = whole_weeks(census)
+    effect = holiday_effect(weeks, last, holidays)
+    return (_without_holidays(weeks - effect[:-WEEK]) + following(effect)[:-WEEK])[-len(census) :]
+
+
+def holiday_effect(census: Floats, last: date, holidays: Mapping[date, str]) -> Floats:
+    """How far holidays move each day, and the seven to come, by a ridge regression.
+
+    The days around a holiday have terms that all holidays share, and terms for its name.
+    """
+    days, units = census.shape
+    rows = {(day - last).days + days - 1: name for day, name in holidays.items()}
+    rows = {row: name for row, name in rows.items() if 0 <= row < days + 2 * WEEK}
+    if min(rows, default=days) >= days:
+        return np.zeros((days + WEEK, units))
+    gaps = census - ratio(_around(or_zero(census)), _around(1.0 - np.isnan(census)))
+    by_weekday = gaps.reshape(-1, WEEK, units)
+    pattern = ratio(or_zero(by_weekday).sum(0), (~np.isnan(by_weekday)).sum(0), 0)
+    gaps = (by_weekday - pattern).reshape(days, units)
+
+    names = sorted({name for row, name in rows.items() if row < days})
+    resting = np.argsort(pattern.sum(1))[:2]  # a holiday on a quiet day changes less
+    design = np.zeros((days + WEEK, 2 + len(names), len(AROUND_HOLIDAY)))
+    for row, name in rows.items():
+        (offsets,) = np.nonzero((row + AROUND_HOLIDAY >= 0) & (row + AROUND_HOLIDAY < days + WEEK))
+        terms = [0] + [1] * (row % WEEK not in resting)
+        for term in terms + ([2 + names.index(name)] if name in names else []):
+            design[row + AROUND_HOLIDAY[offsets], term, offsets] += 1
+    ridge = np.repeat([HOLIDAY_RIDGE] * 2 + [OWN_NAME_RIDGE] * len(names), len(AROUND_HOLIDAY))
+    flat = design.reshape(days + WEEK, -1)
+    known = np.count_nonzero(~np.isnan(gaps), axis=1) > 0
+    seen = flat[:days] * known[:, None]
+    seen = seen[known] - _around(seen)[known] / _around(1.0 * known[:, None])[known]
+    slopes = np.linalg.solve(seen.T @ seen + np.diag(ridge), seen.T @ or_zero(gaps[known]))
+    effect: Floats = flat @ slopes
+    return effect
+
+
+def _around(values: Floats) -> Floats:
+    """The sum over the days around each."""
+    sums = np.pad(values.cumsum(0), ((HOLIDAY_REACH_DAYS + 1, 0), (0, 0)))
+    sums = np.pad(sums, ((0, HOLIDAY_REACH_DAYS - 1), (0, 0)), "edge")
+    return np.asarray(sums[2 * HOLIDAY_REACH_DAYS :] - sums[: -2 * HOLIDAY_REACH_DAYS])
+
+
+def _without_holidays(census: Floats) -> Floats:
+    """A damped level plus the weekday's pattern, corrected by a robust regression on its errors."""
+    pattern = _weekday_pattern(census)
+    today, coming = pattern[:-WEEK], following(pattern)[:-WEEK]
+    plain = census - today
+    level = running_mean(plain, LEVEL_DAYS)
+    lately = [plain, *(running_mean(plain, days) for days in RECENT_DAYS), _week_median(plain)]
+    excess = or_zero(np.array(lately) - level)
+    damped = level[:, None] + excess[1][:, None] * DAMPING**AHEAD + coming
+
+    features = np.empty((census.shape[1], WEEK, len(excess) + 2, len(census)))
+    features[:, :, :-2] = excess.transpose(2, 0, 1)[:, None]
+    features[:, :, -2] = np.minimum(excess[0] - excess[3], 0).T[:, None]  # a dip passes sooner
+    features[:, :, -1] = (coming - today[:, None]).T
+    return np.asarray(damped + _robust_fit(features, (following(census) - damped).T.copy()).T)
+
+
+def _weekday_pattern(census: Floats) -> Floats:
+    """How far each day, and the seven to come, was expected to lie from its week's mean."""
+    units = census.shape[1]
+
+    def expected(gaps: Floats) -> Floats:
+        seen = or_zero(running_mean(gaps.reshape(-1, WEEK, units), PATTERN_WEEKS))
+        return np.concatenate([np.zeros((WEEK, units)), seen.reshape(-1, units)])
+
+    weeks, known_so_far = _weeks_up_to(census), np.cumsum(~np.isnan(census), 0)
+    week_mean = ratio(or_zero(weeks).sum(-1), (~np.isnan(weeks)).sum(-1))
+    gaps = np.where(known_so_far >= WEEK, census - week_mean, np.nan)
+    rough = expected(gaps)[:-WEEK]
+    reach = PATTERN_CLIP * running_mean(np.abs(gaps - rough), 90)
+    reach[known_so_far < 3 * WEEK] = np.inf  # nothing is typical yet
+    return expected(np.clip(gaps, rough - reach, rough + reach))
+
+
+def _weeks_up_to(values: Floats) -> Floats:
+    before = np.full((WEEK - 1, values.shape[1]), np.nan)
+    return sliding_window_view(np.concatenate([before, values]), WEEK, axis=0)
+
+
+def _week_median(values: Floats) -> Floats:
+    """Of the seven days up to each. A missing day sorts last, so the middle is found by count."""
+    weeks = np.sort(_weeks_up_to(values))
+    known = np.count_nonzero(~np.isnan(weeks), axis=-1, keepdims=True)
+    return np.take_along_axis(weeks, known // 2, -1)[..., 0]
+
+
+def _robust_fit(features: Floats, errors: Floats) -> Floats:
+    """Fitted values of a ridge regression with Huber's weights, for each unit and night ahead."""
+    *_, width, days = features.shape
+    recency = ~np.isnan(errors) * np.exp(np.arange(-days, 0) / MEMORY_DAYS)
+    errors = or_zero(errors)
+    swing = np.mean(features[:, :1, :1] ** 2, axis=-1, keepdims=True)
+    ridge = (RIDGE_DAYS * swing + 1e-9) * np.eye(width)
+    fitted = np.zeros_like(errors)
+    for _ in range(REWEIGHTINGS):
+        misses = np.abs(errors - fitted) + 1e-9
+        typical = ratio((misses * recency).sum(-1), recency.sum(-1), 0)
+        weighted = features * (recency * np.minimum(1, typical[..., None] / misses))[:, :, None]
+        slopes = np.linalg.solve(weighted @ features.mT + ridge, weighted @ errors[..., None])
+        fitted = (slopes.mT @ features)[:, :, 0]
+    return fitted
