@@ -45,6 +45,7 @@ class Redacted(Payload):
     """Patient-level rows were removed, which left `gaps` more numbers out of `seq`.
 
     Questions from `inexact_from` through `inexact_through` were asked of a state that is gone.
+    So were the planner's through `planner_through`, since its forecast learns from past stays.
     """
 
     TYPE = "log.redacted"
@@ -55,3 +56,4 @@ class Redacted(Payload):
     gaps: Seq
     inexact_from: Seq
     inexact_through: Seq
+    planner_through: Seq | None = None

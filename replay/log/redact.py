@@ -16,7 +16,8 @@ from replay.log import COLUMNS, EventLog, link_of
 from replay.log.database import Damaged
 from replay.log.history import discard_cache
 from replay.sequencer import Sequencer
-from twin.calendar import instant
+from twin.calendar import DAY, instant
+from twin.history.episodes import RECENT_DAYS
 from twin.state import Draft, State
 
 PSEUDONYM = re.compile("[0-9a-f]{16,}")
@@ -82,6 +83,7 @@ def _remove(log: EventLog, subjects: Set[str], before: date | None) -> Redacted 
     state = log.state(theirs[-1] if theirs else last)
     checkpoint = Checkpoint(state=SavedState.model_validate(_without(state.saved(), subjects)))
     stand_in = State(seq=state.seq - 1, site=state.site).number(Draft(checkpoint, state.clock))
+    planner_through = log.seq_at(state.clock + RECENT_DAYS * DAY)
     forgotten_at = _forgotten_at(log, state, subjects)
 
     rows_before = log.db.value("SELECT count(*) FROM events")
@@ -109,14 +111,17 @@ def _remove(log: EventLog, subjects: Set[str], before: date | None) -> Redacted 
         gaps=rows_before - log.db.value("SELECT count(*) FROM events"),
         inexact_from=first,
         inexact_through=max(last, forgotten_at),
+        planner_through=planner_through,
     )
 
 
 def _forgotten_at(log: EventLog, state: State, subjects: Set[str]) -> int:
-    """Fold on until the state would have let go of the subjects by itself."""
-    if _names(state.dump(), subjects):
+    """Fold on until the state would have let go of the subjects by itself, but for `recent`."""
+    if _names(json.dumps(state.saved()), subjects):
         for event in log.fold(state):
-            if isinstance(event.data, CensusTaken) and not _names(state.dump(), subjects):
+            if isinstance(event.data, CensusTaken) and not _names(
+                json.dumps(state.saved()), subjects
+            ):
                 break
     return state.seq
 

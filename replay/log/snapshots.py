@@ -11,6 +11,7 @@ from twin.state import State
 
 MAX_SNAPSHOTS = 100
 KEPT_DENSE = 20  # the newest are never thinned
+MAX_BYTES = 300_000_000  # of them all, so a large hospital keeps fewer
 
 
 class Snapshots:
@@ -41,10 +42,11 @@ class Snapshots:
                 content,
             )
             seqs = [0, *(seq for (seq,) in self._db.rows("SELECT seq FROM snapshots ORDER BY 1"))]
-            if len(seqs) - 1 > MAX_SNAPSHOTS:
-                older = range(1, len(seqs) - KEPT_DENSE)
+            most = min(MAX_SNAPSHOTS, max(MAX_BYTES // len(content), 5))
+            while len(seqs) - 1 > most:
+                older = range(1, len(seqs) - max(1, KEPT_DENSE * most // MAX_SNAPSHOTS))
                 crowded = min(older, key=lambda i: seqs[i + 1] - seqs[i - 1])
-                self._db.run("DELETE FROM snapshots WHERE seq = ?", seqs[crowded])
+                self._db.run("DELETE FROM snapshots WHERE seq = ?", seqs.pop(crowded))
 
     def discard(self, after: int = 0) -> None:
         self._db.run("DELETE FROM snapshots WHERE seq > ?", after)

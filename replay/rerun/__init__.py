@@ -65,7 +65,8 @@ class Change:
 
 @dataclass
 class Replay:
-    """What a replay found. The `skipped` questions lie in an `inexact` stretch of the log.
+    """What a replay found. The `skipped` questions lie in an `inexact` stretch of the log,
+    or are the planner's and lie in one that is `planner_inexact`.
 
     `scorecard` has each figure on record and in the replay, if anything changed.
     """
@@ -74,6 +75,7 @@ class Replay:
     changes: list[Change] = field(default_factory=list)
     state_at_first_change: dict[str, Any] | None = None
     inexact: list[Stretch] = field(default_factory=list)
+    planner_inexact: list[Stretch] = field(default_factory=list)
     skipped: int = 0
     scorecard: dict[str, tuple[float | None, float | None]] = field(default_factory=dict)
 
@@ -99,7 +101,14 @@ def rerun(
     after, through = span(log, trial.since, trial.until)
     state, cast = log.state(after), AgentLineup(models, trial, progress)
     inexact = [_stretch(log, each.inexact_from, each.inexact_through) for each in redactions(log)]
-    rerun = _Rerun(cast, trial.tolerance, Replay(inexact=_merged(inexact, after, through)))
+    learnt = [
+        _stretch(log, each.inexact_through + 1, each.planner_through)
+        for each in redactions(log)
+        if each.planner_through and each.planner_through > each.inexact_through
+    ]
+    found = Replay(inexact=_merged(inexact, after, through))
+    found.planner_inexact = _merged(learnt, after, through)
+    rerun = _Rerun(cast, trial.tolerance, found)
     for step in progress(range(after, through, STEP_EVENTS), "Replaying"):
         for event in log.fold(state, min(step + STEP_EVENTS, through)):
             rerun.see(state, event)
@@ -160,10 +169,11 @@ class _Rerun:
             )
 
     def _ask(self, state: State, question: Message) -> None:
-        if any(each.first_seq <= state.seq <= each.last_seq for each in self.found.inexact):
+        role = data_of(question, Question).ASKS
+        inexact = self.found.inexact + self.found.planner_inexact * (role == "planner")
+        if any(each.first_seq <= state.seq <= each.last_seq for each in inexact):
             self.found.skipped += 1
             return
-        role = data_of(question, Question).ASKS
         behind = None if self.found.changes else state_behind(state, question)
         played = self._cast.acting(role, state)
         try:

@@ -33,6 +33,11 @@ def _lines(found: Replay) -> Iterator[str]:
             f"Events {each.first_seq:,} to {each.last_seq:,} ({each.since} to {each.through}) "
             "are no longer exact, because patients were pruned or erased."
         )
+    for each in found.planner_inexact:
+        yield (
+            f"Nor are the planner's answers from {each.since} to {each.through}, since its "
+            "forecast had learnt from those patients."
+        )
     if found.skipped:
         yield f"The {found.skipped:,} questions among them were skipped."
     if not found.changes:
