@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from bus_schemas.errors import BadInput
 from bus_schemas.site import Site
 from bus_schemas.site.layout import WAYS_IN, arrival_plan
 from bus_schemas.site.wards import PatientHome, Route, Ward
@@ -24,6 +25,8 @@ HOME = -1  # in place of the next way: the stay ends
 NEVER = 2**62
 UNLIMITED, CLOSED = 10**9, -(10**9)  # in place of a ward's beds
 MAX_WARM_UP_DAYS = 2000
+MAX_HOMES = 2000
+MAX_MEAN_SPELLS = 200
 
 
 class Reach(IntEnum):
@@ -79,9 +82,12 @@ class WardNetwork:
         self.units = self.layout.units
         self.unit_numbers = {unit: number for number, unit in enumerate(self.units)}
         self.home_numbers = {name: number for number, name in enumerate(self.layout.homes)}
+        if len(self.home_numbers) > MAX_HOMES:
+            raise BadInput(f"wards: more than {MAX_HOMES:,} wards and groups have admissions")
         self.ways = [
             self._way(name, kind) for name in self.home_numbers for kind in range(len(WAYS_IN))
         ]
+        self._mean_days = self._whole_stays()
         self.escalation_beds = [
             site.wards[unit].escalation_beds if unit in site.wards else 0 for unit in self.units
         ]
@@ -126,7 +132,7 @@ class WardNetwork:
         Wards that affect each other begin together.
         """
         spans = dict.fromkeys(self.home_numbers, 0)
-        for way, mean in zip(self.ways, self._whole_stays(), strict=True):
+        for way, mean in zip(self.ways, self._mean_days, strict=True):
             if way.route:
                 days = int(10 * (mean + max(0, self.site.change.stay_days))) + 7
                 spans[way.home] = max(spans[way.home], min(days, MAX_WARM_UP_DAYS))
@@ -147,8 +153,17 @@ class WardNetwork:
             ]
         )
         later = slice(TRANSFERRED, None, len(WAYS_IN))
-        rest = np.linalg.solve(np.eye(len(self.home_numbers)) - moves[later], spells[later])
-        return list(spells + moves @ rest)
+        each = np.column_stack([spells, np.ones(len(spells))])
+        rest = np.linalg.solve(np.eye(len(self.home_numbers)) - moves[later], each[later])
+        days, counts = (each + moves @ rest).T
+        for way, count in zip(self.ways, counts, strict=True):
+            if count > MAX_MEAN_SPELLS:
+                raise BadInput(
+                    f"{'wards' if way.ward else 'groups'}.{way.home}.{WAYS_IN[way.kind]}.next: "
+                    f"its patients move {count:,.0f} times on average before they go home, "
+                    f"and the limit is {MAX_MEAN_SPELLS}: lower the shares"
+                )
+        return list(days)
 
     def _shut(self, first: date, days: int) -> NDArray[np.bool_]:
         change = self.site.change

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 import numpy as np
 import pytest
 
+from bus_schemas.errors import BadInput
 from bus_schemas.site import Site
 from bus_schemas.site.file import changed, read_site
 from tests.support.rig import ROOT
@@ -189,3 +190,16 @@ def test_the_examples_of_the_manual_run(tmp_path):
     names = {}
     exec(blocks["python"], names)
     assert names["result"].census.shape == (31, 4)
+
+
+def test_a_route_that_all_but_never_ends_is_refused():
+    site = Site(wards={"w": {"emergency": route(1, fixed(1), next={"w": 0.9999})}})
+    with pytest.raises(
+        BadInput, match=r"wards\.w\.emergency\.next: its patients move 10,000 times"
+    ):
+        played(site, 1)
+
+
+@pytest.mark.parametrize("wards", [{}, {"w": {"beds": 5}}])
+def test_a_site_with_no_admissions_stays_empty(wards):
+    assert played(Site(wards=wards), 3).census.tolist() == [[0] * len(wards)] * 3

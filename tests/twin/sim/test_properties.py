@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import date
+from hashlib import sha256
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -144,3 +145,11 @@ def test_two_staff_rules_meet_the_same_patients():
     (strict, strict_ledger), (lax, lax_ledger) = arrivals(0), arrivals(5)
     assert strict == lax
     assert strict_ledger != lax_ledger
+
+
+def test_the_reference_wards_have_the_events_that_they_had_in_the_first_release():
+    site = reference(clinic=False, waitlist=False, timezone="Europe/London", start="2026-03-25")
+    state = opening_state(site, 1)
+    events = run_by_staff(state, 1, state.clock + 7 * DAY)
+    text = "".join(event.encode() for event in events if event.type.startswith("ward."))
+    assert sha256(text.encode()).hexdigest()[:16] == "45fa3e3233e861d3"  # from 0.1.0
