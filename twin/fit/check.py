@@ -1,36 +1,34 @@
-"""Setting a fitted site's simulation against days that the fit has not seen."""
+"""The check of a fit: its twin against days that the fit has not seen, from several origins."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
 from math import sqrt
+from zoneinfo import ZoneInfo
 
 import numpy as np
 from pydantic import BaseModel, computed_field
 from scipy.special import stdtrit
 
 from bus_schemas.site import Site
-from twin.calendar import DAY, ONE_DAY
+from twin.calendar import ONE_DAY
 from twin.estimates import TAIL, Estimate
 from twin.fit.data import Data
 from twin.fit.demand import SeenDemand
+from twin.fit.figures import ALL_UNITS, Curves, Figures, Sample, listing_figures
+from twin.fit.origins import FIRST_SEED, runs_from
 from twin.fit.period import FitPeriod, Floats
-from twin.fit.wards import nights_of, within
 from twin.history import History
-from twin.history.episodes import Spell
 from twin.sim.opening import opening_state, run_by_staff
-from twin.survival import survival
 
-RUNS = range(5, 21)
-BUDGET_STAYS = 100_000  # over all runs, unless that leaves too few runs
-SHOWN_NIGHTS = 30
-ALL_UNITS = "all units"
+ORIGINS, BAND_DAYS = 3, 28
+FEWEST_RUNS, MOST_RUNS = 12, 60
+BUDGET_STAYS = 1_000_000  # over all runs, unless that leaves too few runs
 
 Steps = Callable[[Sequence[int], str], Iterable[int]]
-Figures = dict[tuple[str, str], float]
 
 
 class Comparison(BaseModel):
-    """`expected` is the range that the fitted site gives for such a period, 95 times in 100."""
+    """A real figure beside the range that the twin gives for such a period, 95 times in 100."""
 
     part: str
     measure: str
@@ -54,133 +52,128 @@ class Curve(BaseModel):
 
 
 class Check(BaseModel):
-    """A fit to the days through `fitted_through`, against those that follow it."""
+    """Fits against the days that follow them, from `fitted_through` through `through`.
+
+    The twin starts afresh on each day of `origins`, from the patients who were really there. Of the
+    real nights in the four weeks after each, `nights_in_band` is the share within its 80% range.
+    """
 
     fitted_through: date
     through: date
     runs: int
+    origins: list[date] = []
+    nights_in_band: float | None = None
     comparisons: list[Comparison]
     curves: dict[str, Curve]
 
+    def of_all(self, measure: str) -> Comparison | None:
+        """The whole hospital's comparison of that measure."""
+        return next(
+            (c for c in self.comparisons if (c.part, c.measure) == (ALL_UNITS, measure)), None
+        )
 
-def check(data: Data, site: Site, since: date, cut: date, through: date, steps: Steps) -> Check:
-    """`site` was fitted to the days from `since` through `cut`."""
+
+def check(
+    data: Data,
+    site_through: Callable[[date], Site],
+    since: date,
+    cut: date,
+    through: date,
+    steps: Steps,
+) -> Check:
+    """Check on the days after `cut`. `site_through` gives the site to play after a given day."""
+    site = site_through(cut)
     stayed = data.period(data.stay_days, cut + ONE_DAY, through)
-    listed = data.period(data.list_days, cut + ONE_DAY, through)
-    comparisons, curves, runs = [], {}, 0
-    if (stayed and (site.wards or site.waitlist)) or (listed and site.waitlist):
-        real = _Observed(data.records, site, stayed, listed)
-        runs = min(max(BUDGET_STAYS // max(1, real.stays), RUNS[0]), RUNS[-1])
-        ends_at = max(period.ends_at for period in (stayed, listed) if period)
-        beds = site.model_copy(update={"clinic": None, "start": cut + ONE_DAY})
-        played = [
-            _Observed(_simulated(beds, seed, ends_at), site, stayed, listed)
-            for seed in steps(range(1001, 1001 + runs), "Simulating the held-back days")
-        ]
+    listed = data.period(data.list_days, cut + ONE_DAY, through) if site.waitlist else None
+    blocks = _blocks(stayed, site.zone) if stayed and (site.wards or site.waitlist) else []
+    checked = Check(fitted_through=cut, through=through, runs=0, comparisons=[], curves={})
+    if blocks or listed:
+        origins = steps(range(1, len(blocks)), "Fitting up to each origin") if site.wards else ()
+        sites = [site, *(site_through(blocks[n].first - ONE_DAY) for n in origins)]
+        real, played = _observed(data.records, sites, blocks, listed, cut, steps)
         held_share = (through - cut).days / ((cut - since).days + 1)
-        comparisons = list(_compared(real.figures, [run.figures for run in played], held_share))
-        curves = {
-            name: _curve(at, values, [run.curves[name][1] for run in played])
-            for name, (at, values) in real.curves.items()
-            if all(name in run.curves for run in played)
+        checked.runs, checked.origins = len(played), [block.first for block in blocks]
+        checked.comparisons += _compared(real[0], [run[0] for run in played], held_share)
+        checked.curves = {
+            name: _curve(at, values, [run[1][name][1] for run in played])
+            for name, (at, values) in real[1].items()
+            if all(name in run[1] for run in played)
         }
-    comparisons += _clinic(data, since, cut, through)
-    return Check(
-        fitted_through=cut, through=through, runs=runs, comparisons=comparisons, curves=curves
+    if census := checked.curves.get("census"):
+        soon = [(day - block.first).days < BAND_DAYS for block in blocks for day in block.days]
+        inside = np.greater_equal(census.real, census.low) & np.less_equal(census.real, census.high)
+        checked.nights_in_band = float(inside[soon].mean())
+    checked.comparisons += _clinic(data, since, cut, through)
+    return checked
+
+
+def band(runs: Sequence[Floats]) -> Floats:
+    """The lows and the highs between which a further run would fall 8 times in 10."""
+    return np.asarray(np.quantile(runs, [0.1, 0.9], axis=0, method="weibull"))
+
+
+def _blocks(period: FitPeriod, zone: ZoneInfo) -> list[FitPeriod]:
+    count = min(max(len(period.days) // BAND_DAYS, 1), ORIGINS)
+    return [FitPeriod(list(days), zone) for days in np.array_split(np.array(period.days), count)]
+
+
+def _observed(
+    history: History,
+    sites: Sequence[Site],
+    blocks: Sequence[FitPeriod],
+    listed: FitPeriod | None,
+    cut: date,
+    steps: Steps,
+) -> tuple[tuple[Figures, Curves], list[tuple[Figures, Curves]]]:
+    """The real figures, and those of each run. The waitlist is played apart, from the first fit."""
+    waitlist, zone = sites[0].waitlist, sites[0].zone
+    units = [
+        *(unit for site in sites for unit in site.wards),
+        *([waitlist.unit] if waitlist else []),
+    ]
+    units = list(dict.fromkeys(units))
+    stayed = FitPeriod([day for block in blocks for day in block.days], zone) if blocks else None
+
+    def figures(samples: Sequence[Sample], lists: History) -> tuple[Figures, Curves]:
+        found, curves = Sample.in_turn(samples).figures(units, stayed) if stayed else ({}, {})
+        if listed and waitlist:
+            found |= listing_figures(lists, waitlist.classes, listed)
+        return found, curves
+
+    real = [Sample.of_history(history, units, block) for block in blocks]
+    stays = sum(each.stays.shape[1] for each in real)
+    runs = (
+        FEWEST_RUNS if waitlist else min(max(BUDGET_STAYS // (stays + 1), FEWEST_RUNS), MOST_RUNS)
     )
+    wards = [
+        runs_from(history, site, block.first, block.length, runs)
+        for site, block in zip(sites, blocks, strict=False)
+        if site.wards
+    ]
+    ends_at = max(period.ends_at for period in (stayed, listed) if period)
+    alone = Site(timezone=sites[0].timezone, start=cut + ONE_DAY, waitlist=waitlist)
+    played = []
+    for run in steps(range(runs), "Simulating the held-back days"):
+        lists = _simulated(alone, FIRST_SEED + run, ends_at) if waitlist else History()
+        samples = [Sample.of_history(lists, units, block) for block in blocks]
+        for n, results in enumerate(wards):
+            samples[n] = samples[n].beside(Sample.of_run(next(results), units, blocks[n]))
+        played.append(figures(samples, lists))
+    return figures(real, history), played
 
 
 def _simulated(site: Site, seed: int, until: int) -> History:
-    records = History()
+    history = History()
     for event in run_by_staff(opening_state(site, seed), seed, until):
-        records.see(event)
-    return records
-
-
-class _Observed:
-    """The same figures, on the same days, of the real hospital or of a simulated one."""
-
-    def __init__(
-        self, records: History, site: Site, stayed: FitPeriod | None, listed: FitPeriod | None
-    ) -> None:
-        self.figures: Figures = {}
-        self.curves: dict[str, tuple[Sequence[date] | Sequence[int], Floats]] = {}
-        self.stays = 0
-        if stayed:
-            self._units(
-                records, [*site.wards, *([site.waitlist.unit] if site.waitlist else [])], stayed
-            )
-        if listed and site.waitlist:
-            self._listings(records, site.waitlist.classes, listed)
-
-    def _units(self, records: History, units: Sequence[str], period: FitPeriod) -> None:
-        spells: dict[str, list[Spell]] = {unit: [] for unit in units}
-        for spell in within(period, records.spells.rows()):
-            spells.get(spell.unit, []).append(spell)
-        census = {u: np.array([records.level(day, u) or 0 for day in period.days]) for u in units}
-        everyone, total = (
-            [s for each in spells.values() for s in each],
-            np.sum([*census.values()], 0),
-        )
-        self.stays = len(everyone)
-        lasting = self._beds(ALL_UNITS, everyone, total, period)
-        for unit in units if len(units) > 1 else ():
-            self._beds(f"unit {unit}", spells[unit], census[unit], period)
-        weekdays = period.weekdays[period.covered]
-        admissions = period.daily([spell.began for spell in everyone])
-        self.curves["census"] = period.days, total
-        for name, values in (("census_by_weekday", total), ("admissions_by_weekday", admissions)):
-            self.curves[name] = range(7), np.bincount(weekdays, values) / np.bincount(weekdays)
-        if lasting is not None:
-            self.curves["still_in_a_bed"] = range(1, SHOWN_NIGHTS + 1), lasting[:SHOWN_NIGHTS]
-
-    def _beds(
-        self, part: str, spells: list[Spell], census: Floats, period: FitPeriod
-    ) -> Floats | None:
-        """Note a unit's figures, and return the share of its stays that last each night."""
-        self.figures |= {
-            (part, "mean census"): census.mean(),
-            (part, "deviation of the census"): census.std(),
-            (part, "census passed on 1 night in 20"): np.quantile(census, 0.95),
-            (part, "admissions a day"): len(spells) / len(period.days),
-        }
-        stays = nights_of(period, spells)
-        if stays is None:
-            return None
-        seen = np.repeat(stays.nights - 0.5 * (1 - stays.over), stays.counts)
-        curve = survival(seen, np.repeat(stays.over, stays.counts))
-        lasting = curve.beyond(np.arange(max(SHOWN_NIGHTS, stays.nights.max())))
-        self.figures |= {
-            (part, "mean nights in a bed"): lasting[: stays.nights.max()].sum(),
-            (part, "share who stay no night"): 1 - lasting[0],
-            (part, "share who stay 7 nights or more"): lasting[6],
-        }
-        return lasting
-
-    def _listings(self, records: History, classes: Iterable[str], period: FitPeriod) -> None:
-        for name in classes:
-            own = [each for each in records.listings.values() if each.patient_class == name]
-            joined = period.covers([each.joined for each in own])
-            ended = period.covers([each.ended or 0 for each in own])
-            waits = [
-                ((each.ended or 0) - each.joined) / DAY
-                for each, is_over in zip(own, ended, strict=True)
-                if is_over and each.admitted
-            ]
-            part = f"class {name}"
-            self.figures[part, "listings a day"] = joined.sum() / len(period.days)
-            if waits:
-                self.figures[part, "share admitted, of those who left the list"] = (
-                    len(waits) / ended.sum()
-                )
-                self.figures[part, "mean wait of the admitted, in days"] = sum(waits) / len(waits)
+        history.see(event)
+    return history
 
 
 def _compared(real: Figures, runs: Sequence[Figures], held_share: float) -> Iterator[Comparison]:
     """The fit has an error of its own, which grows with the held-back days over the fitted."""
     for (part, measure), value in real.items():
         values = [run[part, measure] for run in runs if (part, measure) in run]
-        if (count := len(values)) >= RUNS[0]:
+        if (count := len(values)) >= FEWEST_RUNS / 2:
             reach = stdtrit(count - 1, 1 - TAIL) * np.std(values, ddof=1)
             reach *= sqrt(1 + 1 / count + held_share)
             yield _comparison(part, measure, value, float(np.mean(values)), reach)
@@ -207,12 +200,6 @@ def _comparison(part: str, measure: str, real: float, mean: float, reach: float)
 
 
 def _curve(at: Sequence[date] | Sequence[int], real: Floats, runs: Sequence[Floats]) -> Curve:
-    mean, count = np.mean(runs, axis=0), len(runs)
-    reach = stdtrit(count - 1, 0.9) * np.std(runs, axis=0, ddof=1) * sqrt(1 + 1 / count)
-    return Curve(
-        at=list(at),
-        real=real.tolist(),
-        simulated=mean.tolist(),
-        low=np.maximum(0, mean - reach).tolist(),
-        high=(mean + reach).tolist(),
-    )
+    low, high = band(runs).tolist()
+    mean = np.mean(runs, axis=0).tolist()
+    return Curve(at=list(at), real=real.tolist(), simulated=mean, low=low, high=high)

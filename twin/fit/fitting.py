@@ -9,9 +9,11 @@ from bus_schemas.errors import BadInput
 from bus_schemas.messages.configuration import Origin
 from bus_schemas.messages.envelope import Message
 from bus_schemas.site import Site
-from bus_schemas.site.file import site_from
-from twin.fit.check import ALL_UNITS, Check, Steps, check
+from twin.calendar import ONE_DAY
+from twin.fit.check import Check, Steps, check
 from twin.fit.data import MIN_DAYS, Data
+from twin.fit.figures import ADMISSIONS, MEAN_CENSUS, SWING
+from twin.fit.groups import listed
 from twin.fit.settings import FittedSetting, Settings
 from twin.fit.site import fit_settings
 from twin.fit.site_file import dotted, site_text
@@ -22,7 +24,7 @@ MAX_HELD_BACK = timedelta(731)
 
 
 class Fit(BaseModel):
-    """`site` is fitted to the days from `since` through `through`, and `text` is its file."""
+    """A site fitted from `since` through `through`, with its check and file `text`."""
 
     origin: Origin
     since: date
@@ -47,10 +49,12 @@ def fit(
     """Fit a log, whose fold is `state`. What cannot be fitted comes from `site`, or else the log.
 
     The days after `through` are held back for the check. Without it the result rests on all days,
-    and the check is that of a second fit, to the first two thirds. Where the log's `history` is
-    at hand, `events` need only be the clinic's.
+    and the check is that of further fits, which stop at points in the last third. Where the log's
+    `history` is at hand, `events` need only be the clinic's.
     """
     site = site or state.site
+    unset = {"timezone", "country"} - site.model_fields_set
+    site = site.model_copy(update={name: getattr(state.site, name) for name in unset})
     if site.timezone != state.site.timezone:
         raise BadInput(f"timezone: this log has {state.site.timezone}; give the site file the same")
     data = Data(events, state, site, history)
@@ -65,55 +69,81 @@ def fit(
             f"{MIN_DAYS} days that the data covers in full{span}. A census alone is not enough"
         )
     cut = days[-1] if through else max(days[(2 * len(days) - 1) // 3], days[-1] - MAX_HELD_BACK)
-    tried = settings if through else fit_settings(data, days[0], cut)
     last = min(covered[-1], cut + MAX_HELD_BACK)
-    checked = check(data, _site(tried), days[0], cut, last, steps)
+    fitted = settings.site()
+
+    def site_through(day: date) -> Site:
+        return fitted if through else fit_settings(data, days[0], day).site()
+
+    checked = check(data, site_through, days[0], cut, last, steps)
+    summary = _summary(checked)
+    for name, value in (("since", days[0]), ("through", days[-1]), ("summary", summary)):
+        settings.assumed(("fitted", name), value)
     title = f"Fitted by `wardtwin fit` to {state.origin} data of {days[0]} to {days[-1]}."
     return Fit(
         origin=state.origin,
         since=days[0],
         through=days[-1],
-        summary=_summary(checked),
-        notes=[*settings.notes, *_findings(checked), *_gaps(settings), *_cautions(data)],
+        summary=summary,
+        notes=[
+            *settings.notes,
+            *_findings(checked),
+            *assumptions(fitted),
+            *_gaps(settings),
+            *_cautions(data),
+        ],
         settings=list(settings),
         check=checked if checked.comparisons else None,
-        site=_site(settings),
+        site=settings.site(),
         text=site_text(settings, title),
     )
 
 
-def _site(settings: Settings) -> Site:
-    return site_from(settings.usable(), "the fitted site")
+def assumptions(site: Site) -> list[str]:
+    """A sentence on each group that the fit only assumed."""
+    return [
+        f"The group '{name}' is assumed, not seen: {listed(site.layout.members[name])} are taken "
+        "to lend each other beds. A specialty column, or [groups] in a site file, would settle it."
+        for name, group in site.groups.items()
+        if group.assumed
+    ]
 
 
 def _summary(checked: Check) -> str:
+    """How well the twin fits, the whole hospital first."""
     comparisons = checked.comparisons
     if not comparisons:
         return "The fit is unchecked: too few days are left to hold back."
+    days = f"{checked.fitted_through + ONE_DAY} to {checked.through}"
     agreeing = sum(each.agrees for each in comparisons)
-    text = (
-        f"Fitted through {checked.fitted_through} and tried on the days through {checked.through}, "
-        f"{agreeing} of {len(comparisons)} figures fall in the range that the fit gives. "
-        "About 19 in 20 would, if it were right."
+    count = f"{agreeing} of {len(comparisons)} figures fall in the twin's range; 19 in 20 should."
+    census, swing = checked.of_all(MEAN_CENSUS), checked.of_all(SWING)
+    if not (census and swing):
+        return f"On {days}, which the fit had not seen, {count}"
+    verdict = "matches" if census.agrees and swing.agrees else "does not match"
+    swings = "the real census did not swing at all"
+    if swing.real:
+        swings = f"swung {swing.expected.value / swing.real:.2f} times as far"
+    return (
+        f"The twin {verdict} the hospital's census on days that it had not seen, {days}: it held "
+        f"{census.expected.value:.1f} patients where there were {census.real:.1f}, and {swings}. "
+        f"Up to four weeks ahead, its 80% range held {checked.nights_in_band:.0%} of real nights. "
+        f"In all, {count}"
     )
-    for each in comparisons:
-        if (each.part, each.measure) == (ALL_UNITS, "mean census"):
-            text += f" The mean census was {each.real:.1f}, and {each.expected:.1f} in simulation."
-    return text
 
 
 def _findings(checked: Check) -> Iterable[str]:
     """What the main disagreements mean for somebody who uses the site."""
-    total = {each.measure: each for each in checked.comparisons if each.part == ALL_UNITS}
-    if (each := total.get("admissions a day")) and not each.agrees:
+    if (each := checked.of_all(ADMISSIONS)) and not each.agrees:
         yield (
-            f"Admissions were {each.real:.1f} a day, where the fit has {each.expected.value:.1f}. "
-            "It has no trend and no season: to describe today, fit recent days with --since."
+            f"Admissions were {each.real:.1f} a day, where the twin has {each.expected.value:.1f}. "
+            "If the hospital has changed, fit recent days alone with --since."
         )
-    if (each := total.get("deviation of the census")) and each.real > each.expected.high:
+    if (each := checked.of_all(SWING)) and not each.agrees:
+        more = each.real > each.expected.high
         yield (
-            "The real census swings more than the simulated, so a simulation of this site will "
-            "understate how often it is crowded."
+            f"The real census swings {'more' if more else 'less'} than the twin's, so a study will "
+            f"{'understate' if more else 'overstate'} how often the hospital is crowded."
         )
 
 
@@ -129,7 +159,7 @@ def _gaps(settings: Settings) -> Iterable[str]:
         yield "Until that is filled in, the file has nothing to simulate."
     usable = settings.usable().get("wards", {})
     if units := [name for name, ward in usable.items() if not {"beds", "beds_from"} & ward.keys()]:
-        yield f"Fill in the beds, which are not known, of: {', '.join(units)}."
+        yield f"Fill in the beds, which are not known, of: {listed(units, 10)}."
 
 
 def _cautions(data: Data) -> Iterable[str]:

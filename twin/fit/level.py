@@ -11,7 +11,7 @@ from scipy.optimize import minimize
 Floats = NDArray[np.float64]
 
 MAX_PERSISTENCE = 0.99
-EVIDENCE = 2.0  # the log likelihood that a level must gain over none
+EVIDENCE = 1.0  # the log likelihood that a level must gain over none
 _ROUNDS, _MOST_RATIO = 3, 50
 _LOG_SD = (log(0.001), log(1.0))
 _LOG_FORGETTING = (log(1 - MAX_PERSISTENCE), log(0.6))

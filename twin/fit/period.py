@@ -63,6 +63,11 @@ class FitPeriod:
         return counts if counts.sum() >= at_least else None
 
 
+def sums(places: Ints, values: ArrayLike, length: int) -> Floats:
+    """The sum of the values at each place from 0, such as each weekday."""
+    return np.asarray(np.bincount(places, np.asarray(values, float), length), float)
+
+
 def period_of(
     days: Iterable[date], zone: ZoneInfo, since: date, through: date, at_least: int = 1
 ) -> FitPeriod | None:

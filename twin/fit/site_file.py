@@ -8,8 +8,8 @@ import tomlkit
 
 from twin.fit.settings import FittedSetting, Key, Settings
 from twin.fit.site import MODEL_TABLES
+from twin.model.holidays import WEEKDAYS
 
-WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 WIDTH = 96
 _LEGEND = """\
 #   fitted   estimated from the data, with its 95% interval
@@ -37,9 +37,9 @@ def dotted(key: Key) -> str:
 
 def written(value: Any) -> str:
     if isinstance(value, dict):
-        table = tomlkit.inline_table()
-        table.update(value)
-        return table.as_string()
+        return "{" + ", ".join(f"{dotted((k,))} = {written(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list | tuple) and any(isinstance(each, dict) for each in value):
+        return "[" + ", ".join(map(written, value)) + "]"
     return str(tomlkit.item(value).as_string())
 
 

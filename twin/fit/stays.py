@@ -1,6 +1,6 @@
 """Fitting lengths of stay by maximum likelihood, on the nights that patients spent.
 
-The likelihood is the model's rule of discharge. A stay is drawn; from the day on which it ends,
+The likelihood is the rule of discharge. A stay is drawn; from the day on which it ends,
 the patient leaves with that weekday's discharge chance; and nobody leaves on the day of admission
 at an hour before it. So the drawn stay is shorter than the one seen, and a date is enough to fit
 it. A stay that is still open counts for the nights that it has lasted.
@@ -13,8 +13,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.optimize import minimize
-from scipy.special import chdtrc, gammaincc, ndtr, stdtrit
+from scipy.optimize import brentq, minimize
+from scipy.special import gammainc, gammaincc, ndtr, stdtrit
 
 from bus_schemas.site.base import Duration
 from twin.estimates import TAIL, Estimate
@@ -28,11 +28,9 @@ _LOG_SPREAD = (log(0.02), log(5))  # the deviation over the mean
 _CHANCE = (0.001, 1.0)
 _STEP = 1e-4
 _Z = 1.96
+_WEEKS_COUNTED = 4
 _LAGS = np.arange(9)
-_OWN_CHANCES = 1e-4  # the p-value below which a ward's week is its own
-_LIKE_USUAL = np.array(
-    [1.0, 0.4]
-)  # how far a ward's log mean and log spread may be expected to lie
+_LIKE_USUAL = np.array([1.0, 0.4])  # the prior deviations of a ward's log mean and log spread
 _MID_HOURS = (np.arange(24) + 0.5) / 24
 
 Shape = Literal["gamma", "lognormal"]
@@ -52,7 +50,9 @@ class NightCounts:
         inside = last < period.length
         nights = np.maximum(0, last - first + (inside & np.asarray(cut_short, bool)))
         over = inside & ~np.asarray(cut_short, bool) & (nights < MAX_NIGHTS)
-        rows = [period.weekdays[first], period.hour_of(began), np.minimum(nights, MAX_NIGHTS), over]
+        hours = period.hour_of(began)
+        hours = np.where((nights > 1) & (hours >= 0), hours // 3 * 3 + 1, hours)  # fewer cells
+        rows = [period.weekdays[first], hours, np.minimum(nights, MAX_NIGHTS), over]
         cells, self.counts = np.unique(np.array(rows, int), axis=1, return_counts=True)
         self.weekday, self.hour, self.nights, self.over = cells
         self.ended = int(self.counts @ self.over)
@@ -63,6 +63,15 @@ class NightCounts:
         self._places = places[:-2].reshape(needed.shape)
         self._weekdays = (self.weekday + needed[1:]) % 7
         self._unready = lru_cache(8)(self._unready_as_days_begin)
+
+    def discharges_by_weekday(self) -> Floats:
+        """A row of those seen, and one of those that the nights spent would lead one to expect."""
+        ages = np.arange(min(self.nights.max(), _WEEKS_COUNTED * 7) + 1)
+        exposed = (ages < (self.nights + self.over)[:, None]) * self.counts[:, None]
+        leaving = exposed * (ages == self.nights[:, None])
+        expected = exposed * leaving.sum(axis=0) / np.maximum(exposed.sum(axis=0), 1)
+        weekdays = ((self.weekday[:, None] + ages) % 7).ravel()
+        return np.array([np.bincount(weekdays, each.ravel(), 7) for each in (leaving, expected)])
 
     def log_chances(
         self, shape: Shape, mean: float, spread: float, chances: Floats, in_time: Floats
@@ -100,21 +109,11 @@ def fit_length(group: NightCounts) -> FittedLength:
     return _Likelihood([group], np.ones(24)).lengths()[0]
 
 
-def fit_stays_like(
-    groups: Sequence[NightCounts],
-    discharge_hours: Floats | None,
-    usual: Sequence[Duration],
-    chances: Sequence[Estimate],
-) -> FittedStays:
-    """For a ward among others, whose `usual` stays and discharge `chances` lend it strength.
-
-    It keeps their chances unless its own discharges clearly follow another week.
-    """
-    in_time, shared = still_ahead(discharge_hours), np.array([each.value for each in chances])
-    alone = [_Likelihood([g], in_time, shared, like) for g, like in zip(groups, usual, strict=True)]
-    if chdtrc(7 * len(alone), sum(each.misfit_of_week() for each in alone)) < _OWN_CHANCES:
-        return fit_stays(groups, discharge_hours)
-    return FittedStays([each.lengths()[0] for each in alone], list(chances))
+def fit_stay_like(
+    group: NightCounts, discharge_hours: Floats | None, usual: Duration, chances: Floats
+) -> FittedLength:
+    """For a ward with the hospital's discharge `chances`, whose `usual` stay lends it strength."""
+    return _Likelihood([group], still_ahead(discharge_hours), chances, usual).lengths()[0]
 
 
 def fit_timed(days: Floats, over: NDArray[np.bool_]) -> FittedLength:
@@ -135,6 +134,21 @@ def fit_timed(days: Floats, over: NDArray[np.bool_]) -> FittedLength:
     reach = exp(min(_Z * sqrt(abs(curvature[0, 0])), 10))
     interval = Estimate(value=mean, low=mean / reach, high=mean * reach)
     return FittedLength(Duration(mean_days=mean, sd_days=mean * spread), interval)
+
+
+def cut_to_fit(length: FittedLength, most_days: Floats, mean_days: float) -> FittedLength:
+    """A gamma scaled so that its draws, each cut off at one of `most_days`, have that mean."""
+    mean, deviation = length.duration.mean_days or 1, length.duration.sd_days or 1
+    limits, shape = np.quantile(most_days, np.arange(0.5, 200) / 200), (mean / deviation) ** 2
+
+    def excess(factor: float) -> float:
+        ends = limits * shape / (mean * factor)
+        cut = mean * factor * gammainc(shape + 1, ends) + limits * gammaincc(shape, ends)
+        return float(cut.mean()) - mean_days
+
+    factor = brentq(excess, 0.5, 2) if excess(0.5) < 0 < excess(2) else 1.0
+    interval = Estimate(**{end: factor * days for end, days in length.mean_days})
+    return FittedLength(Duration(mean_days=factor * mean, sd_days=factor * deviation), interval)
 
 
 def fit_stays(groups: Sequence[NightCounts], discharge_hours: Floats | None) -> FittedStays:
@@ -204,12 +218,6 @@ class _Likelihood:
         scores, unexplained = self._scores(days)
         errors = 1 / (np.linalg.norm(unexplained, axis=0) + 1e-9)
         return {day: _Delay(s * e, e) for day, s, e in zip(days, scores, errors, strict=True)}
-
-    def misfit_of_week(self) -> float:
-        """The score test of all seven chances at once, as a chi-square."""
-        unexplained = self._scores(range(7))[1]
-        explained = unexplained @ np.linalg.lstsq(unexplained, np.sqrt(self._counts))[0]
-        return float(explained @ explained)
 
     def _scores(self, days: Sequence[int]) -> tuple[Floats, Floats]:
         """The gain from lowering each day's chance, and each cell's part that is that day's own."""

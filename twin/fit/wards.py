@@ -1,152 +1,115 @@
-"""Fitting the general wards: admissions by weekday and hour, stays and discharges."""
-
-from collections.abc import Mapping, Sequence
-from functools import cache
+"""Fitting the general wards as one hospital: its demand, groups and pathways."""
 
 import numpy as np
-from scipy.special import chdtrc
+import pandas as pd
 
-from bus_schemas.site.wards import Planning
-from twin.calendar import DAY
-from twin.estimates import rate
-from twin.fit.period import FitPeriod, Floats, dispersion
-from twin.fit.settings import Key, Settings, rounded
-from twin.fit.stays import MIN_ENDED, FittedLength, NightCounts, fit_length, fit_stays, still_ahead
-from twin.history.episodes import Spell
+from bus_schemas.site import Site
+from bus_schemas.site.layout import WAYS_IN
+from twin.fit.admissions import AdmissionFitter
+from twin.fit.department import arrival_times, fit_bookings, fit_department, turned_away
+from twin.fit.groups import WardGroups, with_ceilings
+from twin.fit.pathways import StayFitter, StopFitter, write_onward
+from twin.fit.patterns import DemandFit
+from twin.fit.seen import ROUTES, SeenWards
+from twin.fit.settings import Key, Settings
+from twin.history.episodes import NEVER
 
-MIN_TIMED = 50  # admissions or discharges, to fit their hours
-UNEVEN_HOURS = 0.1  # the share of discharges that would have to move to make their hours even
-
-
-def route_of(spell: Spell) -> str:
-    """Only a planned admission is elective, because only it can be postponed."""
-    return "elective" if spell.first and spell.route in ("elective", "waitlist") else "emergency"
+OF_A_HOME = (*WAYS_IN, "discharge_chance", "discharge_hours")
 
 
-def nights_of(period: FitPeriod, spells: Sequence[Spell]) -> NightCounts | None:
-    """The stays as they would have been without a plan, if enough of them have ended.
+def fit_wards(settings: Settings, seen: SeenWards, site: Site) -> DemandFit:
+    """Replace what `settings` says of the wards that had patients. `site` is the one given."""
+    seen = with_ceilings(settings, seen)
+    groups = WardGroups(seen, site)
+    settings.drop(*(("groups", name) for name, group in site.groups.items() if group.assumed))
+    homes = [*(("groups", n) for n in site.groups), *(("wards", u) for u in set(seen.covered.unit))]
+    settings.drop(*((*home, name) for home in homes for name in OF_A_HOME))
 
-    A plan sends home only those due the next day, so their stay is known. It transfers out
-    anybody who would have stayed the night.
-    """
-    known = [spell for spell in spells if not spell.doubted]
-    ends = [spell.ended + DAY * (spell.lever == "early_discharge") for spell in known]
-    cut_short = [spell.lever == "transfer_out" for spell in known]
-    nights = (
-        NightCounts(period, [spell.began for spell in known], ends, cut_short) if known else None
-    )
-    return nights if nights and nights.ended >= MIN_ENDED else None
+    rows = _by_specialty(seen, groups) if groups.by_specialty else _by_ward(seen)
+    refused = turned_away(seen)
+    asked, through_department = _requests(seen, groups, rows, refused)
+    by_route = {str(route): own for route, own in asked.groupby("way")}
+    counts = {route: seen.period.by_day(own.asked) for route, own in by_route.items()}
+    demand = DemandFit(seen, site, {route: counts[route] for route in ROUTES if route in counts})
+    stays, stops = StayFitter(seen, rows[~rows.moves]), StopFitter(seen)
+    if stays:
+        groups.write(settings, cancels=len(refused) > 0)
 
-
-def within(period: FitPeriod, spells: Sequence[Spell]) -> list[Spell]:
-    """Those that began on a covered day. Those met in a bed at the start are the longer ones."""
-    covered = period.covers([spell.began for spell in spells])
-    return [spell for spell, is_covered in zip(spells, covered, strict=True) if is_covered]
-
-
-class WardFitter:
-    """Fits each unit on its own: a transfer ends a stay in one, and begins a stay in another."""
-
-    def __init__(
-        self,
-        settings: Settings,
-        period: FitPeriod,
-        units: Mapping[str, list[Spell]],
-        planning: Planning,
-    ) -> None:
-        self._settings, self._period, self._units = settings, period, units
-        self._readmitted_share = planning.readmitted_share
-        self._usual_stay = cache(self._stay_of_all)
-
-    def fit(self, unit: str) -> None:
-        settings, period, key = self._settings, self._period, ("wards", unit)
-        spells = self._units[unit]
-        routes: dict[str, list[Spell]] = {}
-        for spell in within(period, spells):
-            routes.setdefault(route_of(spell), []).append(spell)
-        if not routes:
-            return
-        settings.drop((*key, "emergency"), (*key, "elective"), (*key, "discharge_hours"))
-        for route in sorted(routes, reverse=True):
-            self._arrivals((*key, route), routes[route])
-        groups = {route: group for route in routes if (group := nights_of(period, routes[route]))}
-        if groups:
-            self._stays(key, groups, [spell for each in routes.values() for spell in each])
-        for route in sorted(routes.keys() - groups):
-            if usual := self._usual_stay():
-                note = "too few have ended, so this is the stay of all units together"
-                settings.assumed((*key, route, "stay"), rounded(usual.duration), note)
+    table = "groups" if groups.by_specialty else "wards"
+    for route in demand.models:
+        fitter = AdmissionFitter(seen.period, demand, route, by_route[route].asked)
+        for home, own in by_route[route].groupby("home"):
+            early = ((rows.home == home) & (rows.lever == "early_discharge")).sum()
+            returns = site.planning.readmitted_share * early / len(seen.period.days)
+            key = (table, str(home), route)
+            fitter.write(settings, key, own.asked, _counted(own), returns * (route == "emergency"))
+    for home in sorted({*rows.home, *asked.home}):
+        own, place = rows[rows.home == home], (table, str(home))
+        ways = [way for way in WAYS_IN if settings.has((*place, way)) or (own.way == way).any()]
+        stays.write(settings, place, own[~own.moves], ways)
+        for way, each in own.groupby("way"):
+            way_key: Key = (*place, str(way))
+            if groups.by_specialty:
+                stops.write(settings, way_key, each.index, groups.members[home])
             else:
-                settings.missing((*key, route, "stay"), f"fewer than {MIN_ENDED} have ended", key)
+                write_onward(settings, way_key, seen, each)
 
-    def _arrivals(self, key: Key, spells: Sequence[Spell]) -> None:
-        period, (_, unit, route) = self._period, key
-        everyone = self._units[unit]
-        counts = period.daily(
-            [
-                spell.due if spell.first else spell.began
-                for spell in everyone
-                if route_of(spell) == route
-            ]
-        )
-        weekdays = period.weekdays[period.covered]
-        days, totals = np.bincount(weekdays), np.bincount(weekdays, counts)
-        spread = dispersion(counts, (totals / days)[weekdays], 7)
-        if route == "emergency":  # less those whom a plan's early discharges brought back
-            early = period.daily([s.ended for s in everyone if s.lever == "early_discharge"])
-            totals = np.maximum(0, totals - self._readmitted_share * early.mean() * days)
-        rates = [rate(total, among, spread) for total, among in zip(totals, days, strict=True)]
-        note = f"{int(counts.sum()):,} admissions"
-        if others := sum(not (spell.first and spell.route == route) for spell in spells):
-            note += f", of which {others:,} were transfers or had another or no route"
-        self._settings.fitted((*key, "per_weekday"), [each.value for each in rates], rates, note)
-        hours = _by_hour(period, [spell.began for spell in spells])
-        if hours is None:
-            note = "too few admissions have a time of day, so every hour is alike"
-            self._settings.assumed((*key, "hours"), [1] * 24, note)
-        else:
-            self._hours((*key, "hours"), hours, "admissions")
-
-    def _stays(self, key: Key, groups: Mapping[str, NightCounts], spells: Sequence[Spell]) -> None:
-        period, settings = self._period, self._settings
-        ends = [s.ended for s in spells if not (s.lever or s.doubted)]
-        hours = _by_hour(period, [at for at in ends if at < period.ends_at])
-        if hours is not None and _shapes_discharges(hours, list(groups.values())):
-            self._hours((*key, "discharge_hours"), hours, "discharges")
-        else:
-            hours = None
-        stays = fit_stays(list(groups.values()), hours)
-        for (route, group), length in zip(groups.items(), stays.lengths, strict=True):
-            settings.length((*key, route, "stay"), length, group, "stays")
-        chances = stays.chances
-        note = "1 unless a weekday's discharges are clearly held back"
-        settings.fitted((*key, "discharge_chance"), [c.value for c in chances], chances, note)
-
-    def _hours(self, key: Key, counts: Floats, what: str) -> None:
-        self._settings.fitted(key, counts.astype(int).tolist(), [], f"{what} counted by hour")
-
-    def _stay_of_all(self) -> FittedLength | None:
-        spells = [spell for unit in self._units.values() for spell in unit]
-        nights = nights_of(self._period, within(self._period, spells))
-        return fit_length(nights) if nights else None
+    for unit in seen.covered.unit.unique() if groups.by_specialty else ():
+        if not settings.has(("wards", unit)):
+            settings.assumed(("wards", unit, "escalation_beds"), 0)  # so that the ward is there
+    demand.write(settings)
+    if through_department:
+        fit_department(settings, seen, demand.weekdays)
+    else:
+        settings.drop(("emergency",))  # the hours that were fitted are those of admission
+    fit_bookings(settings, seen, len(refused))
+    return demand
 
 
-def _by_hour(period: FitPeriod, instants: Sequence[int]) -> Floats | None:
-    hours = period.hour_of(instants)
-    counts = np.bincount(hours[hours >= 0], minlength=24).astype(float)
-    return counts if counts.sum() >= MIN_TIMED else None
+def _by_specialty(seen: SeenWards, groups: WardGroups) -> pd.DataFrame:
+    """Whole stays, each at home in its specialty's group."""
+    stays = seen.stays
+    return stays.assign(home=groups.specialty_of(stays), way=stays.route, moves=False)
 
 
-def _shapes_discharges(hours: Floats, groups: Sequence[NightCounts]) -> bool:
-    """Whether discharges keep to certain hours, and those still allow the same-day stays seen.
+def _by_ward(seen: SeenWards) -> pd.DataFrame:
+    """Spells, each at home in its ward. An open one goes the way that most of its kind went."""
+    spells = seen.spells.assign(next=seen.spells.unit.shift(-1).mask(seen.spells["last"]))
+    spells = spells.loc[seen.covered.index]
+    way = spells.route.where(spells["first"], "transferred")
+    spells = spells.assign(
+        home=spells.unit, way=way, next=spells.next.where(spells.next.isin(spells.unit))
+    )
+    moved = spells.next.notna().astype(float).where(spells.ended < NEVER)
+    return spells.assign(
+        moves=moved.fillna(moved.groupby([spells.unit, way]).transform("mean")) > 0.5
+    )
 
-    In a day unit the hour of discharge follows that of admission, and a fixed pattern of hours
-    would keep its patients overnight.
+
+def _requests(
+    seen: SeenWards, groups: WardGroups, rows: pd.DataFrame, refused: pd.DataFrame
+) -> tuple[pd.DataFrame, bool]:
+    """Every request for a bed, with its `home`, its `way` in and the instant that it was `asked`.
+
+    Also whether those of emergencies are the instants of arriving at the department.
     """
-    even = hours.mean()
-    uneven = np.abs(hours - even).sum() / 2 > UNEVEN_HOURS * hours.sum()
-    clearly = chdtrc(23, ((hours - even) ** 2).sum() / even) < 0.001
-    ahead = still_ahead(hours)
-    possible = sum(group.counts @ np.append(ahead, ahead.mean())[group.hour] for group in groups)
-    seen = sum(group.counts @ (group.over * (group.nights == 0)) for group in groups)
-    return bool(uneven and clearly and seen < possible * 0.8)
+    asked = rows.loc[rows["first"], ["home", "way", "due"]].rename(columns={"due": "asked"})
+    urgent = (asked.way == "emergency").to_numpy()
+    arrived = arrival_times(seen, asked.asked[urgent].to_numpy())
+    if arrived is not None:
+        asked.loc[urgent, "asked"] = arrived
+    if groups.by_specialty:
+        homes = groups.specialty_of(refused)
+    else:
+        planned = rows[rows.way == "elective"].value_counts(["specialty", "unit"]).reset_index()
+        usual = refused.specialty.map(planned.groupby("specialty").unit.first())
+        homes = refused.unit.where(refused.unit.isin(rows.home), usual)
+    lost = pd.DataFrame({"home": homes, "way": "elective", "asked": refused.due}).dropna()
+    both = [asked.assign(refused=False), lost.assign(refused=True)]
+    return pd.concat(both, ignore_index=True).astype({"asked": np.int64}), arrived is not None
+
+
+def _counted(requests: pd.DataFrame) -> str:
+    refused = int(requests.refused.sum())
+    note = f"{len(requests) - refused:,} admissions"
+    return f"{note}, and {refused:,} cancelled for want of a bed" if refused else note

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from wardtwin.cli.app import DEFAULT_DATA, Csv, Data, Json, SiteFile, app, site_of
-from wardtwin.reports.terminal import print_json, print_table, progress, say
+from wardtwin.reports.terminal import print_json, progress, say
 
 
 @app.command()
@@ -35,7 +35,8 @@ def fit(
     """Fit a site file to the log, and check it against days that the fit has not seen."""
     from wardtwin.api.fit import check_rows, fit_site
     from wardtwin.home import Home
-    from wardtwin.reports.fit import COMPARISON_HEADERS, comparison_rows, fit_report, write_site
+    from wardtwin.reports.fit import fit_report, tell_fit, write_site
+    from wardtwin.reports.output import Terminal
 
     first, last = (day.date() if day else None for day in (since, through))
     result = fit_site(Home(data), site_of(site), first, last, progress)
@@ -45,9 +46,7 @@ def fit(
     check_rows(result).write(csv)
     if json:
         return print_json(result)
-    if result.check:
-        print_table(COMPARISON_HEADERS, comparison_rows(result.check.comparisons))
-    say("\n".join(["", result.summary, *result.notes]))
-    say(f"Wrote {out}, fitted to {result.since} to {result.through}, and {report}.")
+    tell_fit(Terminal(), result)
+    say(f"\nWrote {out}, fitted to {result.since} to {result.through}, and {report}.")
     if former:
         say(f"The file that was there is now {former}.")

@@ -1,6 +1,7 @@
 """Self-contained HTML reports: headings, text, tables and charts in one file."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,8 @@ table { border-collapse: collapse; margin: 1rem 0; font-variant-numeric: tabular
 th, td { padding: .3rem .8rem; border-bottom: 1px solid #d9dee3; text-align: left;
          vertical-align: top; }
 th { border-bottom-width: 2px; }
+summary { cursor: pointer; padding: .5rem 0; font-weight: 600; }
+@media (max-width: 30rem) { table { font-size: .85rem; } th, td { padding: .3rem .35rem; } }
 """
 
 
@@ -55,6 +58,13 @@ class Report:
             for row in rows
         )
         self._parts.append(f'<div class="scroll"><table><tr>{head}</tr>{body}</table></div>')
+
+    @contextmanager
+    def folded(self, title: str) -> Iterator[None]:
+        """What is added within stays folded away until its title is clicked. No charts."""
+        self._parts.append(f"<details><summary>{escape(title)}</summary>")
+        yield
+        self._parts.append("</details>")
 
     def chart(self, figure: Any, height: int = 380) -> None:
         """Add a plotly figure. Pass any user's text in it through `chart_text`."""

@@ -1,21 +1,34 @@
 """The files of a fit: the site, and the report on how well it fits."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
-import plotly.graph_objects as go
-
 from bus_schemas.errors import BadInput
-from twin.fit.check import Comparison, Curve
+from twin.fit.check import Check, Comparison, Curve
+from twin.fit.figures import ALL_UNITS
 from twin.fit.fitting import Fit
+from twin.fit.groups import listed
+from twin.fit.settings import FittedSetting, Key
 from twin.fit.site import MODEL_TABLES
-from twin.fit.site_file import WEEKDAYS, dotted, intervals_text, written
-from wardtwin.reports.chart_bands import band
+from twin.fit.site_file import intervals_text, written
+from twin.model.holidays import WEEKDAYS
 from wardtwin.reports.document import COLOURS, Report
+from wardtwin.reports.output import Figure, Page, figure, line, ribbon
 
-COMPARISON_HEADERS = ("part", "measure", "real", "expected (95% range)", "")
+_HEADERS = ("figure", "real", "twin (95% range)")
+_HEADINGS = {ALL_UNITS: "The whole hospital", "clinic": "The clinic"}
+_TABLES = {
+    "wards": "Ward",
+    "groups": "Group",
+    "demand": "Season, trend and holidays",
+    "push_back": "Push-back",
+    "emergency": "The emergency department",
+    "bookings": "Bookings",
+    "clinic": "The clinic",
+    "waitlist": "The waitlist",
+    "planning": "The planner's levers and costs",
+}
 _CURVES = {
-    "census": ("Midnight census of all units", "", "patients"),
+    "census": ("Midnight census of all units", "", "patients at midnight"),
     "census_by_weekday": ("Mean census by weekday", "", "patients"),
     "admissions_by_weekday": ("Mean admissions by weekday", "", "admissions"),
     "still_in_a_bed": ("Stays that last so many nights", "nights", "share of stays"),
@@ -35,62 +48,90 @@ def write_site(fit: Fit, path: Path) -> Path | None:
     return former if replaces else None
 
 
-def comparison_rows(comparisons: list[Comparison]) -> Iterator[tuple[str, ...]]:
-    for each in comparisons:
-        spec = ".1%" if "share" in each.measure else ".1f" if each.real >= 10 else ".2f"
-        side = "higher" if each.real > each.expected.high else "lower"
-        verdict = "in range" if each.agrees else f"real is {side}"
-        yield each.part, each.measure, f"{each.real:{spec}}", f"{each.expected:{spec}}", verdict
+def tell_fit(page: Page, fit: Fit) -> None:
+    """The verdict, the whole hospital's figures, and then a line for each ward."""
+    for sentence in (fit.summary, *fit.notes):
+        page.text(sentence)
+    if not (check := fit.check):
+        return
+    parts: dict[str, list[Comparison]] = {}
+    for each in check.comparisons:
+        parts.setdefault(each.part, []).append(each)
+    wards = {part: own for part, own in parts.items() if part.startswith("unit ")}
+    for part in (part for part in parts if part not in wards):
+        page.heading(_HEADINGS.get(part, f"The waitlist: {part}"))
+        if part == ALL_UNITS:
+            page.chart(_chart("census", check.curves["census"]))
+        page.table(_HEADERS, map(_row, parts[part]))
+    if wards:
+        page.heading("Wards, the fullest first")
+        fullest = sorted(wards.values(), key=lambda own: -own[0].real)
+        page.table(("ward", "real census", "twin's", "out of range"), map(_ward_row, fullest))
 
 
 def fit_report(fit: Fit) -> Report:
     report = Report(f"How well the twin fits: {fit.site.name}")
-    report.text(fit.summary)
-    for note in fit.notes:
-        report.text(note)
+    tell_fit(report, fit)
     if check := fit.check:
-        report.heading("Simulated against held-back data")
-        if check.fitted_through != fit.through:
-            report.text(
-                f"The site file rests on all days through {fit.through}. This check is that of a "
-                f"second fit, which saw none after {check.fitted_through}."
-            )
-        if check.runs:
-            report.text(
-                f"The fitted site was simulated {check.runs} times over the held-back days."
-            )
         for name, curve in check.curves.items():
-            report.chart(_chart(name, curve), 380 if name == "census" else 300)
-        report.table(COMPARISON_HEADERS, comparison_rows(check.comparisons))
-    shown = [each for each in fit.settings if each.key[0] in MODEL_TABLES]
-    report.heading(f"Fitted to {fit.since} to {fit.through}")
-    report.table(
-        ("setting", "value", "95% interval", "from"),
-        [
-            (dotted(each.key), written(each.value), intervals_text(each), each.note)
-            for each in shown
-            if each.basis == "fitted"
-        ],
-    )
-    report.heading("Assumed or missing")
-    report.table(
-        ("setting", "value", "note"),
-        [
-            (dotted(each.key), "missing" if each.value is None else written(each.value), each.note)
-            for each in shown
-            if each.basis != "fitted"
-        ],
-    )
+            if name != "census" and any(curve.real):
+                report.heading(_CURVES[name][0])
+                report.chart(_chart(name, curve), 300)
+        report.heading("How it was checked")
+        report.text(_method(fit, check))
+        with report.folded("Every figure"):
+            rows = ((each.part, *_row(each)) for each in check.comparisons)
+            report.table(("part", *_HEADERS), rows)
+    report.heading(f"The settings, fitted to {fit.since} to {fit.through}")
+    tables: dict[Key, list[FittedSetting]] = {}
+    for each in (each for each in fit.settings if each.key[0] in MODEL_TABLES):
+        is_named = each.key[0] in ("wards", "groups") and len(each.key) > 2
+        tables.setdefault(each.key[: 1 + is_named], []).append(each)
+    for table, settings in tables.items():
+        with report.folded(": ".join([_TABLES[table[0]], *table[1:]])):
+            report.table(("setting", "value", "from"), (_setting(s, len(table)) for s in settings))
     return report
 
 
-def _chart(name: str, curve: Curve) -> go.Figure:
-    title, across, up = _CURVES[name]
+def _row(each: Comparison) -> tuple[str, str, str]:
+    spec = ".1%" if "share" in each.measure else ".1f" if each.real >= 10 else ".2f"
+    side = "higher" if each.real > each.expected.high else "lower"
+    verdict = "" if each.agrees else f": real is {side}"
+    return each.measure, f"{each.real:{spec}}", f"{each.expected:{spec}}{verdict}"
+
+
+def _ward_row(own: list[Comparison]) -> tuple[str, ...]:
+    census, wrong = own[0], [each.measure for each in own if not each.agrees]
+    figures = f"{census.real:.1f}", f"{census.expected.value:.1f}"
+    return census.part.removeprefix("unit "), *figures, listed(wrong, 1)
+
+
+def _method(fit: Fit, check: Check) -> str:
+    text = f"The check is on the days after {check.fitted_through}."
+    if check.origins:
+        text += (
+            f" The twin was run {check.runs} times from {listed(map(str, check.origins))}, "
+            "starting with the patients who were really there."
+        )
+    if check.fitted_through != fit.through:
+        text += (
+            " Each start had a fit of its own, to earlier days. The site file rests on all days."
+        )
+    return text
+
+
+def _setting(each: FittedSetting, depth: int) -> tuple[str, str, str]:
+    name = ", ".join(each.key[depth:] or each.key).replace("_", " ")
+    about = "; ".join(filter(None, (each.basis, each.note, intervals_text(each))))
+    return name, "" if each.value is None else written(each.value), about
+
+
+def _chart(name: str, curve: Curve) -> Figure:
+    _, across, up = _CURVES[name]
     at = list(WEEKDAYS) if name.endswith("weekday") else curve.at
     lines = [
-        *band(at, curve.low, curve.high, "simulated, 80% range"),
-        go.Scatter(x=at, y=curve.simulated, name="simulated", line_color=COLOURS[0]),
-        go.Scatter(x=at, y=curve.real, name="real", line_color=COLOURS[1]),
+        ribbon("twin's 80% range", at, curve.low, curve.high),
+        line("twin", at, curve.simulated, COLOURS[0]),
+        line("real", at, curve.real, COLOURS[1]),
     ]
-    layout = {"title": title, "xaxis_title": across, "yaxis_title": up, "yaxis_rangemode": "tozero"}
-    return go.Figure(lines, layout).update_traces(mode="lines")
+    return figure(lines, up, xaxis={"title": across})

@@ -47,7 +47,7 @@ def setting(result, *key):
     return next(each for each in result.settings if each.key == key)
 
 
-def test_hdhi_gives_a_site_that_runs_and_a_report_that_owns_up(tmp_path):
+def test_hdhi_gives_a_site_that_runs_and_swings_as_far_as_the_hospital(tmp_path):
     data, out = tmp_path / "data", tmp_path / "hdhi.toml"
     import_files(Home(data), "stays", Files([rig.shared("data/stays/hdhi-stays.csv")]))
     options = ("--data", data, "--out", out, "--through", "2018-07-31", "--json")
@@ -57,8 +57,10 @@ def test_hdhi_gives_a_site_that_runs_and_a_report_that_owns_up(tmp_path):
     held_back = [int(line.split(",")[1]) for line in lines if line >= "2018-08-01"]
     assert found["mean census"]["real"] == pytest.approx(sum(held_back) / len(held_back))
     assert found["mean nights in a bed"]["agrees"]
-    assert not found["mean census"]["agrees"]  # the hospital grew busier
-    assert "swings more than the simulated" in (tmp_path / "hdhi-report.html").read_text()
+    swing = found["swing of the census about its weekday means"]
+    assert 0.8 < swing["expected"]["value"] / swing["real"] < 1.25
+    assert len(check["origins"]) == 3
+    assert "times as far" in (tmp_path / "hdhi-report.html").read_text()
     site = read_site(out)
     assert (site.clinic, site.waitlist, site.wards["hospital"].beds) == (None, None, None)
     assert played(tmp_path / "twin", site, "live", 3).log().state().wards.stays
@@ -83,7 +85,7 @@ def test_held_back_days_have_no_effect_on_the_fit(stays, tmp_path):
         fit_of(imported(tmp_path / name, "stays", rows), through=date(2024, 3, 31))
         for name, rows in (("plain", stays), ("busier", doubled))
     )
-    assert plain.site == busier.site
+    assert plain.site == busier.site.model_copy(update={"fitted": plain.site.fitted})
     assert not any("Admissions were" in note for note in plain.notes)
     assert any("Admissions were" in note for note in busier.notes)
 
