@@ -11,6 +11,16 @@ from bus_schemas.site.base import Beds, Name
 
 Route = Literal["emergency", "elective", "waitlist", "other", "unknown"]
 Basis = Literal["stays", "beds", "percent"]
+WhyIncomplete = Literal["before", "filling", "after", "discharges", "gap", "no_admissions", "quiet"]
+WHY_INCOMPLETE: dict[WhyIncomplete, str] = {
+    "before": "the data had not begun",
+    "filling": "patients who came before the data began, or in a gap, may be missing",
+    "after": "the data on admissions ends before the day does",
+    "discharges": "the data lists only ended stays, so it lacks those still in a bed at its end",
+    "gap": "no extract or message covers the day",
+    "no_admissions": "nobody was admitted, which is unlikely here",
+    "quiet": "the live feed was silent",
+}
 Level = Count | Annotated[float, Field(ge=0, le=10_000_000)]  # a float for a percentage
 
 
@@ -80,9 +90,10 @@ class Postponed(Payload):
 class Census(Payload):
     """Who is in a bed at the local midnight that ends `date`.
 
-    `complete` is false if the data covers that day only in part. `basis` says whether the twin
-    counted its own stays, or the hospital reported beds or percentages. `occupied` is the sum
-    over `units`, or the mean of percentages; it is no total if some units are `missing`.
+    `complete` is false if the data covers that day only in part, for the reason `why_incomplete`.
+    `basis` says whether the twin counted its own stays, or the hospital reported beds or
+    percentages. `occupied` is the sum over `units`, or the mean of percentages; it is no total if
+    some units are `missing`.
     """
 
     date: dt.date
@@ -91,6 +102,7 @@ class Census(Payload):
     complete: bool = True
     basis: Basis = "stays"
     missing: tuple[Name, ...] | None = None
+    why_incomplete: WhyIncomplete | None = None
 
 
 class CensusTaken(Census, Question):

@@ -25,6 +25,8 @@ class TableFormat(Section):
 
     `columns` gives the header of a field, or "" for none. `words` translates the hospital's own
     words for a status or an outcome. `traits` names further columns of appointments to store.
+    In a census or a table of capacity, `totals` are sums of other units and `units` are not;
+    `percent` says that a census is in percentages.
     """
 
     columns: dict[Name, str] = {}
@@ -33,6 +35,9 @@ class TableFormat(Section):
     where: dict[Name, str | tuple[str, ...]] = {}
     date_order: DateOrder | None = None
     sheet: Name | None = None
+    totals: tuple[Name, ...] = ()
+    units: tuple[Name, ...] = ()
+    percent: bool = False
     encoding: Encoding = "utf-8"
 
 

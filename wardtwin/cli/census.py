@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 @app.command()
 def census(data: Data = DEFAULT_DATA, csv: Csv = None, json: Json = False) -> None:
-    """List the midnight census of every day. Days covered only in part are marked."""
+    """List the midnight census of every day. Days covered only in part are marked, with why."""
     from wardtwin.api.census import census_days, census_rows, is_complete, unit_counts
     from wardtwin.home import Home
 
@@ -29,6 +29,9 @@ def census(data: Data = DEFAULT_DATA, csv: Csv = None, json: Json = False) -> No
 
 
 def _row(day: "Census") -> tuple[str, str, str]:
+    from bus_schemas.messages.wards import WHY_INCOMPLETE
+
     remark = f"lacks {', '.join(day.missing)}" if day.missing else ""
+    why = f": {WHY_INCOMPLETE[day.why_incomplete]}" if day.why_incomplete else ""
     occupied = f"{day.occupied:.1f}%" if day.basis == "percent" else str(day.occupied)
-    return f"{day.date:%a %Y-%m-%d}", occupied, remark if day.complete else "incomplete"
+    return f"{day.date:%a %Y-%m-%d}", occupied, remark if day.complete else f"incomplete{why}"

@@ -1,8 +1,11 @@
 """What an import's facts cover, and what they do not say."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date, timedelta
+from math import sqrt
+from statistics import median
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel
@@ -12,6 +15,7 @@ from bus_schemas.messages import facts as kinds
 from bus_schemas.messages.intake import ImportKind, Lack
 from twin.calendar import DAY, ONE_DAY, instant, local_day
 from wardtwin.intake.census.coverage import UNSEEN_SHARE, with_message_at
+from wardtwin.intake.clock import STRAY_GAP, without_strays
 from wardtwin.intake.store.notes import Span
 
 Period = tuple[int, int | None]  # of a stay
@@ -123,41 +127,77 @@ def _extract_span(
     periods: Sequence[Period], zone: ZoneInfo, since: date | None, as_of: int | None
 ) -> Span:
     """An extract in which nobody has left is a list of who is in a bed."""
-    first = local_day(min(began for began, _ in periods), zone)
-    last = local_day(max(began for began, _ in periods), zone)
-    ends, latest = [ended for _, ended in periods if ended is not None], _latest(periods)
+    starts = sorted(began for began, _ in periods)
+    first, last = (local_day(at, zone) for at in without_strays(starts))
+    ends, latest = sorted(ended for _, ended in periods if ended is not None), _latest(periods)
     until = max(latest, as_of or latest)
     if not ends and since is None:
         day = local_day(as_of - 1, zone) if as_of else last
         return Span(first=day, until=until, since=day, through=day, whole=True)
 
     # One that lists everybody who was in a bed in some period has older admissions too.
-    first_out = local_day(min(ends), zone) if ends else first
+    first_out = local_day(without_strays(ends)[0], zone) if ends else first
     begins = since or (first_out if first_out > first + timedelta(7) else first)
-    through = last
+    through, short = last, 0
     if as_of:
         through = local_day(as_of, zone) - ONE_DAY
     elif len(ends) < len(periods) and local_day(latest, zone) == last:
         through = last - ONE_DAY  # it was made in the course of that day
     if len(ends) == len(periods):
-        if short := _days_short(periods, instant(last + ONE_DAY, zone)):
-            through = min(through, last - timedelta(short))
         until = max(until, instant(local_day(latest, zone) + ONE_DAY, zone))
+        ends_with = max(last, local_day(latest, zone))
+        if days := _days_short(periods, ends, instant(last + ONE_DAY, zone)):
+            listed_through = min(through, ends_with) if as_of else ends_with
+            through = min(listed_through, ends_with - timedelta(days))
+            short = (listed_through - through).days
+    if not (as_of or short):
+        through = _last_full_day(starts, through, zone)
     return Span(
-        first=min(first, begins), until=until, since=begins, through=through, whole=bool(since)
+        first=min(first, begins),
+        until=until,
+        since=begins,
+        through=through,
+        whole=bool(since),
+        days_short=short,
     )
 
 
-def _days_short(periods: Sequence[Period], last_midnight: int) -> int:
-    """An extract of discharges lacks those still in a bed, which spoils this many last days."""
-    closed = [(began, ended) for began, ended in periods if ended is not None]
-    usual = sum(ended - began for began, ended in closed) / (last_midnight - min(closed)[0])
-    if usual < LEAST_CENSUS_TO_TELL or _latest(periods) >= last_midnight + DAY:
-        return 0
-    lengths = Counter(-((began - ended) // DAY) for began, ended in closed)
+def _last_full_day(starts: Sequence[int], last: date, zone: ZoneInfo) -> date:
+    """An extract may end with a few stragglers, who came after the period that it was made for."""
+
+    def admissions(day: date) -> int:
+        return bisect_left(starts, instant(day + ONE_DAY, zone)) - bisect_left(
+            starts, instant(day, zone)
+        )
+
+    day = last
+    for back in range(STRAY_GAP // DAY):
+        day = last - timedelta(back)
+        earlier = list(filter(None, (admissions(day - timedelta(7 * n)) for n in range(1, 21))))
+        usual, came = median(earlier[:5] or [0]), admissions(day)
+        if came and came >= min(0.6 * usual, usual - 3 * sqrt(usual)):
+            break
+        if not came and not back:  # the last day is the eve of the extract
+            break
+    return day
+
+
+def _days_short(periods: Sequence[Period], ends: Sequence[int], last_midnight: int) -> int:
+    """An extract of discharges lacks those still in a bed, which spoils this many last days.
+
+    On the days before them, 99% of the usual census has left by the end. The rare patient who
+    stays for years says little about how many are in a bed now, and counts as a long stay.
+    """
+    nights = sorted(-((began - ended) // DAY) for began, ended in periods if ended is not None)
+    longest = 3 * nights[int(0.99 * (len(nights) - 1))]
+    lengths = Counter(min(each, longest) for each in nights)
 
     def nights_past(days: int) -> int:
-        return sum(max(0, nights - days) * stays for nights, stays in lengths.items())
+        return sum(max(0, length - days) * stays for length, stays in lengths.items())
 
+    usual = nights_past(0) / ((ends[-1] - without_strays(ends)[0]) // DAY + 1)
+    left_later = len(ends) - bisect_left(ends, last_midnight)
+    if usual < LEAST_CENSUS_TO_TELL or (ends[-1] >= last_midnight + DAY and left_later > usual / 4):
+        return 0
     allowed = UNSEEN_SHARE * nights_past(0)
-    return next(days for days in range(1, max(lengths) + 1) if nights_past(days) <= allowed)
+    return next(days for days in range(1, longest + 1) if nights_past(days) <= allowed)

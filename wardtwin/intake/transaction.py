@@ -86,7 +86,7 @@ class Transaction:
         quiet_since = self.sequencer.state.feed.quiet_since
         quiet_from: date | None = None if quiet_since is None else self.day(quiet_since)
         reported = self.figures.censuses(self.words, since or date.min)
-        return MidnightCensus(self.db, self.spans, reported, quiet_from, since)
+        return MidnightCensus(self.db, self.site.zone, self.spans, reported, quiet_from, since)
 
     def day(self, at: int) -> date:
         return local_day(at, self.site.zone)

@@ -5,6 +5,7 @@ from datetime import date, timedelta
 from statistics import fmean
 from zoneinfo import ZoneInfo
 
+from bus_schemas.messages.wards import WhyIncomplete
 from twin.calendar import ONE_DAY, local_day
 from wardtwin.intake.store.notes import Span
 
@@ -14,6 +15,7 @@ Cohorts = Mapping[date, Mapping[int, int]]  # by day of admission, how many stay
 RAMP_MIN_DAYS = 14
 UNSEEN_SHARE = 0.01  # of the census, that a complete day may lack
 RAMP_LONG_DAYS, RAMP_LONG_SHARE = 60, 0.03  # by then, so few are likelier missed discharges
+LONG_GAP_DAYS = 28
 GAP_ADMISSIONS = 12  # so many are expected, and none came: chance does that once in 160,000
 
 
@@ -26,29 +28,44 @@ class Coverage:
     """
 
     def __init__(self, spans: Sequence[Span], cohorts: Cohorts, quiet_from: date | None) -> None:
-        self._cohorts = cohorts
+        self._cohorts, self._quiet_from = cohorts, quiet_from or date.max
         self._admissions = {day: sum(nights.values()) for day, nights in cohorts.items()}
         self._whole = {span.since for span in spans if span.whole}
-        self._covered = {day for span in spans for day in days(span.since, span.through)}
-        self._covered -= self._gaps()
-        if quiet_from:
-            self._covered = {day for day in self._covered if day < quiet_from}
+        self._covered, self._short = _covered(spans)
+        self._first, self._last = (
+            min(self._covered, default=date.max),
+            max(self._covered, default=date.max),
+        )
+        self._unlikely = self._gaps()
+        self._covered = {day for day in self._covered - self._unlikely if day < self._quiet_from}
         self._filled = False
         self._ramp_began: date | None = None
         self._missed = 0.0  # admissions, at the usual rate, since the last covered day
+        self._last_covered = date.min
 
-    def judge(self, day: date, occupied: int) -> bool:
+    def judge(self, day: date, occupied: int) -> WhyIncomplete | None:
+        """Why a day is not complete, or None if it is."""
         if day not in self._covered:
-            self._missed += self._usual(day)
-            if self._missed > max(2, UNSEEN_SHARE * occupied):
+            is_long_gap = (day - self._last_covered).days > LONG_GAP_DAYS
+            self._missed += 0 if is_long_gap else self._usual(day)
+            if is_long_gap or self._missed > max(2, UNSEEN_SHARE * occupied):
                 self._filled, self._ramp_began = False, None
-            return False
-        self._missed = 0
+            return self._why_not_covered(day)
+        self._missed, self._last_covered = 0, day
         self._ramp_began = self._ramp_began or day
         self._filled = (
             self._filled or day in self._whole or self._has_filled(self._ramp_began, day, occupied)
         )
-        return self._filled
+        return None if self._filled else "filling"
+
+    def _why_not_covered(self, day: date) -> WhyIncomplete:
+        if day >= self._quiet_from:
+            return "quiet"
+        if day in self._short:
+            return "discharges"
+        if day in self._unlikely:
+            return "no_admissions"
+        return "before" if day < self._first else "after" if day > self._last else "gap"
 
     def _has_filled(self, began: date, day: date, occupied: int) -> bool:
         if (day - began).days < RAMP_MIN_DAYS:
@@ -86,6 +103,23 @@ class Coverage:
                 if len(run) <= 28 and day - timedelta(7) in self._covered:
                     expected += self._usual(day)
         return gaps.union(run if expected >= GAP_ADMISSIONS else ())
+
+
+def _covered(spans: Sequence[Span]) -> tuple[set[date], set[date]]:
+    """The days that the spans cover, and those that extracts of discharges cover only in part.
+
+    The last days of such an extract are made whole by the data that follows it without a gap.
+    """
+    covered = {day for span in spans for day in days(span.since, span.through)}
+    ends = {span.through + timedelta(span.days_short): span for span in spans if span.days_short}
+    short = {day for end, span in ends.items() for day in days(span.since, end)} - covered
+    listed, whole_through = covered | short, date.min
+    for day in sorted(listed, reverse=True):
+        if day + ONE_DAY not in listed:
+            whole_through = ends[day].through if day in ends and day in short else day
+        if day <= whole_through:
+            covered.add(day)
+    return covered, short - covered
 
 
 def days(first: date, last: date) -> Iterable[date]:

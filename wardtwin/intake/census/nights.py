@@ -1,9 +1,12 @@
 """The midnight census of a real hospital: taken as days end, and restated as news comes late."""
 
 import json
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
+from itertools import accumulate
+from math import inf
 from zoneinfo import ZoneInfo
 
 from bus_schemas.messages.envelope import Payload
@@ -22,9 +25,7 @@ from wardtwin.intake.census.coverage import OPEN, Cohorts, Coverage, days
 from wardtwin.intake.store.notes import Span
 from wardtwin.intake.store.records import Step
 
-LEAD_IN_DAYS = (
-    60  # before the data begins: listed, so that the admissions of day one's patients fit
-)
+NEAR_DAYS = 60  # of the data: further away, patients in a bed are no reason to list a day
 
 
 class Recount:
@@ -89,6 +90,7 @@ class MidnightCensus:
     def __init__(
         self,
         db: Database,
+        zone: ZoneInfo,
         spans: Sequence[Span],
         reported: Mapping[date, Census],
         quiet_from: date | None,
@@ -96,7 +98,9 @@ class MidnightCensus:
     ) -> None:
         self._db, self._reported, self._since = db, reported, since or date.min
         has_stays = db.value("SELECT 1 FROM intake_cohorts WHERE stays > 0")
-        self._first = min((span.first for span in spans if has_stays), default=date.max)
+        reach = [(span.first, max(span.through, local_day(span.until - 1, zone))) for span in spans]
+        self._firsts = sorted(first for first, _ in reach if has_stays)
+        self._lasts = list(accumulate((last for _, last in sorted(reach)), max))
         self._coverage = None if since else Coverage(spans, load_cohorts(db), quiet_from)
         self._counted: dict[date, dict[str, int]] = {}
         self._told: dict[date, str] = {}
@@ -112,10 +116,10 @@ class MidnightCensus:
         moves: dict[date, dict[str, int]] = {}
         for (day, unit), change in recount.moves.items():
             moves.setdefault(day, {})[unit] = change
-        known = [self._first, *self._counted, *self._reported, *moves]
-        last = max((day for day in known if day < date.max), default=date.min)
+        known = [*self._firsts[:1], *self._counted, *self._reported, *moves]
+        first, last = min(known, default=date.max), max(known, default=date.min)
         today, changes = recount.today or date.min, Counter[str]()
-        for day in days(max(min(known), self._since), max(last, today)):
+        for day in days(max(first, self._since), max(last, today)):
             changes.update(moves.get(day, {}))
             units = None
             if day < today:
@@ -129,14 +133,21 @@ class MidnightCensus:
 
     def _tell(self, day: date, units: dict[str, int] | None, *, is_new: bool) -> Iterator[Payload]:
         census = self._reported.get(day)
-        if units is not None and (self._first - day).days <= LEAD_IN_DAYS * any(units.values()):
+        before = self._told.get(day)
+        if units is not None:
             occupied = sum(units.values())
             if self._coverage:
-                complete = self._coverage.judge(day, occupied)
+                why = self._coverage.judge(day, occupied)
+                complete = why is None
             else:
-                complete = json.loads(self._told.get(day) or "[false]")[0]
-            census = census or Census(date=day, occupied=occupied, units=units, complete=complete)
-        told, before = _essence(census), self._told.get(day)
+                complete, _, _, _, why, *_ = *json.loads(before or '[false,0,0,0,"gap"]'), None
+            if not census and self._days_from_data(day) <= NEAR_DAYS * bool(occupied):
+                census = Census(
+                    date=day, occupied=occupied, units=units, complete=complete, why_incomplete=why
+                )
+        told = _essence(census)
+        if told and before and told.startswith(f"{before[:-1]},"):
+            told = before  # an earlier release gave no reason, which is not worth a restatement
         if told == before and (units or {}) == self._counted.get(day, {}):
             return
         self._counted[day], self._told[day] = units or {}, told or ""
@@ -152,8 +163,22 @@ class MidnightCensus:
         else:
             yield CensusRestated.model_construct(**vars(census))
 
+    def _days_from_data(self, day: date) -> float:
+        begun = bisect_right(self._firsts, day)
+        since = (day - self._lasts[begun - 1]).days if begun else inf
+        return min(since, (self._firsts[begun] - day).days if begun < len(self._firsts) else inf)
+
 
 def _essence(census: Census | None) -> str | None:
     if census is None:
         return None
-    return json.dumps([census.complete, census.basis, census.missing, census.units], sort_keys=True)
+    why = [census.why_incomplete] if census.why_incomplete else []
+    essence = [census.complete, census.basis, census.missing, census.units, *why]
+    return json.dumps(essence, sort_keys=True)
+
+
+def judged_days(db: Database, since: date, through: date) -> Counter[str]:
+    """How many of these days are "complete", and how many are not for each reason."""
+    query = "SELECT told FROM intake_days WHERE day BETWEEN ? AND ? AND told IS NOT NULL"
+    told = (json.loads(text) for (text,) in db.rows(query, since.isoformat(), through.isoformat()))
+    return Counter("complete" if each[0] else [*each, "gap"][4] for each in told)

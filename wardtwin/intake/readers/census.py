@@ -1,8 +1,11 @@
 """Tables of daily counts: the census, long or wide, and capacity."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from datetime import date
+
+import numpy as np
 
 from bus_schemas.errors import BadInput
 from bus_schemas.messages.facts import MAX_WORD_CHARACTERS, Capacity, Headcount
@@ -14,6 +17,8 @@ from wardtwin.intake.readers.sheets import Layout, header_key
 from wardtwin.intake.readers.source import Source
 from wardtwin.intake.readers.stays import UNIT
 from wardtwin.intake.readers.table import Table
+from wardtwin.intake.readers.totals import COMPARED_DAYS, totals_in
+from wardtwin.intake.timelines.vocabulary import MAX_WORDS
 
 MAX_BEDS = 100_000
 MAX_PERCENT = 300
@@ -29,6 +34,7 @@ CENSUS = Layout(
     },
     required=("date",),
     keeps_others=True,
+    has_totals=True,
 )
 CAPACITY = Layout(
     "capacity",
@@ -38,8 +44,9 @@ CAPACITY = Layout(
         "beds": _BEDS,
     },
     required=("beds",),
+    keeps_others=True,
+    has_totals=True,
 )
-_TOTAL = re.compile(r"(grand|hospital)?totals?|all(units|wards|hospitals)?|overall|average|mean")
 _NO_UNIT = re.compile(
     r"(year|quarter|month|week|epiweek|weekday|day|dayofweek|admission|discharge|death|note)s?"
     rf"|id|no|sno|index|row|{'|'.join(map(header_key, _BEDS.split()))}"
@@ -56,17 +63,44 @@ def read_capacity(source: Source) -> Batch[Capacity]:
 
 def _headcounts(table: Table) -> Iterator[Keyed[Headcount]]:
     days, units = table.days("date"), table.labels("unit")
-    fields = ["occupied"] if "occupied" in table else _unit_columns(table)
-    columns = [_occupancy(table, field) for field in fields]
-    names = [tidy(table.headers[field])[:MAX_WORD_CHARACTERS] for field in fields]
-    totals = _totals(units)
-    for row, day, unit, *values in table.sound(days, units, *(values for values, _ in columns)):
+    if "occupied" not in table:
+        yield from _wide_headcounts(table, days, units)
+        return
+    values, percent = _occupancy(table, "occupied")
+    totals = _total_rows(table, days, units, values, percent=percent)
+    for row, day, unit, value in table.sound(days, units, values):
         if unit in totals:
             table.left_out["a total of other units"] += 1
-            continue
-        for name, value, (_, percent) in zip(names, values, columns, strict=True):
-            location = unit if "occupied" in table else name
-            yield row, (day, location), Headcount(day, location, value, percent)
+        else:
+            yield row, (day, unit), Headcount(day, unit, value, percent)
+
+
+def _wide_headcounts(
+    table: Table, days: list[date | None], units: list[str | None]
+) -> Iterator[Keyed[Headcount]]:
+    fields = [
+        field
+        for field in table.other_fields
+        if not _NO_UNIT.fullmatch(header_key(field)) and _holds_numbers(table, field)
+    ]
+    if "unit" in table or not fields:
+        raise BadInput(
+            f"{table.path} has no column for occupied: give --column occupied=HEADER. "
+            f"Its headers are {', '.join(table.headers.values())}"
+        )
+    _require_told_apart(table, days, units, fields)
+    names = [tidy(table.headers[field])[:MAX_WORD_CHARACTERS] for field in fields]
+    columns, percents = zip(*(_occupancy(table, field) for field in fields), strict=True)
+    totals = totals_in(table, names, np.array(columns, float).T, percent=any(percents))
+    unread = [table.headers[field] for field in table.other_fields if field not in fields]
+    table.notes.append(
+        f"Each of these columns is a unit: {', '.join(n for n in names if n not in totals)}."
+        + (f" Not read: {', '.join(unread)}." if unread else "")
+    )
+    for row, day, *values in table.sound(days, *columns):
+        for name, value, percent in zip(names, values, percents, strict=True):
+            if name not in totals:
+                yield row, (day, name), Headcount(day, name, value, percent)
 
 
 def _capacities(table: Table) -> Iterator[Keyed[Capacity]]:
@@ -74,40 +108,69 @@ def _capacities(table: Table) -> Iterator[Keyed[Capacity]]:
         raise BadInput(f"{table.path} has no column for date: give --column date={unread[0]}")
     always = [date(FIRST_YEAR, 1, 1)] * len(table.lines)
     days, units = table.days("date") if "date" in table else always, table.labels("unit")
-    totals = _totals(units)
-    for row, day, unit, beds in table.sound(days, units, table.parsed("beds", _count)):
+    counts = table.parsed("beds", _count)
+    totals = _total_rows(table, days, units, counts)
+    for row, day, unit, beds in table.sound(days, units, counts):
         if beds is None or unit in totals:
             table.left_out["no number of beds" if beds is None else "a total of other units"] += 1
         else:
             yield row, (day, unit), Capacity(day, unit, int(beds))
 
 
-def _totals(units: list[str | None]) -> set[str | None]:
-    names = set(units)
-    totals = {name for name in names if _TOTAL.fullmatch(header_key(name or ""))}
-    return totals if totals != names else set()
-
-
-def _unit_columns(table: Table) -> list[str]:
-    """The columns of a wide table that hold a unit's census."""
-    numeric = [
-        field
+def _total_rows(
+    table: Table,
+    days: Sequence[date | None],
+    units: Sequence[str | None],
+    values: Sequence[float | None],
+    *,
+    percent: bool = False,
+) -> set[str]:
+    """The units of a table with a row for each day and unit that are totals of the others."""
+    _require_told_apart(table, days, units)
+    rows = list(table.sound(days, units, values))
+    latest = sorted({day for _, day, _, _ in rows})[-COMPARED_DAYS:]
+    places = {day: at for at, day in enumerate(latest)}
+    firsts = {unit: row for row, _, unit, _ in reversed(rows)}
+    names = {unit: at for at, unit in enumerate(sorted(firsts, key=firsts.__getitem__))}
+    if not 1 < len(names) <= MAX_WORDS:
+        return set()
+    figures = np.full((len(places), len(names)), np.nan)
+    for _, day, unit, value in rows:
+        if day in places and value is not None:  # of several rows called Total, the largest
+            figures[places[day], names[unit]] = np.fmax(figures[places[day], names[unit]], value)
+    groups = [
+        {unit: fold(table.cells(field)[row]) for unit, row in firsts.items()}
         for field in table.other_fields
-        if not _NO_UNIT.fullmatch(header_key(field))
-        and any(re.fullmatch(r"[\d.,e+ ]+%?", fold(cell)) for cell in set(table.cells(field)))
+        if not _holds_numbers(table, field)
     ]
-    fields = [field for field in numeric if not _TOTAL.fullmatch(header_key(field))] or numeric
-    if "unit" in table or not fields:
-        raise BadInput(
-            f"{table.path} has no column for occupied: give --column occupied=HEADER. "
-            f"Its headers are {', '.join(table.headers.values())}"
-        )
-    unread = [table.headers[field] for field in table.other_fields if field not in fields]
-    table.notes.append(
-        f"Each of these columns is a unit: {', '.join(table.headers[f] for f in fields)}."
-        + (f" Not read: {', '.join(unread)}." if unread else "")
-    )
-    return fields
+    return totals_in(table, list(names), figures, groups, percent=percent)
+
+
+def _require_told_apart(
+    table: Table,
+    days: Sequence[date | None],
+    units: Sequence[str | None],
+    figures: Sequence[str] = (),
+) -> None:
+    """If many rows share a day and a unit, and another column tells them apart, name it."""
+    keys = list(zip(days, units, strict=True))
+    repeated = {unit for (_, unit), count in Counter(keys).items() if count > 1}
+    if len(set(keys)) > 0.95 * len(keys) or all("total" in fold(unit or "") for unit in repeated):
+        return
+    for field in table.other_fields:
+        cells, header = table.cells(field), table.headers[field]
+        is_label = field not in figures and not _holds_numbers(table, field)
+        is_code = len(set(cells)) * len(set(days)) == len(keys) > len(set(cells))
+        if (is_label or is_code) and len(set(zip(keys, cells, strict=True))) > 0.95 * len(keys):
+            raise BadInput(
+                f"{table.path} has several rows for each {'unit and ' * ('unit' in table)}date, "
+                f"which differ in {header}: give --column unit={header}, or pick some with "
+                f"--where {header}=VALUE"
+            )
+
+
+def _holds_numbers(table: Table, field: str) -> bool:
+    return any(re.fullmatch(r"[\d.,e+ ]+%?", fold(cell)) for cell in set(table.cells(field)))
 
 
 def _occupancy(table: Table, field: str) -> tuple[list[float | None], bool]:
@@ -116,7 +179,8 @@ def _occupancy(table: Table, field: str) -> tuple[list[float | None], bool]:
     signed = any(cell.endswith("%") for cell in cells)
     # A workbook holds 81.3% as 0.813.
     shares = not signed and any(re.fullmatch(r"0[.,]\d*[1-9]\d*|.+e-\d+", c) for c in cells)
-    named = re.search(r"%|percent|pct|\brate\b", header.replace("_", " "), re.IGNORECASE)
+    named = bool(re.search(r"%|percent|pct|\brate\b", header.replace("_", " "), re.IGNORECASE))
+    named = named or table.settings.percent
     if not (signed or shares or named):
         return table.parsed(field, _count), False
     shares = shares and not any(re.match(r"[3-9]([.,]\d+)?$|[1-9]\d", cell) for cell in cells)
@@ -143,6 +207,6 @@ def _count(text: str) -> float | None:
     count = parse_number(re.sub(r"\D", "", text) if grouped else text)
     if count is not None and not (count.is_integer() and count <= MAX_BEDS):
         raise ValueError(
-            f"is not a whole number up to {MAX_BEDS:,}; for percentages, put % in the header"
+            f"is not a whole number up to {MAX_BEDS:,}; for percentages, give --percent"
         )
     return count

@@ -45,11 +45,15 @@ class Stamp(NamedTuple):
 
 
 class ParsedTime(NamedTuple):
-    """An instant. `again` is the second one, if the clocks showed this time twice."""
+    """An instant. `again` is the second one, if the clocks showed this time twice.
+
+    If they never showed it, `skipped` is true, and `again` is the instant an hour earlier.
+    """
 
     at: int
     timed: bool
     again: int | None = None
+    skipped: bool = False
 
 
 def split(text: str) -> Stamp | None:
@@ -172,7 +176,9 @@ def moment(day: date, clock: TimeOfDay | None, zone: ZoneInfo) -> ParsedTime:
     if clock and clock.offset is not None:
         return ParsedTime(wall - clock.offset, True)
     first, second = _offsets(wall // 900, zone)
-    return ParsedTime(wall - first, clock is not None, wall - second if second < first else None)
+    if first == second:
+        return ParsedTime(wall - first, clock is not None)
+    return ParsedTime(wall - first, clock is not None, wall - second, second > first)
 
 
 def without_midnights(moments: list[ParsedTime | None], zone: ZoneInfo) -> list[ParsedTime | None]:
@@ -196,6 +202,8 @@ def in_order(start: ParsedTime, end: ParsedTime) -> tuple[int, int] | None:
         return start.at, end.at
     if end.again is not None and start.at <= end.again:
         return start.at, end.again
+    if start.skipped and start.again is not None and start.again <= end.at:
+        return start.again, end.at
     if start.timed != end.timed and start.at - end.at <= NOON - start.timed:
         at = start.at if start.timed else end.at
         return at, at

@@ -1,10 +1,12 @@
 """From the tables of an import to one batch of facts: repeats, bad rows and notes."""
 
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
 from bus_schemas.errors import BadInput
+from wardtwin.intake.clock import ClockRule
 from wardtwin.intake.readers.batch import Batch, uncollected
 from wardtwin.intake.readers.sheets import Layout
 from wardtwin.intake.readers.source import Source
@@ -24,9 +26,10 @@ def read_tables(
     for path in source.tables:
         table = Table(path, layout, source)
         batch.read += len(table.lines) + len(table.faults) + table.left_out.total()
-        known, found = len(facts), _distinct(table, facts_in(table))
+        known, found = len(facts), _distinct(table, facts_in(table), source.clock)
         facts |= found
         batch.left_out += table.left_out
+        batch.passed_over |= table.passed_over()
         batch.left_out += Counter({"repeated in a later file": known + len(found) - len(facts)})
         columns = [f"{field} = {name}" for field, name in table.headers.items() if field[0] != ":"]
         batch.notes += [f"{path.name}: {note}" for note in (", ".join(columns), *table.notes)]
@@ -41,17 +44,25 @@ def read_tables(
     return batch
 
 
-def _distinct(table: Table, keyed: Iterable[Keyed[F]]) -> dict[Hashable, F]:
+def _distinct(
+    table: Table, keyed: Iterable[Keyed[F]], clock: ClockRule | None
+) -> dict[Hashable, F]:
     facts: dict[Hashable, F] = {}
-    repeats = set()
+    repeats, rows = set(), array("l")
     for row, key, fact in keyed:
         if (earlier := facts.setdefault(key, fact)) is fact:
-            continue
-        if earlier == fact:
+            rows.append(row)
+        elif earlier == fact:
             repeats.add(row)
         else:
             name = table.headers.get("id") or table.headers.get("date", "unit")
             table.reject(row, f"has the same {name} as an earlier row, but differs from it")
+    if clock and (ahead := clock.ahead(list(facts.values()))):
+        keys = list(facts)
+        for position, field in ahead.items():
+            del facts[keys[position]]
+            header = table.headers.get(field, field)
+            table.reject(rows[position], f"{header} is in the future, in the zone {clock.zone.key}")
     table.left_out["repeated row"] += sum(table.lines[row] not in table.faults for row in repeats)
     return facts
 

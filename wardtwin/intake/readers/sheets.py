@@ -31,13 +31,14 @@ class Layout:
     """A kind of table. Each field has the headers that mean it, the likeliest first.
 
     Its own name comes before those, unless it is among them. With `keeps_others`, the
-    columns that are no field are read too.
+    columns that are no field are read too. One that `has_totals` may list them among its units.
     """
 
     kind: str
     headers: Mapping[str, str]
     required: tuple[str, ...]
     keeps_others: bool = False
+    has_totals: bool = False
 
     def positions(self, cells: list[str], chosen: Mapping[str, str]) -> dict[str, int]:
         """The column of each field in a row of headers. The user's choices come first."""

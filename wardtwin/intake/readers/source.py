@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from bus_schemas.errors import BadInput
 from bus_schemas.site import Site
 from bus_schemas.site.reading import TableFormat
+from wardtwin.intake.clock import ClockRule
 from wardtwin.intake.pseudonyms import Pseudonyms
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ class Source:
     """The files or DataFrames of one kind, and how to read them.
 
     `format` holds the command line's options. Mixed dates are written to `doubtful_file`.
+    A row that the `clock` finds to be dated in the future is a bad row.
     """
 
     tables: Sequence[Path | Frame]
@@ -38,6 +40,7 @@ class Source:
     format: TableFormat = field(default_factory=TableFormat)
     skip_bad_rows: bool = False
     doubtful_file: Path | None = None
+    clock: ClockRule | None = None
 
     @property
     def paths(self) -> list[Path]:

@@ -1,5 +1,6 @@
 """Tables of who was in a bed: stays, transfers and the hospital's bed list."""
 
+import re
 from collections.abc import Iterator
 from statistics import median
 
@@ -14,6 +15,7 @@ from wardtwin.intake.readers.source import Source
 from wardtwin.intake.readers.table import Table
 
 BED_LIST_DAYS = 60  # most of those in a bed came within this time of the latest
+_NO_END = re.compile(r"birth|dob|admi|creat|updat|modif|record|extract|export", re.IGNORECASE)
 PATIENT = (
     "patient_id subject_id person_id pat_id mrn mrd_no medical_record_number patient_number "
     "patient_no hospital_number nhs_number"
@@ -124,6 +126,7 @@ def _require_bed_list(table: Table, starts: list[ParsedTime | None]) -> None:
 
 
 def _placements(table: Table) -> Iterator[Keyed[Placement]]:
+    _require_ends_read(table)
     starts, ends = table.moments("entered", "left")
     table.require("entered", starts)
     spans = table.spans("entered", starts, "left", ends)
@@ -136,6 +139,17 @@ def _placements(table: Table) -> Iterator[Keyed[Placement]]:
             yield row, (visit, entered, unit), placement
         else:
             table.left_out["no unit" if visit else "no visit number"] += 1
+
+
+def _require_ends_read(table: Table) -> None:
+    """With no column of ends the last move never ends, which must not be a missed header."""
+    if "left" in table or "left" in table.settings.columns:
+        return
+    if unread := [name for name in table.unread_dates() if not _NO_END.search(name)]:
+        raise BadInput(
+            f"{table.path} has no column for left, but there are dates in {', '.join(unread)}: "
+            f"give --column left={unread[-1]}, or --column left= if it does not say when they left"
+        )
 
 
 def _sightings(table: Table) -> Iterator[Keyed[Sighting]]:

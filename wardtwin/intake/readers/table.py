@@ -1,9 +1,9 @@
 """A table's columns as identifiers, labels, numbers and times, with its bad rows set aside."""
 
 import re
-import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,7 +11,8 @@ from typing import Any, TypeVar
 from bus_schemas.errors import BadInput
 from bus_schemas.messages.facts import MAX_WORD_CHARACTERS
 from bus_schemas.site.reading import TableFormat
-from twin.calendar import DAY, local_day
+from twin.calendar import local_day
+from wardtwin.intake.clock import without_strays
 from wardtwin.intake.pseudonyms import Scope
 from wardtwin.intake.readers import dates
 from wardtwin.intake.readers.cells import (
@@ -41,7 +42,9 @@ class Table:
     """The wanted columns of one file. Asking for a column marks the rows where it is bad."""
 
     def __init__(self, path: Path | Frame, layout: Layout, source: Source) -> None:
-        self.path, self._source = path, source
+        self.path, self._source, self._kind = path, source, layout.kind
+        self._unread_ids: list[str] = []  # of rows that are not picked, or cannot be split
+        self._visits: list[str | None] = []
         self.settings = settings = source.format_of(layout.kind)
         self.notes: list[str] = []
         self.lines: list[int] = []
@@ -55,7 +58,7 @@ class Table:
             _require_distinct(path, header, header.positions.values())
             self._cells: dict[str, list[str]] = {field: [] for field in positions}
             self._sample: list[list[str]] = []
-            self._load(header, rows, positions)
+            self._load(header, rows, positions, has_totals=layout.has_totals)
         if not (self.lines or self.faults):
             picked = " that --where picks" if settings.where else ""
             raise BadInput(f"{path} has no rows{picked} below its header")
@@ -76,6 +79,29 @@ class Table:
             for name, at in self._others.items()
             if any(dates.is_spelt_date(c[at]) or _RECENT_SERIAL.match(c[at]) for c in self._sample)
         ]
+
+    def is_excluded(self, location: str) -> bool:
+        """Whether the site file says that a location is no unit."""
+        locations = self._source.site.intake.locations
+        return any(
+            unit is False and fold(name) == fold(location) for name, unit in locations.items()
+        )
+
+    def is_site_unit(self, location: str) -> bool:
+        """Whether the site file has a ward of this name."""
+        return fold(location) in map(fold, self._source.site.wards)
+
+    def passed_over(self) -> set[str]:
+        """The visits of the rows that are bad or not picked, and "" if one cannot be told."""
+        if "id" not in self or not self._visits:
+            return {""} if self.faults else set()
+        rows = zip(self.lines, self._visits, strict=True) if self.faults else ()
+        visits = {visit or "" for line, visit in rows if line in self.faults}
+        for text in set(self._unread_ids):
+            with suppress(ValueError):
+                if identifier := parse_identifier(text.strip()):
+                    visits.add(self._source.pseudonyms.of("visit", identifier))
+        return visits
 
     def sound(self, *columns: Iterable[Any]) -> Iterator[tuple[Any, ...]]:
         """Each row without a fault so far: its number, then its value in each column."""
@@ -113,7 +139,10 @@ class Table:
             identifier = parse_identifier(text)
             return identifier and self._source.pseudonyms.of(scope, identifier)
 
-        return self.parsed(field, pseudonym)
+        found = self.parsed(field, pseudonym)
+        if field == "id" and self._kind in ("stays", "transfers"):
+            self._visits = found
+        return found
 
     def subjects(self, scope: Scope, *traits: Iterable[object]) -> list[str | None]:
         """Each row's pseudonym: from its id or, in a table with none, from what cannot change."""
@@ -183,7 +212,13 @@ class Table:
                 found.append(dates.moment(day, stamp.clock, zone) if stamp and day else None)
             zoned = all(s.clock and s.clock.offset is not None for s in column.stamps if s)
             moments.append(dates.without_midnights(found, zone) if zoned else found)
-        self._reject_far_future(columns, moments)
+        if (self._kind, fields[0]) in (("stays", "admitted"), ("census", "date")):
+            self._reject_late_strays(columns[0].header, moments[0])
+        if skipped := sum(each.skipped for found in moments for each in found if each):
+            self.notes.append(
+                f"{skipped:,} of its times did not exist in {zone.key}, since the clocks went "
+                "forward then, and moved by an hour. If that is not its zone, give --timezone."
+            )
         return moments
 
     def days(self, field: str) -> list[date | None]:
@@ -207,16 +242,13 @@ class Table:
                 self.reject(row, " is before ".join(names))
         return spans
 
-    def _reject_far_future(
-        self, columns: list[DateColumn], moments: list[list[ParsedTime | None]]
-    ) -> None:
-        """A mistyped year among past dates would carry the twin's clock away."""
-        starts, now = sorted(moment.at for moment in moments[0] if moment), time.time()
-        if starts and (usual := starts[int(0.99 * (len(starts) - 1))]) < now:
-            for column, found in zip(columns, moments, strict=True):
-                for row, moment in enumerate(found):
-                    if moment and moment.at > max(now, usual + 366 * DAY):
-                        self.reject(row, f"{column.header} is over a year after the other rows")
+    def _reject_late_strays(self, header: str, moments: list[ParsedTime | None]) -> None:
+        """A mistyped year would carry the clock past the end of the data."""
+        if ordered := sorted(moment.at for moment in moments if moment):
+            last = without_strays(ordered)[1]
+            for row, moment in enumerate(moments if last < ordered[-1] else ()):
+                if moment and moment.at > last:
+                    self.reject(row, f"{header} is months after that of all the other rows")
 
     def _stamps(
         self, field: str, days_from: list[dates.Stamp | None] | None
@@ -237,7 +269,9 @@ class Table:
             stamps = [stamp and dates.Stamp(stamp.day, stamp.clock or at) for stamp, at in pairs]
         return stamps
 
-    def _load(self, header: Header, rows: Iterable[Row], positions: Mapping[str, int]) -> None:
+    def _load(
+        self, header: Header, rows: Iterable[Row], positions: Mapping[str, int], *, has_totals: bool
+    ) -> None:
         width = max(at for at, cell in enumerate(header.cells) if cell) + 1
         limit = min(MAX_ROWS, MAX_CELLS // len(positions))
         picks = _picks(self.path, header, self.settings)
@@ -249,7 +283,11 @@ class Table:
             first = next(filter(None, map(str.strip, cells)), "")
             if not first[:1].isalnum() and _RULE.fullmatch("".join(cells)):
                 continue
-            if _FOOTER.fullmatch(first) and not any(map(dates.is_spelt_date, cells)):
+            if (
+                _FOOTER.fullmatch(first)
+                and not any(map(dates.is_spelt_date, cells))
+                and not (has_totals and _is_unit(first, cells, positions))
+            ):
                 self.left_out["a total or a footer"] += 1
             elif first.casefold() in repeated_header and (
                 [" ".join(cell.split()).casefold() for cell in cells] == repeated_header
@@ -257,8 +295,11 @@ class Table:
                 self.left_out["the header again"] += 1
             elif len(cells) < width or (len(cells) > len(header.cells) and any(cells[width:])):
                 self.faults[line] = f"has {len(cells)} cells, and the header {width}"
+                self._unread_ids += cells
             elif picks and not all(fold(cells[at]) in wanted for at, wanted in picks):
                 self.left_out["not picked by --where"] += 1
+                if "id" in positions:
+                    self._unread_ids.append(cells[positions["id"]])
             else:
                 self.lines.append(line)
                 if len(self._sample) < SAMPLE_ROWS:
@@ -270,6 +311,14 @@ class Table:
 def meanings(**synonyms: str) -> dict[str, str]:
     """Each word with what it means, from each meaning with its other words."""
     return {word: name for name, words in synonyms.items() for word in (name, *words.split())}
+
+
+def _is_unit(text: str, cells: list[str], positions: Mapping[str, int]) -> bool:
+    """Whether a row is a unit's, though its name begins with "total"."""
+    is_unit = "date" not in positions and text in map(
+        str.strip, cells[positions.get("unit", 0) :][:1]
+    )
+    return is_unit and " " in text and not text.startswith("(")
 
 
 def _others(header: Header) -> dict[str, int]:

@@ -21,7 +21,8 @@ class Span(Stored):
     """Data on stays, which reaches from the day `first` to the instant `until`.
 
     It has every admission from `since` through `through`. If it is `whole`, it also has everybody
-    who was in a bed by then.
+    who was in a bed by then. An extract of discharges goes on for `days_short` more days, which
+    lack those still in a bed at its end until a later extract brings them.
     """
 
     first: date
@@ -29,16 +30,18 @@ class Span(Stored):
     since: date
     through: date
     whole: bool = False
+    days_short: int = 0
 
 
 class Import(Stored):
-    """One import, and the `format` of the release that read its files."""
+    """One import, and the `format` of the release that read its files. `where` picked its rows."""
 
     number: int
     kind: ImportKind
     facts: int
     until: int | None = None  # how far it moved the cursor
     spans: list[Span] = []
+    where: dict[str, list[str]] = {}
     undone: bool = False
     format: int = FORMAT
 
