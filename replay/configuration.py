@@ -76,11 +76,12 @@ def configure(
             "this log came from an export, which cannot tell a known stay from a new one: "
             "take more data into the original, or into a `log backup` of it"
         )
-    for key in ("name", "timezone") if state.seq else ():
+    is_blank = state.seq == 0 or (origin == "real" and state.clock == 0)
+    for key in () if is_blank else ("name", "timezone"):
         _require_same(key, getattr(state.site, key), getattr(site, key))
     agents = setups(site, origin, models, state.agents, progress)
     premises = Configured(site=site, origin=origin, mode=mode, agents=agents)
-    if state.seq == 0:
+    if state.seq == 0 or (is_blank and begins_at):
         sequencer.record(Draft(premises, begins_at))
     elif premises.model_dump_json() != state.premises.model_dump_json():
         sequencer.record(Draft(premises, state.clock))

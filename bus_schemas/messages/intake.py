@@ -126,6 +126,16 @@ class Undone(Payload):
     number: Count
 
 
+class ClockSetBack(Payload):
+    """The log's clock goes back to this event's time, since what had moved it on is gone.
+
+    Advice from after that time is void. At the first instant of 1970 it says that nothing dated is
+    left, so the site may begin again, also in another time zone.
+    """
+
+    TYPE = "clock.set_back"
+
+
 class CensusWithdrawn(Payload):
     """Nothing is known of this day any longer."""
 

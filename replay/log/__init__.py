@@ -11,6 +11,7 @@ from uuid import uuid4
 from bus_schemas.errors import BadInput, Refusal
 from bus_schemas.messages.configuration import Configured
 from bus_schemas.messages.envelope import Message, cannot_fold, data_of, decode
+from bus_schemas.messages.intake import ClockSetBack
 from replay.log.database import Damaged, Database
 from replay.log.snapshots import Snapshots
 from twin.state import State
@@ -86,7 +87,7 @@ class EventLog:
             clock, link = last or (-(2**62), b"")
             rows = []
             for e, body, received in entries:
-                clock = max(clock, e.at)
+                clock = e.at if e.type == ClockSetBack.TYPE else max(clock, e.at)
                 row = (e.seq or 0, e.source, e.id, e.type, e.subject, clock, received, body)
                 link = link_of(link, row)
                 rows.append((*row, link))
@@ -108,14 +109,21 @@ class EventLog:
         return data_of(next(self.events(seq - 1, seq)), Configured) if seq else None
 
     def seq_at(self, instant: int) -> int:
-        """The last event before the log's clock passed an instant, or 0."""
+        """The last event before the log's clock last passed an instant, or 0."""
 
-        def clock(seq: int) -> int:  # the clock never goes back, so no index is needed
+        def clock(seq: int) -> int:  # it seldom goes back, so no index is needed
             return int(
                 self.db.value("SELECT clock FROM events WHERE seq >= ? ORDER BY seq LIMIT 1", seq)
             )
 
-        return bisect_right(range(1, self.head + 1), instant, key=clock)
+        first, last = 1, self.head
+        query = "SELECT seq, clock FROM events WHERE type = ? ORDER BY seq DESC"
+        for seq, set_to in list(self.db.rows(query, ClockSetBack.TYPE)):
+            if set_to <= instant:
+                first = seq
+                break
+            last = seq - 1
+        return first - 1 + bisect_right(range(first, last + 1), instant, key=clock)
 
     def received(self, seq: int) -> float | None:
         """The wall-clock time at which an event arrived."""

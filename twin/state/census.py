@@ -1,7 +1,7 @@
 """The bounded daily series of the state."""
 
-from dataclasses import dataclass, field
-from datetime import date
+from dataclasses import dataclass, field, fields
+from datetime import date, timedelta
 
 from bus_schemas.messages.wards import Basis, CapacityChanged, Census
 
@@ -24,6 +24,9 @@ class UnitDay:
     postponed: int = 0
     transfers_in: int = 0  # from other units; not among the admissions
     transfers_out: int = 0  # to other units; not among the discharges
+
+
+FLOWS = [each.name for each in fields(UnitDay) if each.default == 0 and each.name != "occupied"]
 
 
 @dataclass(slots=True)
@@ -60,6 +63,9 @@ class CensusState:
         return self.days[day].units.get(unit) if day in self.days else None
 
     def take(self, census: Census) -> None:
+        """End the day. A day that is taken again, to ask for new advice, is only restated."""
+        if census.date in self.days:
+            return self.restate(census)
         self._enter(census, self.today)
         self.today = {}
 
@@ -67,6 +73,20 @@ class CensusState:
         """Replace a day's census, or add the day. Its flows stay as they were first seen."""
         before = self.days.get(census.date)
         self._enter(census, before.units if before else {})
+
+    def withdraw(self, day: date) -> None:
+        """Drop a day. The flows of the latest count as today's again."""
+        is_latest = day == next(reversed(self.days), None)
+        gone = self.days.pop(day, None)
+        for unit, flows in gone.units.items() if gone and is_latest else ():
+            today = self.flows(unit)
+            for name in FLOWS:
+                setattr(today, name, getattr(today, name) + getattr(flows, name))
+
+    def drop_negative_flows(self) -> None:
+        """They are what is left of days that were withdrawn from the first to the last."""
+        if any(getattr(flows, name) < 0 for flows in self.today.values() for name in FLOWS):
+            self.today = {}
 
     def set_capacity(self, change: CapacityChanged) -> None:
         changes = self.capacity.setdefault(change.unit, {})
@@ -85,4 +105,7 @@ class CensusState:
         if not in_order:
             self.days = dict(sorted(self.days.items()))
         if len(self.days) > REMEMBERED_DAYS:
-            del self.days[next(iter(self.days))]
+            # Years without data, as after a wrong date, push out their own days, not the real ones.
+            run = [census.date - timedelta(back) for back in (0, 60)]
+            is_void = all(day in self.days and not self.days[day].complete for day in run)
+            del self.days[run[1] if is_void else next(iter(self.days))]

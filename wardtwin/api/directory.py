@@ -22,9 +22,12 @@ class DataDirectory:
         *,
         site: Site | Path | str | None = None,
         timezone: str | None = None,
+        country: str | None = None,
     ) -> None:
         self.given_site = read_site(Path(site)) if isinstance(site, Path | str) else site
-        self.given_timezone = timezone
+        self.given_timezone, self.given_country = timezone, country
+        if country is not None:
+            changed(Site(), {"country": country}, "Hospital")
         if timezone is not None:
             changed(Site(), {"timezone": timezone}, "Hospital")  # refuses an unknown zone now
         self.home = Home(Path(data).expanduser())

@@ -27,6 +27,8 @@ class Hospital(DataDirectory):
         A site file or a `Site`, as `--site` gives it. By default the log's own settings.
     timezone
         The zone of times that state none, such as "Europe/London". The first `load` fixes it.
+    country
+        Whose public holidays count, such as "GB-ENG". By default the time zone's. `load` logs it.
 
     Examples
     --------

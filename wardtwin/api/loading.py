@@ -87,6 +87,7 @@ def load(
             skip_bad_rows,
             first,
             taken,
+            self.given_country,
         )
         for name, table in given.items()
     }

@@ -1,7 +1,7 @@
 """`import` and `reconcile`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -49,6 +49,15 @@ Since = Annotated[
 SkipBadRows = Annotated[
     bool, typer.Option("--skip-bad-rows", help="Leave out bad rows, and take the rest.")
 ]
+Country = Annotated[
+    str | None,
+    typer.Option(
+        metavar="CODE", help="For public holidays, such as GB-ENG. By default the zone's."
+    ),
+]
+PERCENT = "The census is in percentages."
+WHOLE = "The list is complete, however many it lacks."
+MENDED = "A wrong date had left the clock ahead. That is put right, and no import was undone."
 Tables = Annotated[
     list[Path] | None, typer.Option(metavar="FILE", help="A table of this kind; repeat it.")
 ]
@@ -57,11 +66,21 @@ DryRun = Annotated[
 ]
 
 
+def _total(name: str, what: str, *, shown: bool = True) -> Any:
+    told = f"This unit is {what} of other units; repeat it."
+    return typer.Option(name, metavar="NAME", help=told, hidden=not shown)
+
+
+def _flag(name: str, told: str, *, shown: bool = True) -> Any:
+    return typer.Option(name, help=told, hidden=not shown)
+
+
 def table_format(
     columns: list[str] | None,
     where: list[str] | None = None,
     date_order: str | None = None,
     sheet: str | None = None,
+    **more: object,
 ) -> "TableFormat":
     from pydantic import ValidationError
 
@@ -73,10 +92,12 @@ def table_format(
     named = dict(_pairs(columns, "--column NAME=HEADER"))
     try:
         return TableFormat.model_validate(
-            {"columns": named, "where": wanted, "date_order": date_order, "sheet": sheet}
+            {"columns": named, "where": wanted, "date_order": date_order, "sheet": sheet} | more
         )
     except ValidationError as error:
-        raise BadInput(f"--column, --where or --sheet: {error.errors()[0]['msg']}") from None
+        raise BadInput(
+            f"--column, --where, --sheet or --total: {error.errors()[0]['msg']}"
+        ) from None
 
 
 def _pairs(options: list[str] | None, form: str) -> list[tuple[str, str]]:
@@ -96,12 +117,38 @@ def options_of(kind: str, options: list[str] | None) -> list[str]:
     ]
 
 
-def _load(extract: "dict[ImportKind, Files]", data: Path, dry_run: bool, json: bool) -> None:
+def feed_tables(
+    feed: list[str] | None,
+    columns: list[str] | None,
+    where: list[str] | None,
+    date_order: str | None,
+) -> "dict[ImportKind, tuple[list[Path], TableFormat]]":
+    """By kind, the files that `--feed [KIND=]FILE` names, and how to read them."""
+    kinds = {str(name): name for name in KINDS if name != "bed list"}
+    tables: dict[ImportKind, tuple[list[Path], TableFormat]] = {}
+    for option in feed or ():
+        name, sign, path = option.partition("=")
+        if sign and name not in kinds and not Path(option).exists():
+            raise BadInput(f"--feed: '{name}' is none of the kinds {', '.join(kinds)}")
+        kind, path = (kinds[name], path) if sign and name in kinds else (kinds["stays"], option)
+        form = table_format(options_of(kind, columns), options_of(kind, where), date_order)
+        tables.setdefault(kind, ([], form))[0].append(Path(path))
+    return tables
+
+
+def _load(
+    extract: "dict[ImportKind, Files]",
+    data: Path,
+    dry_run: bool,
+    json: bool,
+    *,
+    ask_once: bool = False,
+) -> None:
     from wardtwin.home import Home
     from wardtwin.intake.importing import import_extract
     from wardtwin.intake.summary import summary_lines
 
-    summary = import_extract(Home(data), extract, dry_run=dry_run, bar=progress)
+    summary = import_extract(Home(data), extract, dry_run=dry_run, bar=progress, ask_once=ask_once)
     if json:
         print_json(summary)
     else:
@@ -109,12 +156,15 @@ def _load(extract: "dict[ImportKind, Files]", data: Path, dry_run: bool, json: b
 
 
 def _add_table_command(group: typer.Typer, name: str, kind: "ImportKind", summary: str) -> None:
+    counts = kind in ("census", "capacity")
+
     @group.command(name, help=summary)
     def load_table(
         paths: Paths,
         data: Data = DEFAULT_DATA,
         site: SiteFile = None,
         timezone: Timezone = None,
+        country: Country = None,
         columns: Columns = None,
         where: Where = None,
         date_order: DateOrder = None,
@@ -122,14 +172,22 @@ def _add_table_command(group: typer.Typer, name: str, kind: "ImportKind", summar
         skip_bad_rows: SkipBadRows = False,
         since: Since = None,
         as_of: AsOf = None,
+        total: Annotated[list[str] | None, _total("--total", "a total", shown=counts)] = None,
+        not_total: Annotated[
+            list[str] | None, _total("--not-total", "no total", shown=counts)
+        ] = None,
+        percent: Annotated[bool, _flag("--percent", PERCENT, shown=kind == "census")] = False,
+        whole: Annotated[bool, _flag("--whole-list", WHOLE, shown=kind == "bed list")] = False,
         dry_run: DryRun = False,
         json: Json = False,
     ) -> None:
         from wardtwin.intake.importing import Files
 
-        form, taken = table_format(columns, where, date_order, sheet), as_moment(as_of, "--as-of")
+        sums = {"totals": total or (), "units": not_total or (), "percent": percent}
+        form = table_format(columns, where, date_order, sheet, **sums)
+        first, taken = as_day(since, "--since"), as_moment(as_of, "--as-of")
         files = Files(
-            paths, site_of(site), timezone, form, skip_bad_rows, as_day(since, "--since"), taken
+            paths, site_of(site), timezone, form, skip_bad_rows, first, taken, country, whole
         )
         _load({kind: files}, data, dry_run, json)
 
@@ -141,13 +199,16 @@ def _add_message_command(kind: "ImportKind", summary: str) -> None:
         data: Data = DEFAULT_DATA,
         site: SiteFile = None,
         timezone: Timezone = None,
+        country: Country = None,
         as_of: AsOf = None,
         dry_run: DryRun = False,
         json: Json = False,
     ) -> None:
         from wardtwin.intake.importing import Files
 
-        files = Files(paths, site_of(site), timezone, as_of=as_moment(as_of, "--as-of"))
+        files = Files(
+            paths, site_of(site), timezone, as_of=as_moment(as_of, "--as-of"), country=country
+        )
         _load({kind: files}, data, dry_run, json)
 
 
@@ -165,12 +226,16 @@ def extract(
     data: Data = DEFAULT_DATA,
     site: SiteFile = None,
     timezone: Timezone = None,
+    country: Country = None,
     columns: Columns = None,
     where: Where = None,
     date_order: DateOrder = None,
     skip_bad_rows: SkipBadRows = False,
     since: Since = None,
     as_of: AsOf = None,
+    total: Annotated[list[str] | None, _total("--total", "a total")] = None,
+    not_total: Annotated[list[str] | None, _total("--not-total", "no total")] = None,
+    percent: Annotated[bool, _flag("--percent", PERCENT)] = False,
     dry_run: DryRun = False,
     json: Json = False,
 ) -> None:
@@ -181,12 +246,16 @@ def extract(
     from wardtwin.intake.importing import Files
 
     hospital, first, taken = site_of(site), as_day(since, "--since"), as_moment(as_of, "--as-of")
-    tables = {}
+    tables, sums = {}, {"totals": total or (), "units": not_total or (), "percent": percent}
     for kind in KINDS:
         if paths := [Path(each) for each in context.params.get(kind) or ()]:
-            form = table_format(options_of(kind, columns), options_of(kind, where), date_order)
-            tables[kind] = Files(paths, hospital, timezone, form, skip_bad_rows, first, taken)
-    _load(tables, data, dry_run, json)
+            form = table_format(
+                options_of(kind, columns), options_of(kind, where), date_order, None, **sums
+            )
+            tables[kind] = Files(
+                paths, hospital, timezone, form, skip_bad_rows, first, taken, country
+            )
+    _load(tables, data, dry_run, json, ask_once=True)
 
 
 for _name, _kind in KINDS.items():
@@ -207,7 +276,8 @@ def undo(data: Data = DEFAULT_DATA) -> None:
     from wardtwin.intake.write_queue import submit
 
     outcome = submit(Home(data), Undo(), progress)
-    say("\n".join([f"Import {outcome.number} is undone.", *outcome_lines(outcome)]))
+    done = f"Import {outcome.number} is undone." if outcome.number else MENDED
+    say("\n".join([done, *outcome_lines(outcome)]))
 
 
 @importing.command()

@@ -1,6 +1,5 @@
 """`up`, `simulate` and `serve`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -8,7 +7,7 @@ import typer
 from bus_schemas.errors import BadInput
 from wardtwin.cli.app import DEFAULT_DATA, Data, Host, Json, SiteFile, Timezone, app, serve, site_of
 from wardtwin.cli.hl7 import Hl7Allow, Hl7Cert, Hl7ClientCa, Hl7Host, Hl7Key
-from wardtwin.cli.imports import Columns, DateOrder, Where, table_format
+from wardtwin.cli.imports import Columns, DateOrder, Where, feed_tables
 from wardtwin.reports.terminal import print_json, say, stop_on_signal, stoppable_progress
 
 if TYPE_CHECKING:
@@ -39,7 +38,10 @@ def _run_twin(
     site: SiteFile = None,
     mode: ModeOption = None,
     feed: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Stream a real extract of stays.")
+        list[str] | None,
+        typer.Option(
+            metavar="[KIND=]FILE", help="Stream a real table, by default of stays; repeat it."
+        ),
     ] = None,
     columns: Columns = None,
     where: Where = None,
@@ -92,8 +94,8 @@ def _run_twin(
         hl7 = MllpOptions(
             hl7_port, hl7_host, tuple(hl7_allow or ()), hl7_cert, hl7_key, hl7_client_ca
         )
-    layout = table_format(columns, where, date_order)
-    run = Run(site_of(site), mode, seed, days, feed, layout, live_feed or bool(hl7), timezone)
+    tables = feed_tables(feed, columns, where, date_order)
+    run = Run(site_of(site), mode, seed, days, tables, live_feed or bool(hl7), timezone)
     start = processes.up if context.info_name == "up" else processes.serve_twin
     with watchers_for(run, pace) as watchers:
         controls = processes.Controls(stop, announce, watchers, stoppable_progress(stop))

@@ -6,7 +6,7 @@ as de-identified data may, is exempt.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import time
+from datetime import date, time
 from functools import cache
 from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
@@ -58,24 +58,35 @@ class ClockRule:
             earliest = max(earliest, instant(first, zone) - 366 * DAY)
         return cls(now, zone, None if is_blank(state) else is_shifted(state, now), earliest)
 
+    @property
+    def today(self) -> date:
+        return local_day(self.now, self.zone)
+
     def ahead(self, facts: Sequence[Any]) -> dict[int, str]:
         """By position, each fact that says that something still to come has happened, and what."""
-        horizon, today = self.now + DRIFT, local_day(self.now, self.zone)
+        horizon, today = self.now + DRIFT, self.today
         if self.shifted or not facts:
             return {}
         if type(facts[0]) is kinds.Headcount:
             dated = [at for at, fact in enumerate(facts) if fact.occupied is not None]
-            found = {at: "date" for at in dated if facts[at].day > today}
-            return self._unless_shifted(found, len(found) == len(dated), len(dated))
+            late = {at: "date" for at in dated if facts[at].day > today}
+            return self._unless_shifted(late, len(late) == len(dated), len(dated))
         noon = instant(today, self.zone, NOON)  # how a date without a time says today
-        found, wholly, count = {}, True, 0
+        found, wholly, count = dict[int, str](), True, 0
         for position, fact in enumerate(facts):
+            if (
+                not wholly
+                and type(fact) is kinds.Stay
+                and (fact.discharged or horizon + 1) <= horizon
+                and not fact.moves
+            ):
+                continue  # most of a large extract
             if times := times_of(fact):
                 count += 1
                 wholly = wholly and min(times.values()) > max(horizon, noon)
                 if max(times.values()) > horizon:
-                    late = (name for name, at in times.items() if horizon < at != noon)
-                    found |= {position: name for name in late}
+                    for name in (name for name, at in times.items() if horizon < at != noon):
+                        found.setdefault(position, name)
         return self._unless_shifted(found, wholly, count)
 
     def _unless_shifted(self, found: dict[int, str], wholly: bool, dated: int) -> dict[int, str]:
@@ -86,10 +97,10 @@ class ClockRule:
 
 def times_of(fact: Any) -> dict[str, int]:
     """By field, the instants at which a fact says that something happened. A plan is none."""
-    times = {name: fact[at] for name, at in _fields(type(fact)) if fact[at] is not None}
-    if type(fact) is kinds.Appointment and fact.recorded is None:
-        if fact.status in ("arrived", "seen", "no_show", "turned_away") and not fact.arrived:
-            times["starts"] = fact.starts
+    times = {name: fact[at] for name, at in _fields(fact.__class__) if fact[at] is not None}
+    is_row = type(fact) is kinds.Appointment and fact.recorded is None
+    if is_row and fact.status in ("arrived", "seen", "no_show") and not fact.arrived:
+        times["starts"] = fact.starts
     return times
 
 
@@ -104,7 +115,7 @@ def _fields(kind: Any) -> list[tuple[str, int]]:
 def held_back(fact: F, now: int) -> F:
     """The fact of a live message, with each time that is still to come taken as `now`."""
     late = {name: now for name, at in times_of(fact).items() if at > now + DRIFT}
-    return fact._replace(**late) if late else fact  # type: ignore[attr-defined,no-any-return]
+    return fact._replace(**late) if late else fact  # type: ignore[attr-defined]
 
 
 def as_far_as_known(fact: Any, horizon: int) -> Any | None:

@@ -18,6 +18,7 @@ from wardtwin.intake.bulk import Bulk
 from wardtwin.intake.census.nights import MidnightCensus
 from wardtwin.intake.changes import Changes, is_of_stay
 from wardtwin.intake.clinic_clock import ClinicClock
+from wardtwin.intake.clock import DRIFT, is_blank, is_shifted
 from wardtwin.intake.store.records import Step
 from wardtwin.intake.timelines.lengths import PastStays
 from wardtwin.intake.transaction import Transaction
@@ -54,6 +55,7 @@ class EventWriter:
         self._corrected_whole: set[str] = set()
         self._closing_at = -FOREVER
         self._bulk: Bulk | None = None
+        self._now = int(transaction.now())
         self.restated_days = 0
         self._due = changes.due
         self._due.sort(key=itemgetter(0))
@@ -82,7 +84,7 @@ class EventWriter:
         elif recount.moves:
             self._restate(self._transaction.nights(since=min(recount.moves)[0]))
         for subject, was, now in self._changes.corrections:
-            self._correct(subject, was, now)
+            self.correct(subject, was, now)
 
     def next_at(self) -> int | None:
         bell = self._bell if self._bell_is_due() else FOREVER
@@ -100,7 +102,7 @@ class EventWriter:
     def close(self) -> None:
         self._transaction.position.cursor = self.until
         if "_nights" in vars(self):
-            self._doubt_long_stays()
+            self.doubt_long_stays()
 
     def play(self, *, restate: bool, bar: Progress = quietly, bulk: bool = False) -> None:
         self._bulk = Bulk(self._transaction.sequencer) if bulk else None
@@ -112,15 +114,25 @@ class EventWriter:
 
     def record(self, at: int, subject: str | None, data: Payload) -> None:
         source = FEED if self._is_news(at, subject, data) else IMPORT
-        self._transaction.sequencer.record(Draft(data, at, subject, None, source))
+        self._transaction.sequencer.record(Draft(data, self._held(at), subject, None, source))
+
+    def _held(self, at: int) -> int:
+        """Today's noon or midnight, for which a date stands, may still be to come."""
+        if at <= self._now + DRIFT or is_blank(self._state) or is_shifted(self._state, self._now):
+            return at
+        return min(at, max(self._now, self._state.clock))
 
     def _restate(self, nights: MidnightCensus) -> None:
+        """Days are withdrawn from the last one back, so that the state keeps the earliest's flows."""
+        withdrawn = []
         for data in nights.restate(self._changes.recount):
             self.restated_days += not isinstance(data, CensusTaken)
             if isinstance(data, Census):
                 self.record(instant(data.date + ONE_DAY, self._zone), None, data)
             else:
-                self.record(self._state.clock, None, data)
+                withdrawn.append(data)
+        for data in reversed(withdrawn):
+            self.record(self._state.clock, None, data)
 
     def _log_through(self, last: int) -> None:
         """A midnight comes before the moves of its instant."""
@@ -131,7 +143,7 @@ class EventWriter:
             while due and due[-1][0] < before:
                 at, subject, data = due.pop()
                 if bulk and data.TYPE.startswith(("ward.", "emergency.", "booking.")):
-                    bulk.record(at, subject, data)
+                    bulk.record(self._held(at), subject, data)
                 elif isinstance(data, InSession):
                     self._record_in_session(at, subject, data)
                 else:
@@ -178,20 +190,23 @@ class EventWriter:
         assert record
         timeline = record.timeline
         told = [step.TYPE for _, step in timeline].index(data.TYPE)
-        self._correct(subject, timeline[:told], timeline)
+        self.correct(subject, timeline[:told], timeline)
         return self._corrected_whole.add(subject)
 
-    def _correct(self, subject: str, was: Sequence[Step], now: Sequence[Step]) -> None:
+    def correct(self, subject: str, was: Sequence[Step], now: Sequence[Step]) -> None:
+        """Log that the steps in `now` replace those in `was`."""
+
         def logged(steps: Sequence[Step]) -> tuple[events.Step, ...]:
             return tuple(
-                events.Step(type=data.TYPE, time=local_time(at, self._zone), data=data)
+                events.Step(type=data.TYPE, time=local_time(self._held(at), self._zone), data=data)
                 for at, data in steps
             )
 
         at = max([self._state.clock, *(at for at, _ in now)])
         self.record(at, subject, events.Corrected(was=logged(was), now=logged(now)))
 
-    def _doubt_long_stays(self) -> None:
+    def doubt_long_stays(self) -> None:
+        """Flag the open stays that have lasted implausibly long."""
         days = (
             self._transaction.site.intake.longest_stay_days
             or PastStays(self._transaction.db).longest_days

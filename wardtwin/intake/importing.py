@@ -14,24 +14,34 @@ from pydantic import BaseModel
 
 from agents.policy import Progress, quietly
 from bus_schemas.errors import BadInput, Refusal
+from bus_schemas.messages.facts import Movement
 from bus_schemas.messages.intake import ImportKind
 from bus_schemas.site import Site
 from bus_schemas.site.file import changed
 from bus_schemas.site.reading import TableFormat
 from replay.configuration import require_origin
 from replay.sequencer import Sequencer
-from twin.calendar import ONE_DAY, instant, local_day
+from twin.calendar import ONE_DAY, instant, local_day, local_time
+from twin.model.holidays import country_of
 from twin.state import State
 from wardtwin.home import Home
+from wardtwin.intake.clock import (
+    DRIFT,
+    PLACEHOLDER_BEFORE,
+    ClockRule,
+    as_far_as_known,
+    is_blank,
+    with_likely_times,
+)
 from wardtwin.intake.extent import extent_of
 from wardtwin.intake.loading import ImportResult, Loading
-from wardtwin.intake.parts import Part
+from wardtwin.intake.parts import ImportPart
 from wardtwin.intake.playback import Playback
 from wardtwin.intake.pseudonyms import pseudonyms_of
 from wardtwin.intake.readers.batch import Batch
 from wardtwin.intake.readers.kinds import KINDS
 from wardtwin.intake.readers.source import Frame, Source
-from wardtwin.intake.starter import starter_text
+from wardtwin.intake.starter import set_timezone, starter_text
 from wardtwin.intake.timelines.vocabulary import words_in
 from wardtwin.intake.work import Load, Reconcile, Work
 from wardtwin.intake.write_queue import rehearse, submit
@@ -46,7 +56,8 @@ class Files:
     """Some files or DataFrames, and how to read them. Without a `site`, the log's own is used.
 
     `as_of` is when they were written; a date means its end. From `since` on they list everybody
-    who was in a bed.
+    who was in a bed. `country` gives the public holidays. A bed list that `is_whole` is believed
+    however many it lacks.
     """
 
     paths: Sequence[Path | Frame]
@@ -56,6 +67,8 @@ class Files:
     skip_bad_rows: bool = False
     since: date | None = None
     as_of: date | datetime | None = None
+    country: str | None = None
+    is_whole: bool = False
 
 
 class PartRead(BaseModel):
@@ -74,6 +87,9 @@ class Summary(ImportResult):
     unread: dict[str, int]
     parts: list[PartRead]
     notes: list[str]
+    timezone: str
+    country: str | None
+    is_first: bool
     dry_run: bool
     starter_file: Path | None = None
 
@@ -82,7 +98,7 @@ def import_files(
     home: Home, kind: ImportKind, files: Files, *, dry_run: bool = False, bar: Progress = quietly
 ) -> Summary:
     """Load history of one kind, all or nothing. A bed list corrects who is in a bed."""
-    return import_extract(home, {kind: files}, dry_run=dry_run, bar=bar)
+    return import_extract(home, {kind: files}, dry_run=dry_run, bar=bar, ask_once=False)
 
 
 def import_extract(
@@ -91,15 +107,18 @@ def import_extract(
     *,
     dry_run: bool = False,
     bar: Progress = quietly,
+    ask_once: bool = True,
 ) -> Summary:
     """Load several kinds as one import, all or nothing, and ask the agents afterwards.
 
     `extract` has the files of each kind, which all name the same site and time zone. With
-    `dry_run` nothing is changed. `bar` shows the progress.
+    `dry_run` nothing is changed. `bar` shows the progress. Without `ask_once`, the planner is
+    asked at each new midnight and not only at the last.
     """
     with _reading_home(home, dry_run) as keys:
-        site, batches = _read_all(keys, home.state(), extract)
-        work = _work(keys, extract, site, batches)
+        state = home.state()
+        site, batches = _read_all(keys, state, extract)
+        work = _work(keys, extract, site, batches, ask_once=ask_once)
         outcome = (rehearse if dry_run else submit)(home, work, bar)
     parts = [
         PartRead(kind=kind, read=batch.read, unread=dict(batch.left_out.most_common()))
@@ -111,6 +130,9 @@ def import_extract(
         unread=dict(sum((b.left_out for b in batches.values()), Counter[str]()).most_common()),
         parts=parts,
         notes=[note for batch in batches.values() for note in batch.notes],
+        timezone=site.timezone,
+        country=country_of(site),
+        is_first=is_blank(state),
         dry_run=dry_run,
         **vars(outcome),
     )
@@ -127,16 +149,20 @@ def open_feed(home: Home, sequencer: Sequencer, extract: Mapping[ImportKind, Fil
         changes = loading.learn(_parts(extract, site, batches))
     except Refusal as refusal:
         raise BadInput(str(refusal)) from None
-    if not changes.tally:
-        raise BadInput(f"no row is a stay in a bed: {'; '.join(changes.left_out)}")
+    if not changes.tally.total():
+        raise BadInput(f"no row gives anything to play: {'; '.join(changes.left_out)}")
     _write_starter(home, site, batches)
     return Playback(loading, changes)
 
 
-def site_for(state: State, site: Site | None, timezone: str | None) -> Site:
+def site_for(
+    state: State, site: Site | None, timezone: str | None, country: str | None = None
+) -> Site:
     """The site that real data is read for: the given one, or else the log's."""
     require_origin(state, "real")
     site = site or state.site
+    if country := country or (None if site.country else state.site.country):
+        site = changed(site, {"country": country}, "--country")
     return changed(site, {"timezone": timezone}, "--timezone") if timezone else site
 
 
@@ -160,36 +186,87 @@ def _read_all(
     if "bed list" in extract and len(extract) > 1:
         raise BadInput("a bed list is checked against what was imported, so give it on its own")
     first = next(iter(extract.values()))
-    site = site_for(state, first.site, first.timezone)
-    return site, {kind: _read(home, kind, extract[kind], site) for kind in KINDS if kind in extract}
+    site = site_for(state, first.site, first.timezone, first.country)
+    clock = ClockRule.of(state, site.zone, int(time.time()))
+    batches = {k: _read(home, k, extract[k], site, clock) for k in KINDS if k in extract}
+    for files in extract.values():
+        as_of = _as_of(files.as_of, site, today=None) or 0
+        if not clock.shifted and (
+            as_of > clock.now + DRIFT or (files.since or date.min) > clock.today
+        ):
+            now = local_time(clock.now, site.zone)
+            raise BadInput(
+                f"--{'as-of' if as_of > clock.now else 'since'} is in the future: "
+                f"it is now {now:%Y-%m-%d %H:%M} in {site.timezone}"
+            )
+    return site, batches
 
 
-def _read(home: Home, kind: ImportKind, files: Files, site: Site) -> Batch[Any]:
+def _read(home: Home, kind: ImportKind, files: Files, site: Site, clock: ClockRule) -> Batch[Any]:
     doubtful = home.folder() / DOUBTFUL_FILE
     source = Source(
-        files.paths, site, pseudonyms_of(home), files.format, files.skip_bad_rows, doubtful
+        files.paths, site, pseudonyms_of(home), files.format, files.skip_bad_rows, doubtful, clock
     )
     batch = KINDS[kind].read(source)
-    if not batch.facts and KINDS[kind].is_table:
+    if not KINDS[kind].is_table:
+        _keep_in_time(batch, clock)
+    elif not batch.facts:
         causes = "".join(f"; {count:,} left out: {why}" for why, count in batch.left_out.items())
         raise BadInput(f"there is no row to import in {', '.join(map(str, files.paths))}{causes}")
     return batch
 
 
-def _work(home: Home, extract: Mapping[ImportKind, Files], site: Site, batches: Batches) -> Work:
+def _keep_in_time(batch: Batch[Any], clock: ClockRule) -> None:
+    """Leave out what messages or resources date in the future, or absurdly long ago."""
+    moves = [each.at for each in batch.facts if type(each) is Movement]
+    is_history = sum(at < clock.earliest for at in moves) > max(1, len(moves) // 100)
+    earliest = PLACEHOLDER_BEFORE if is_history else clock.earliest
+    facts = [
+        with_likely_times(each, clock.now, earliest) if type(each) is Movement else each
+        for each in batch.facts
+    ]
+    batch.left_out += Counter({"dated long before all other data": facts.count(None)})
+    facts = [each for each in facts if each is not None]
+    ahead = clock.ahead(facts)
+    for position in ahead:
+        facts[position] = as_far_as_known(facts[position], clock.now + DRIFT)
+    cause = f"dated in the future, in the zone {clock.zone.key}"
+    batch.left_out += Counter({cause: facts.count(None)})
+    batch.facts = [each for each in facts if each is not None]
+    if open_stays := len(ahead) - facts.count(None):
+        batch.notes.append(f"{open_stays:,} of the stays end in the future, and are taken as open.")
+
+
+def _work(
+    home: Home, extract: Mapping[ImportKind, Files], site: Site, batches: Batches, *, ask_once: bool
+) -> Work:
     key_id = pseudonyms_of(home).key_id
     if listed := batches.get("bed list"):
-        as_of = _as_of(extract["bed list"].as_of, site, today=None)
-        return Reconcile(listed=listed.facts, as_of=as_of, key_id=key_id, site=site)
-    return Load(parts=_parts(extract, site, batches), key_id=key_id, site=site)
+        files = extract["bed list"]
+        as_of = _as_of(files.as_of, site, today=None)
+        return Reconcile(
+            listed=listed.facts, as_of=as_of, is_whole=files.is_whole, key_id=key_id, site=site
+        )
+    return Load(parts=_parts(extract, site, batches), ask_once=ask_once, key_id=key_id, site=site)
 
 
-def _parts(extract: Mapping[ImportKind, Files], site: Site, batches: Batches) -> list[Part]:
+def _parts(extract: Mapping[ImportKind, Files], site: Site, batches: Batches) -> list[ImportPart]:
     parts, now = [], int(time.time())
     for kind, batch in batches.items():
         as_of = _as_of(extract[kind].as_of, site, today=now)
         extent = extent_of(kind, batch.facts, site.zone, now, extract[kind].since, as_of)
-        parts.append(Part(kind=kind, facts=batch.facts, extent=extent))
+        parts.append(
+            ImportPart(
+                kind=kind,
+                facts=batch.facts,
+                extent=extent,
+                where=batch.where,
+                passed_over=sorted(batch.passed_over),
+            )
+        )
+    today = local_day(now, site.zone)
+    if len({part.extent.since > today for part in parts if part.extent.since}) > 1:
+        raise BadInput("some of these tables lie wholly in the future, and others do not")
     return parts
 
 
@@ -203,9 +280,10 @@ def _as_of(when: date | datetime | None, site: Site, today: int | None) -> int |
 
 
 def _write_starter(home: Home, site: Site, batches: Batches) -> Path | None:
-    """Only once, since the user may have edited it."""
+    """Only once, since the user may have edited it. It follows a change of zone after an undo."""
     path = home.path / STARTER_FILE
     if path.exists():
+        set_timezone(path, site.timezone)
         return None
     words = words_in([fact for batch in batches.values() for fact in batch.facts])
     if "waitlist" in batches:  # its classes say nothing about beds

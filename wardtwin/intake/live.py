@@ -7,7 +7,7 @@ from collections.abc import Callable
 from agents.models import ModelStore
 from bus_schemas.errors import Refusal
 from bus_schemas.messages.envelope import FEED, TWIN, Message
-from bus_schemas.messages.facts import Movement, Personal
+from bus_schemas.messages.facts import Personal
 from bus_schemas.messages.intake import FeedHeard, FeedQuiet, Reported, WordMet
 from bus_schemas.site import Site
 from replay.sequencer import Sequencer
@@ -16,6 +16,15 @@ from twin.state import Draft
 from wardtwin.intake.census.coverage import with_message_at
 from wardtwin.intake.changes import Changes
 from wardtwin.intake.clinic_clock import ClinicClock
+from wardtwin.intake.clock import (
+    MAX_LEAP,
+    ClockRule,
+    held_back,
+    is_blank,
+    is_shifted,
+    times_of,
+    with_likely_times,
+)
 from wardtwin.intake.event_writer import EventWriter
 from wardtwin.intake.loading import Loading
 from wardtwin.intake.playback import StoppedWorld
@@ -25,14 +34,13 @@ from wardtwin.intake.timelines.vocabulary import words_in
 from wardtwin.intake.transaction import Transaction
 
 HOUR = 3600
-MAX_LEAP = 7 * DAY  # what lies further back is history, and what lies further ahead a mistake
 
 
 class Live(StoppedWorld):
     """Time starts with the first message, and then runs with the wall clock.
 
     A message from later than the twin's clock moves that on, so a recording can be sent at any
-    speed. `next_at` is on the wall clock.
+    speed, but it does not pass the wall clock. `next_at` is on the wall clock.
     """
 
     def __init__(
@@ -43,7 +51,7 @@ class Live(StoppedWorld):
         now: Callable[[], float] = time.time,
     ) -> None:
         self._sequencer, self._state, self._now = sequencer, sequencer.state, now
-        loading = Loading(sequencer, models, site)
+        self._loading = loading = Loading(sequencer, models, site, now=now)
         loading.play(loading.transaction.changes())
         self._wake_at: int | None = None
         self._transaction, self._sources = loading.transaction, ""
@@ -53,7 +61,7 @@ class Live(StoppedWorld):
         return self._wake_at or int(self._now()) + HOUR
 
     def step(self) -> None:
-        transaction = self._open_desk()
+        transaction = self._begin()
         now, quiet_at = int(self._now() + transaction.position.offset), self._quiet_at(transaction)
         if quiet_at is not None and quiet_at <= now:
             self._advance(transaction, quiet_at)
@@ -65,8 +73,9 @@ class Live(StoppedWorld):
     def take(self, message: Message) -> None:
         if not isinstance(report := message.data, Reported):
             raise Refusal("forbidden", f"a feed reports what it hears as {Reported.TYPE}")
-        transaction, wall = self._open_desk(), self._now()
-        movements = [_not_ahead(each, int(wall)) for each in report.movements]
+        wall = self._now()
+        report = self._in_time(report, int(wall))
+        transaction, movements = self._begin(), report.movements
         facts: list[Personal] = [
             *movements,
             *report.appointments,
@@ -96,14 +105,38 @@ class Live(StoppedWorld):
         finally:
             self._plan(transaction)
 
-    def _open_desk(self) -> Transaction:
-        """The last one will do, unless an import has come between."""
+    def _in_time(self, report: Reported, wall: int) -> Reported:
+        """The report with its likely times. Raises `Refusal` for one that no time can be found for.
+
+        What is dated hours or days ahead has a wrong zone or clock, and has only just happened.
+        """
+        state = self._state
+        rule = ClockRule.of(state, state.site.zone, wall)
+        movements = [with_likely_times(each, wall, rule.earliest) for each in report.movements]
+        if None in movements:
+            raise Refusal("impossible", "the message is dated over a year before the site's data")
+        facts = {name: value for name, value in report if isinstance(value, tuple)}
+        facts["movements"] = tuple(movements)
+        times = [at for each in facts.values() for fact in each for at in times_of(fact).values()]
+        if rule.shifted and times and abs(max(times) - wall) < DAY:
+            self._begin().save()
+            if self._loading.mend(now_heard=True):  # the first message was the wrong one
+                self._transaction = Transaction(self._sequencer, state.site, self._now)
+        if is_shifted(state, wall) or (is_blank(state) and min(times, default=0) > wall + MAX_LEAP):
+            return report.model_copy(update=facts)
+        if max(times, default=0) > wall + MAX_LEAP:
+            raise Refusal("impossible", "the message is dated more than a week ahead")
+        held = {name: tuple(held_back(fact, wall) for fact in each) for name, each in facts.items()}
+        return report.model_copy(update=held)
+
+    def _begin(self) -> Transaction:
+        """The last transaction will do, unless an import has come between."""
         transaction = self._transaction
         if (
             transaction.site is not self._state.site
             or Sources.stored(transaction.db) != self._sources
         ):
-            self._transaction = Transaction(self._sequencer, self._state.site)
+            self._transaction = Transaction(self._sequencer, self._state.site, self._now)
         transaction.db.begin()
         return self._transaction
 
@@ -164,11 +197,6 @@ class Live(StoppedWorld):
             self._wake_at = math.ceil(
                 min(bell, self._quiet_at(transaction) or bell) - position.offset
             )
-
-
-def _not_ahead(movement: Movement, wall: int) -> Movement:
-    """What is entered ahead of its time counts from when it was entered."""
-    return movement._replace(at=min(movement.at, max(movement.recorded, wall)))
 
 
 def _next_bell(transaction: Transaction, after: int) -> int:

@@ -1,6 +1,7 @@
 """Taking an import's facts into the log, and taking them out again."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from datetime import date, datetime
 from operator import itemgetter
 
@@ -9,24 +10,29 @@ from pydantic import BaseModel
 from agents.models import ModelStore
 from agents.policy import Progress, quietly
 from bus_schemas.errors import BadInput
-from bus_schemas.messages.envelope import IMPORT, Payload
+from bus_schemas.messages.envelope import FEED, IMPORT, Payload
 from bus_schemas.messages.intake import Imported, Undone, WordKind, WordMet
+from bus_schemas.messages.planning import OccupancyPlanned
 from bus_schemas.messages.waitlist import Joined
-from bus_schemas.messages.wards import CensusTaken
+from bus_schemas.messages.wards import CensusTaken, WhyIncomplete
 from bus_schemas.site import Site
 from replay.configuration import configure, require_origin
 from replay.sequencer import Sequencer
-from twin.calendar import instant
+from twin.calendar import ONE_DAY, instant, local_time
 from twin.state import Draft
 from wardtwin.intake.bulk import BULK_FACTS
 from wardtwin.intake.census.figures import capacity_changes
+from wardtwin.intake.census.nights import judged_days
 from wardtwin.intake.changes import Changes
 from wardtwin.intake.clinic_clock import ClinicClock
+from wardtwin.intake.clock import DRIFT, MAX_LEAP, is_blank
 from wardtwin.intake.event_writer import EventWriter, IsNews
-from wardtwin.intake.parts import Part
+from wardtwin.intake.parts import ImportPart
 from wardtwin.intake.store.notes import Import
 from wardtwin.intake.timelines.vocabulary import words_in
 from wardtwin.intake.transaction import Transaction
+from wardtwin.intake.undoing import Undoing
+from wardtwin.intake.vanished import deletions
 from wardtwin.intake.waitlists import waitlist_facts
 
 FIGURES = ("census", "capacity")
@@ -47,6 +53,9 @@ class ImportResult(BaseModel):
     since: date | None = None
     through: date | None = None
     bed_list: bool = False
+    complete_days: int | None = None
+    incomplete_days: dict[WhyIncomplete, int] = {}
+    withdrawn: int = 0
     restated_days: int = 0
     too_long: int = 0
     overlaps: int = 0  # stays that began while their patient was in another
@@ -66,23 +75,44 @@ class Loading:
         site: Site | None,
         key_id: str | None = None,
         bar: Progress = quietly,
+        *,
+        now: Callable[[], float] = time.time,
+        mend: bool = True,
     ) -> None:
         self._sequencer, self._models, self._state = sequencer, models, sequencer.state
         self._bar = bar
         require_origin(self._state, "real")
-        self.transaction = Transaction(sequencer, site or self._state.site)
+        self.outcome, self._now = ImportResult(), now
+        self._was_advised = OccupancyPlanned.TYPE in self._state.questions.advice
+        self._is_advice_stale = self._asks_once = False
+        if mend and self._state.seq:
+            self.mend()
+        self.transaction = Transaction(sequencer, site or self._state.site, now)
         if key_id:
             self.transaction.require_key(key_id)
-        self.outcome = ImportResult()
-        self._parts: Sequence[Part] = ()
+        self._parts: Sequence[ImportPart] = ()
         self._entries: list[Import] = []  # one for each part, unless they brought nothing new
         if self._state.seq:
             self._configure(self._state.clock)
-        self._is_first = not (self.transaction.sources.imports or self.transaction.position.heard)
+        self._is_first = not self.transaction.sources.words
         self._remap()
 
-    def learn(self, parts: Sequence[Part]) -> Changes:
-        """Store the facts of one import, and return what follows from them for the log."""
+    def mend(self, *, now_heard: bool = False) -> bool:
+        """Set back a clock that an earlier release or a first message left wrong. True if it was."""
+        transaction = Transaction(self._sequencer, self._state.site, self._now)
+        undoing = Undoing(transaction, int(self._now()) + MAX_LEAP)
+        if not (undoing.has_wrong_dates(now_heard=now_heard) or undoing.is_left_ahead()):
+            return False
+        self._take_back(undoing, None)
+        transaction.save()
+        return True
+
+    def learn(self, parts: Sequence[ImportPart], *, ask_once: bool = False) -> Changes:
+        """Store the facts of one import, and return what follows from them for the log.
+
+        With `ask_once` the planner is asked only at the last of its midnights.
+        """
+        self._asks_once = ask_once
         transaction, outcome, self._parts = self.transaction, self.outcome, parts
         words = words_in([fact for part in parts for fact in part.facts])
         strangers = transaction.meet(words)
@@ -91,7 +121,13 @@ class Loading:
         number = max((each.number for each in transaction.sources.imports), default=0) + 1
         changes, spans = transaction.changes(), transaction.spans
         entries = [
-            Import(number=number, kind=part.kind, facts=len(part.facts), spans=part.extent.spans)
+            Import(
+                number=number,
+                kind=part.kind,
+                facts=len(part.facts),
+                spans=part.extent.spans,
+                where=part.where,
+            )
             for part in parts
         ]
         with transaction.undone_if_refused():
@@ -119,14 +155,21 @@ class Loading:
         """Several kinds tell of the same visits, whose timelines are worked out only once."""
         if parts := [part for part in self._parts if part.kind in OF_VISITS]:
             facts = [fact for part in parts for fact in part.facts]
-            changes.learn(facts, number, parts[0].extent.known_at, self._bar)
+            listed = {fact[0] for fact in parts[0].facts} if len(parts) > 1 else set()
+            found = (
+                each for p in parts for each in deletions(self.transaction, p, self.outcome.remarks)
+            )
+            gone = {each.visit: each for each in found if each.visit not in listed}
+            self.outcome.withdrawn = len(gone)
+            changes.learn([*facts, *gone.values()], number, parts[0].extent.known_at, self._bar)
+            changes.tally["changed"] -= min(len(gone), changes.tally["changed"])
 
-    def _learn_figures(self, part: Part, number: int, changes: Changes) -> None:
+    def _learn_figures(self, part: ImportPart, number: int, changes: Changes) -> None:
         new, changed, known = self.transaction.figures.add(number, part.facts)
         changes.tally.update(new=new, changed=changed, known=known)
         changes.stored += new + changed
 
-    def _learn_waitlist(self, part: Part, number: int, changes: Changes) -> None:
+    def _learn_waitlist(self, part: ImportPart, number: int, changes: Changes) -> None:
         known_at, before = part.extent.known_at, len(changes.due)
         has_stays = bool(self.transaction.spans) or any(each.extent.spans for each in self._parts)
         remarks = self.outcome.remarks
@@ -147,7 +190,7 @@ class Loading:
         for entry in self._entries:
             if entry.spans or writer.until != cursor:
                 entry.until = writer.until
-        if self._state.seq == 0:
+        if is_blank(self._state):
             firsts = [transaction.day(writer.earliest)] if writer.earliest else []
             firsts += [part.extent.since for part in self._parts if part.extent.since]
             self._configure(instant(min(firsts), transaction.site.zone) if firsts else 0)
@@ -157,22 +200,59 @@ class Loading:
         """Log the changes at once, with the rest of any interrupted file."""
         writer = self.event_writer(changes, self._news(changes))
         bulk = sum(each.facts for each in self._entries if each.kind != "bed list") > BULK_FACTS
+        self._log_capacity()
         writer.play(restate=True, bar=self._bar, bulk=bulk)
         self.transaction.position.playing = False
         self.outcome.restated_days += writer.restated_days
         for part in self._parts:
             if part.extent.clinic_until:
                 ClinicClock(self.transaction).close_sessions(part.extent.clinic_until, IMPORT)
+        self._is_advice_stale |= any(e.kind in ("emergency", "bookings") for e in self._entries)
         self.announce()
+        self.ask_again()
+        if self.outcome.since and self.outcome.through and any(e.extent.spans for e in self._parts):
+            self._judge_days()
         return self.outcome
+
+    def ask_again(self) -> None:
+        """Ask the planner anew about the latest census, if what its advice rested on has changed."""
+        state = self._state
+        asked = [each.data for each in state.questions.open.values()]
+        day, census = next(reversed(state.census.days.items()), (None, None))
+        is_stale = self._is_advice_stale or self.outcome.restated_days
+        if not (self._was_advised and is_stale and day and census and census.complete):
+            return
+        if not any(type(data) is CensusTaken and data.date == day for data in asked):
+            units = {unit: each.occupied for unit, each in census.units.items()}
+            again = CensusTaken(
+                date=day,
+                occupied=census.occupied,
+                units=units,
+                basis=census.basis,
+                missing=census.missing or None,
+            )
+            at = min(instant(day + ONE_DAY, state.site.zone), state.clock)
+            self._sequencer.record(Draft(again, at, source=FEED))
+
+    def _judge_days(self) -> None:
+        spans = [span for part in self._parts for span in part.extent.spans]
+        since = min(span.since for span in spans)
+        last = self.transaction.day(max(span.until for span in spans) - 1)
+        complete, incomplete = judged_days(self.transaction.db, since, last)
+        self.outcome.complete_days, self.outcome.incomplete_days = complete, dict(incomplete)
+
+    def _log_capacity(self) -> None:
+        transaction = self.transaction
+        capacity = transaction.figures.capacity(transaction.words)
+        for change in capacity_changes(transaction.sources.capacity, capacity):
+            self._is_advice_stale = True
+            self._log(change)
+        transaction.sources.capacity = capacity
 
     def announce(self) -> None:
         """Log what is no part of a timeline, and save the notes."""
-        transaction, outcome = self.transaction, self.outcome
-        capacity = transaction.figures.capacity(transaction.words)
-        for change in capacity_changes(transaction.sources.capacity, capacity):
-            self._log(change)
-        transaction.sources.capacity = capacity
+        outcome = self.outcome
+        self._log_capacity()
         for kind, word in outcome.new_words:
             self._log(WordMet(kind=kind, word=word))
         for entry, part in zip(self._entries, self._parts, strict=False):
@@ -180,35 +260,45 @@ class Loading:
             about |= part.extent.model_dump(include={"since", "through", "lacks"})
             self._sequencer.record(Draft(Imported(**about), self._ends_at(), source=IMPORT))
         outcome.too_long = len(self._state.feed.too_long)
-        transaction.sources.save(transaction.db)
-        transaction.position.save(transaction.db)
+        self.transaction.save()
 
     def undo(self) -> ImportResult:
-        """Take out the last import that still stands. A later one may lean on an earlier one."""
-        transaction, position = self.transaction, self.transaction.position
-        standing = [each for each in transaction.sources.imports if not each.undone]
-        if not standing:
-            raise BadInput("this log has no import to undo")
-        if position.playing:
+        """Take out the last import that still stands. A later one may lean on an earlier one.
+
+        If something else has left the clock wrong, only that is put right.
+        """
+        transaction, horizon = self.transaction, int(self._now()) + DRIFT
+        if transaction.position.playing:
             self.play(transaction.changes())
-        last = standing[-1]
-        undone = [each for each in standing if each.number == last.number]
-        standing, self.outcome.number = standing[: -len(undone)], last.number
-        for each in undone:
-            each.undone = True
-        transaction.figures.remove(last.number)
-        changes = transaction.changes()
-        if position.heard_at is None:
-            untils = [each.until for each in standing if each.until is not None]
-            position.cursor = max(untils, default=None)
-            changes.recount.today = transaction.day(max(untils)) if untils else None
-        changes.rework(without=last.number)
-        if any(each.kind == "waitlist" for each in undone):
-            transaction.sources.has_listings = any(each.kind == "waitlist" for each in standing)
-        self._count(changes)
-        self.play(changes)
-        self._log(Undone(number=last.number))
+        imports, undoing = transaction.sources.imports, Undoing(transaction, horizon)
+        number = max((each.number for each in imports if not each.undone), default=None)
+        is_by_feed = transaction.position.ticked > horizon and undoing.has_wrong_dates()
+        if is_by_feed or (imports and imports[-1].undone and undoing.is_left_ahead()):
+            number = None
+        elif number is None:
+            raise BadInput("this log has no import to undo")
+        if not is_by_feed:
+            undoing.has_wrong_dates(without=number)
+        self._count(self._take_back(undoing, number))
+        self.announce()
+        if number is not None:
+            self._log(Undone(number=number))
+        self.ask_again()
+        self.outcome.number = number
         return self.outcome
+
+    def _take_back(self, undoing: Undoing, number: int | None) -> Changes:
+        state, remarks, clock = self._state, self.outcome.remarks, self._state.clock
+        changes = undoing.take_back(number, self._bar)
+        self.outcome.restated_days += undoing.restated_days
+        if undoing.wrong_dates:
+            remarks.append(f"{undoing.wrong_dates:,} of the records lost a date in the future.")
+        if is_blank(state):
+            remarks.append("The log is empty again, and the next import may name any --timezone.")
+        elif state.clock < clock:
+            when = local_time(state.clock, state.site.zone)
+            remarks.append(f"The log's clock is set back to {when:%Y-%m-%d %H:%M}.")
+        return changes
 
     def _ends_at(self) -> int:
         """An extract moves the log's clock on to when it was taken. A live feed has its own."""
@@ -222,9 +312,9 @@ class Loading:
         changes.rework()
         if self.transaction.position.playing:
             changes.pause()
-        EventWriter(self.transaction, changes, None, lambda *_: False, timed=False).play(
-            restate=True
-        )
+        writer = EventWriter(self.transaction, changes, None, lambda *_: False, timed=False)
+        writer.play(restate=True)
+        self._is_advice_stale |= writer.restated_days > 0
         self.announce()
         if remapped := changes.tally["new"] + changes.tally["changed"]:
             self.outcome.remarks.append(f"The site file changed {remapped:,} earlier records.")
@@ -238,11 +328,14 @@ class Loading:
         later = changes.due if joined else ()
         ended = {subject for _, subject, data in later if type(data) is not Joined}
         transaction.sources.has_listings = had_listings or bool(joined)
+        counted = [p.extent for p in self._parts if p.extent.spans or p.kind == "census"]
+        days = [each.through for each in counted if each.through and self._asks_once]
+        last_day = max(days, default=None)
         asks_late = had_listings or transaction.position.heard_at is not None
 
         def is_news(at: int, subject: str | None, data: Payload) -> bool:
             if type(data) is CensusTaken:
-                return had_days and bool(self._parts)
+                return had_days and bool(self._parts) and data.date == (last_day or data.date)
             if type(data) is Joined:
                 return (asks_late and subject not in ended) or (had_listings and at > clock)
             return False

@@ -32,9 +32,14 @@ def _as_facts(facts: Any) -> Any:
 Facts = Annotated[list[Any], PlainValidator(_as_facts), PlainSerializer(_by_kind)]
 
 
-class Part(BaseModel):
-    """The facts of one kind in an import, and what they cover."""
+class ImportPart(BaseModel):
+    """The facts of one kind in an import, and what they cover.
+
+    `where` picked the rows, and `passed_over` has the visits of those that were bad or not picked.
+    """
 
     kind: ImportKind
     facts: Facts
     extent: Extent
+    where: dict[str, list[str]] = {}
+    passed_over: list[str] = []

@@ -14,16 +14,24 @@ from wardtwin.intake.store.records import Step
 from wardtwin.intake.timelines.lengths import PastStays
 from wardtwin.intake.transaction import Transaction
 
+FEW_PATIENTS = 5
+LEAST_SHARE, LEAST_SHARE_OF_UNIT = 0.8, 0.6  # of the patients expected, that a list must have
+
 
 class Reconciliation:
     """The differences at the instant of the list, as facts, and counted by kind in `found`.
 
     Unless it is given, that instant is the latest admission of anybody on the list: nobody who
-    came or left after it is touched.
+    came or left after it is touched. A list that looks cut off is refused, unless it `is_whole`.
     """
 
     def __init__(
-        self, transaction: Transaction, listed: Sequence[Sighting], as_of: int | None
+        self,
+        transaction: Transaction,
+        listed: Sequence[Sighting],
+        as_of: int | None,
+        *,
+        is_whole: bool = False,
     ) -> None:
         self._transaction, self._stays = transaction, transaction.sequencer.state.wards.stays
         listed = [each for each in listed if transaction.words.unit(each.location)]
@@ -44,7 +52,10 @@ class Reconciliation:
         units = {transaction.words.unit(each.location) for each in listed if each.location}
         others = {stay.unit for stay in self._stays.values()} - units
         self.units_left = sorted(others - {transaction.site.intake.default_unit}) if units else []
-        self.facts += self._absences({each.visit for each in listed})
+        absences = self._absences({each.visit for each in listed})
+        if not is_whole:
+            self._require_whole(listed, absences)
+        self.facts += absences
 
     @property
     def extent(self) -> Extent:
@@ -52,6 +63,33 @@ class Reconciliation:
         day = self._transaction.day(self.at)
         span = Span(first=day, until=self.at, since=day, through=day, whole=True)
         return Extent(known_at=self.at, spans=[] if self.units_left else [span])
+
+    def _require_whole(self, listed: Sequence[Sighting], absences: Sequence[Absence]) -> None:
+        """Missed discharges leave overdue patients behind, or come with missed admissions.
+
+        A list that is far shorter than the twin's other patients, in all or in a unit, is cut off.
+        """
+        due_since = self.at - PastStays(self._transaction.db).longest_days * DAY // 3
+        absent = [self._stays[each.visit] for each in absences]
+        missing = Counter(stay.unit for stay in absent if stay.admitted > due_since)
+        found = Counter(self._transaction.words.unit(each.location) for each in listed)
+        counts = [("", len(listed), missing.total() - self.found["missed admissions"], LEAST_SHARE)]
+        if any(each.location for each in listed):
+            new = Counter(
+                self._transaction.words.unit(e.location)
+                for e in listed
+                if e.visit not in self._stays
+            )
+            counts += [
+                (f" in {u}", found[u], n - new[u], LEAST_SHARE_OF_UNIT) for u, n in missing.items()
+            ]
+        for where, count, short, least in counts:
+            if short > FEW_PATIENTS and count < least * (count + short):
+                raise BadInput(
+                    f"this list has {count:,} patients{where}, where the twin expects about "
+                    f"{count + short:,}, so it may be cut off, and nobody was discharged: export "
+                    "it again, or give --whole-list if it is complete"
+                )
 
     def _load(self, subjects: list[str]) -> dict[str, list[Step]]:
         timelines: dict[str, list[Step]] = {}

@@ -1,5 +1,8 @@
 """The starter site file, which lists the hospital's words for the user to map, group or exclude."""
 
+from contextlib import suppress
+from pathlib import Path
+
 import tomlkit
 
 from bus_schemas.messages.intake import WordKind
@@ -42,6 +45,15 @@ def starter_text(site: Site, words: Words, *, has_classes: bool) -> str:
             section.add(kind, table)
     document.add("intake", section)
     return tomlkit.dumps(document)
+
+
+def set_timezone(path: Path, timezone: str) -> None:
+    """Put the log's time zone in a starter file that has another. One that is no TOML is left."""
+    with suppress(ValueError, OSError):
+        document = tomlkit.parse(path.read_text(encoding="utf-8"))
+        if document.get("timezone", timezone) != timezone:
+            document["timezone"] = timezone
+            path.write_text(tomlkit.dumps(document), encoding="utf-8")
 
 
 def _meaning(words: Vocabulary, kind: WordKind, word: str, has_classes: bool) -> str | bool | None:

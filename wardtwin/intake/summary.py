@@ -2,17 +2,25 @@
 
 from collections.abc import Iterator
 
+from bus_schemas.messages.wards import WHY_INCOMPLETE
 from wardtwin.intake.importing import Summary
 from wardtwin.intake.loading import ImportResult
 from wardtwin.intake.readers.kinds import KINDS
 
 MAX_WORDS_SHOWN = 20
+_REMEDIES = {
+    "filling": " (--since says that it has everybody)",
+    "after": " (--as-of says when it was taken)",
+    "discharges": " (export them too, with the discharge empty)",
+}
 
 
 def summary_lines(summary: Summary) -> Iterator[str]:
     things = {KINDS[part.kind].thing for part in summary.parts}
     thing = things.pop() if len(things) == 1 else "record"
     yield from summary.notes
+    if summary.kind != "bed list":
+        yield from _place_lines(summary)
     for part in summary.parts:
         of_kind = f" of {part.kind}" if len(summary.parts) > 1 else ""
         yield f"Read {_count(part.read, KINDS[part.kind].row)}{of_kind}."
@@ -30,7 +38,13 @@ def summary_lines(summary: Summary) -> Iterator[str]:
     if summary.bed_list:
         yield f"Nobody has left, so this is taken as everybody in a bed on {summary.since}."
     elif summary.since:
-        yield f"It covers {summary.since} to {summary.through} (--as-of sets the end)."
+        yield f"It covers {summary.since} to {summary.through}."
+    if summary.complete_days is not None:
+        yield f"The census is complete on {_count(summary.complete_days, 'day')}."
+    for why, days in summary.incomplete_days.items():
+        yield f"  {days:,} not complete: {WHY_INCOMPLETE[why]}{_REMEDIES.get(why, '')}"
+    if summary.withdrawn:
+        yield f"Withdrew {_count(summary.withdrawn, 'stay')} that the hospital no longer lists."
     yield from outcome_lines(summary)
     if summary.starter_file:
         yield f"Wrote {summary.starter_file}, where you can map, group or exclude what it met."
@@ -40,6 +54,18 @@ def summary_lines(summary: Summary) -> Iterator[str]:
         yield f"This is import {summary.number}; `wardtwin import undo` takes it back."
     else:
         yield "It brought nothing new."
+
+
+def _place_lines(summary: Summary) -> Iterator[str]:
+    if summary.is_first:
+        yield f"Times without an offset are read in the time zone {summary.timezone}." + (
+            " That is the default: if it is wrong, undo this import and give --timezone."
+            * (summary.timezone == "UTC")
+        )
+    if summary.country:
+        yield f"Public holidays are those of {summary.country} (--country sets another)."
+    elif summary.is_first:
+        yield "No public holidays are known, since the zone has no country: give --country."
 
 
 def outcome_lines(outcome: ImportResult) -> Iterator[str]:

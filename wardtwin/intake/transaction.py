@@ -1,6 +1,7 @@
-"""Intake's desk: the notes, the records and the site's words, for one piece of work."""
+"""The notes, the records and the site's words, as one piece of intake's work sees them."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import date
 
@@ -18,9 +19,12 @@ from wardtwin.intake.timelines.vocabulary import MAX_WORDS, Vocabulary, Words
 
 
 class Transaction:
-    """What it writes is committed with the sequencer's next events."""
+    """Intake's stored data. What is written here is committed with the sequencer's next events."""
 
-    def __init__(self, sequencer: Sequencer, site: Site) -> None:
+    def __init__(
+        self, sequencer: Sequencer, site: Site, now: Callable[[], float] = time.time
+    ) -> None:
+        self.now = now
         self.sequencer, self.site, self.db = sequencer, site, sequencer.log.db
         self._mapped_by = sequencer.state.site if sequencer.state.seq else site
         self.db.begin()
@@ -65,6 +69,10 @@ class Transaction:
             self.db.run("ROLLBACK TO learning")
             raise
         self.db.run("RELEASE learning")
+
+    def save(self) -> None:
+        self.sources.save(self.db)
+        self.position.save(self.db)
 
     def changes(self) -> Changes:
         return Changes(self.records, self.words, self.position)

@@ -14,7 +14,7 @@ from replay.sequencer import Sequencer
 from twin.calendar import local_time
 from twin.state import Draft
 from wardtwin.intake.loading import ImportResult, Loading
-from wardtwin.intake.parts import Part
+from wardtwin.intake.parts import ImportPart
 from wardtwin.intake.readers.batch import uncollected
 from wardtwin.intake.reconciling import Reconciliation
 
@@ -23,7 +23,8 @@ class Load(BaseModel):
     """Import facts of one kind or of several."""
 
     work: Literal["load"] = "load"
-    parts: list[Part]
+    parts: list[ImportPart]
+    ask_once: bool = False
     key_id: str
     site: Site | None = None
 
@@ -34,7 +35,7 @@ class Load(BaseModel):
     @uncollected()
     def run(self, sequencer: Sequencer, models: ModelStore, bar: Progress) -> ImportResult:
         loading = Loading(sequencer, models, self.site, self.key_id, bar)
-        return loading.play(loading.learn(self.parts))
+        return loading.play(loading.learn(self.parts, ask_once=self.ask_once))
 
 
 class Reconcile(BaseModel):
@@ -43,14 +44,15 @@ class Reconcile(BaseModel):
     work: Literal["reconcile"] = "reconcile"
     listed: list[Sighting]
     as_of: int | None
+    is_whole: bool = False
     key_id: str
     site: Site | None = None
 
     def run(self, sequencer: Sequencer, models: ModelStore, bar: Progress) -> ImportResult:
         _require_history(sequencer)
         loading = Loading(sequencer, models, self.site, self.key_id, bar)
-        check = Reconciliation(loading.transaction, self.listed, self.as_of)
-        part = Part(kind="bed list", facts=check.facts, extent=check.extent)
+        check = Reconciliation(loading.transaction, self.listed, self.as_of, is_whole=self.is_whole)
+        part = ImportPart(kind="bed list", facts=check.facts, extent=check.extent)
         outcome = loading.play(loading.learn([part]))
         outcome.found, outcome.as_of = (
             check.found,
@@ -68,7 +70,7 @@ class Undo(BaseModel):
     work: Literal["undo"] = "undo"
 
     def run(self, sequencer: Sequencer, models: ModelStore, bar: Progress) -> ImportResult:
-        return Loading(sequencer, models, None, bar=bar).undo()
+        return Loading(sequencer, models, None, bar=bar, mend=False).undo()
 
 
 class Remap(BaseModel):
@@ -81,6 +83,7 @@ class Remap(BaseModel):
         _require_history(sequencer)
         loading = Loading(sequencer, models, self.site, bar=bar)
         loading.announce()
+        loading.ask_again()
         return loading.outcome
 
 

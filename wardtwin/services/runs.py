@@ -1,7 +1,7 @@
 """A run of the twin: what it plays, and the simulation without a broker."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
@@ -10,6 +10,7 @@ from threading import Event
 from agents.policy import Progress, quietly
 from bus_schemas.errors import BadInput
 from bus_schemas.messages.configuration import Mode
+from bus_schemas.messages.intake import ImportKind
 from bus_schemas.site import Site
 from bus_schemas.site.file import changed, reference_site
 from bus_schemas.site.reading import TableFormat
@@ -31,20 +32,20 @@ class Run:
     """What to play. Whatever is left out stays as the log has it.
 
     `days` counts from the log's first day, so a run that has reached it does nothing.
+    `feed` has the files of each kind of real table to play, and how to read them.
     """
 
     site: Site | None = None
     mode: Mode | None = None
     seed: int | None = None
     days: int | None = None
-    feed: Path | None = None
-    feed_format: TableFormat = field(default_factory=TableFormat)
+    feed: Mapping[ImportKind, tuple[Sequence[Path], TableFormat]] = field(default_factory=dict)
     live_feed: bool = False
     timezone: str | None = None
 
     def follows_live(self, state: State) -> bool:
         """Whether the twin follows a real hospital in real time."""
-        return self.feed is None and (self.live_feed or state.origin == "real")
+        return not self.feed and (self.live_feed or state.origin == "real")
 
     def world(self, home: Home, sequencer: Sequencer, progress: Progress = quietly) -> World:
         """Stage the premises, and return the source of the events."""
@@ -72,8 +73,11 @@ class Run:
         from wardtwin.intake.live import Live
 
         if self.feed:
-            files = Files([self.feed], self.site, self.timezone, self.feed_format)
-            return open_feed(home, sequencer, {"stays": files})
+            extract = {
+                kind: Files(paths, self.site, self.timezone, form)
+                for kind, (paths, form) in self.feed.items()
+            }
+            return open_feed(home, sequencer, extract)
         return Live(sequencer, home.models, site_for(sequencer.state, self.site, self.timezone))
 
     def until(self, state: State) -> int | None:

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 
+from bus_schemas.site.reading import TableFormat
 from tests.support import rig
 from tests.support.hl7_feed import RECORD_PREFIX, SURNAME, VISIT_PREFIX, adt, send
 from tests.support.logs import bodies, events
@@ -69,7 +70,7 @@ def test_commands_work_through_a_running_twin_and_no_identifier_gets_out(home, t
 
 
 def play(home, path, days=None):
-    simulate(home, Run(feed=path, days=days))
+    simulate(home, Run(feed={"stays": ([path], TableFormat())}, days=days))
 
 
 def test_an_interrupted_file_goes_on_and_a_longer_one_loses_nothing(tmp_path):

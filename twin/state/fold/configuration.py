@@ -12,7 +12,7 @@ from twin.state.arrivals import BookedElective, EmergencyVisit
 
 @folds(Configured)
 def _configured(state: State, event: Message, data: Configured, at: int) -> None:
-    if state.seq == 0:
+    if state.seq == 0 or state.clock == 0:
         state.began_at = at
     state.configured_at = max(state.clock, at)
     state.site, state.origin, state.mode = data.site, data.origin, data.mode

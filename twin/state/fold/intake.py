@@ -5,6 +5,7 @@ from bus_schemas.messages.envelope import IMPORT, Message, subject_of
 from bus_schemas.messages.intake import (
     CapacityWithdrawn,
     CensusWithdrawn,
+    ClockSetBack,
     Corrected,
     Doubted,
     FeedHeard,
@@ -12,12 +13,16 @@ from bus_schemas.messages.intake import (
     Placed,
     Step,
 )
+from bus_schemas.messages.planning import OccupancyPlanned
 from bus_schemas.messages.waitlist import Left
 from bus_schemas.messages.wards import Admitted, Discharged, Transferred
+from twin.calendar import instant, local_day
 from twin.state import State, folds
-from twin.state.clinic import session_key
+from twin.state.clinic import ClinicState, session_key
+from twin.state.feed import FeedState
 from twin.state.fold.wards import count_flows, count_transfer
-from twin.state.wards import OpenStay
+from twin.state.waitlist import WaitlistState
+from twin.state.wards import OpenStay, WardsState
 
 
 @folds(Corrected)
@@ -94,7 +99,26 @@ def _placed(state: State, event: Message, data: Placed, at: int) -> None:
 
 @folds(CensusWithdrawn)
 def _census_withdrawn(state: State, event: Message, data: CensusWithdrawn, at: int) -> None:
-    state.census.days.pop(data.date, None)
+    state.census.withdraw(data.date)
+
+
+@folds(ClockSetBack)
+def _clock_set_back(state: State, event: Message, data: ClockSetBack, at: int) -> None:
+    state.clock = at
+    state.began_at, state.configured_at = min(state.began_at, at), min(state.configured_at, at)
+    questions, feed = state.questions, state.feed
+    questions.advice = {kind: each for kind, each in questions.advice.items() if each.at <= at}
+    if OccupancyPlanned.TYPE not in questions.advice:
+        state.wards.plan = None
+    for question in [each for each in questions.open.values() if each.at > at]:
+        questions.lapse(question.id)
+    feed.quiet_since = feed.quiet_since and min(feed.quiet_since, at)
+    if at == instant(local_day(at, state.site.zone), state.site.zone):
+        state.census.today = {}
+    state.census.drop_negative_flows()
+    if at == 0:
+        state.census.today, state.wards, state.feed = {}, WardsState(), FeedState()
+        state.clinic, state.waitlist = ClinicState(), WaitlistState()
 
 
 @folds(CapacityWithdrawn)

@@ -44,6 +44,18 @@ class Figures:
     def remove(self, number: int) -> None:
         self._db.run("DELETE FROM intake_figures WHERE import = ?", number)
 
+    def remove_after(self, day: date) -> None:
+        """Remove the censuses of later days."""
+        query = "DELETE FROM intake_figures WHERE kind != 'capacity' AND day > ?"
+        self._db.run(query, day.isoformat())
+
+    def days(self, without: int | None) -> list[date]:
+        """The days that have a census from any import but one."""
+        query = (
+            "SELECT DISTINCT day FROM intake_figures WHERE kind != 'capacity' AND import IS NOT ?"
+        )
+        return [date.fromisoformat(day) for (day,) in self._db.rows(query, without)]
+
     def censuses(self, words: Vocabulary, since: date) -> dict[date, Census]:
         """Grouped locations are added up, or averaged if they are percentages."""
         censuses = {}

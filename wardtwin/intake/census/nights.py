@@ -18,6 +18,7 @@ from bus_schemas.messages.wards import (
     CensusTaken,
     Discharged,
     Transferred,
+    WhyIncomplete,
 )
 from replay.log.database import Database
 from twin.calendar import local_day
@@ -140,7 +141,7 @@ class MidnightCensus:
                 why = self._coverage.judge(day, occupied)
                 complete = why is None
             else:
-                complete, _, _, _, why, *_ = *json.loads(before or '[false,0,0,0,"gap"]'), None
+                complete, why = _verdict(before) if before else (False, "gap")
             if not census and self._days_from_data(day) <= NEAR_DAYS * bool(occupied):
                 census = Census(
                     date=day, occupied=occupied, units=units, complete=complete, why_incomplete=why
@@ -177,8 +178,13 @@ def _essence(census: Census | None) -> str | None:
     return json.dumps(essence, sort_keys=True)
 
 
-def judged_days(db: Database, since: date, through: date) -> Counter[str]:
-    """How many of these days are "complete", and how many are not for each reason."""
+def _verdict(essence: str) -> tuple[bool, WhyIncomplete | None]:
+    complete, _, _, _, *why = json.loads(essence)
+    return complete, why[0] if why else None
+
+
+def judged_days(db: Database, since: date, through: date) -> tuple[int, Counter[WhyIncomplete]]:
+    """How many of these days are complete, and how many are not, by their reason."""
     query = "SELECT told FROM intake_days WHERE day BETWEEN ? AND ? AND told IS NOT NULL"
-    told = (json.loads(text) for (text,) in db.rows(query, since.isoformat(), through.isoformat()))
-    return Counter("complete" if each[0] else [*each, "gap"][4] for each in told)
+    days = [_verdict(told) for (told,) in db.rows(query, since.isoformat(), through.isoformat())]
+    return sum(complete for complete, _ in days), Counter(why for _, why in days if why)

@@ -16,13 +16,15 @@ class Batch(Generic[F]):
 
     `read` counts rows, messages or resources, and `left_out` those of them that gave no fact, by
     cause. `notes` tell the user how the files were understood. No text holds an identifier.
-    `passed_over` has the visits of the rows that were bad or not picked, and "" if one is unknown.
+    `where` picked the rows. `passed_over` has the visits of those that were bad or not picked, and
+    "" if one of them is unknown.
     """
 
     facts: list[F] = field(default_factory=list)
     read: int = 0
     left_out: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
+    where: dict[str, list[str]] = field(default_factory=dict)
     passed_over: set[str] = field(default_factory=set)
 
 

@@ -8,7 +8,8 @@ from typing import TypeVar
 from bus_schemas.errors import BadInput
 from wardtwin.intake.clock import ClockRule
 from wardtwin.intake.readers.batch import Batch, uncollected
-from wardtwin.intake.readers.sheets import Layout
+from wardtwin.intake.readers.cells import fold
+from wardtwin.intake.readers.sheets import Layout, header_key
 from wardtwin.intake.readers.source import Source
 from wardtwin.intake.readers.table import Table
 
@@ -41,6 +42,12 @@ def read_tables(
         batch.left_out += Counter({"bad row": len(table.faults)})
         batch.notes += [f"{path.name}: skipped {fault}" for fault in _listed(table)]
     batch.facts = list(facts.values())
+    for header, values in source.format_of(layout.kind).where.items():
+        # A value may be anything, such as a consultant's name, so only its pseudonym is stored.
+        picked = [values] if isinstance(values, str) else values
+        batch.where[header_key(header)] = sorted(
+            {source.pseudonyms.of("visit", f"where {fold(v)}") for v in picked}
+        )
     return batch
 
 

@@ -53,6 +53,9 @@ class Source:
         """The site file's format for a kind of table, with the command line's options over it."""
         kept: TableFormat = getattr(self.site.reading, kind)
         given = self.format.model_dump(exclude_defaults=True)
+        given |= {
+            key: getattr(kept, key) + getattr(self.format, key) for key in ("totals", "units")
+        }
         for key in ("columns", "where", "words"):
             given[key] = getattr(kept, key) | getattr(self.format, key)
         return kept.model_copy(update=given)

@@ -105,9 +105,9 @@ class _Search:
     def check_named(self, named: Collection[int]) -> None:
         """One that is called a total must be a sum, or at least larger than a usual unit."""
         for at in named:
-            if self._sizes[at] and self._members(at, NAMED_SLACK, least=1) is None:
-                if self._sizes[at] < np.median(self._sizes[self._units]):
-                    raise self._doubt([at], "called a total, but not the sum of any other units")
+            is_small = 0 < self._sizes[at] < np.median(self._sizes[self._units])
+            if is_small and self._members(at, NAMED_SLACK, least=1) is None:
+                raise self._doubt([at], "called a total, but not the sum of any other units")
 
     def find_unnamed(self, candidates: list[int]) -> None:
         """From the largest down, so that a nation is found by its regions, and they by theirs."""
@@ -178,7 +178,7 @@ class _Search:
         wanted = self._figures[days, at]
         typical = np.flatnonzero(days)[np.argsort(wanted)[[len(wanted) // 2, -1]]]
         for run in filter(None, (before[::-1], after)):
-            sums = np.cumsum(self._figures[np.ix_(typical, run)], axis=1)
+            sums = np.cumsum(self._figures[typical][:, run], axis=1)
             totals = self._figures[typical, at][:, None]
             ends = np.flatnonzero((np.abs(sums - totals) <= slack * totals).any(axis=0))
             yield from (run[: end + 1] for end in ends[:5])
@@ -217,7 +217,7 @@ class _Search:
 
         A day counts only if it differs from the others, and for half, since days are alike.
         """
-        parts = np.unique(self._figures[np.ix_(self._matches(at, members, 0, 1), members)], axis=0)
+        parts = np.unique(self._figures[self._matches(at, members, 0, 1)][:, members], axis=0)
         totals = parts[np.count_nonzero(parts, axis=1) > 1].sum(axis=1)
         return float(np.log2(1 + 2.5 * np.sqrt(totals)).sum() / 2 - log2(len(self._names)))
 
