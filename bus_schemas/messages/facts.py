@@ -150,6 +150,14 @@ class Absence(NamedTuple):
     estimate: Instant
 
 
+@stored_as("deleted")
+class Deleted(NamedTuple):
+    """A later `table` lacks this visit, so it is no stay until something more is said of it."""
+
+    visit: Subject
+    table: Literal["stays", "transfers"]
+
+
 @stored_as("merge")
 class Merge(NamedTuple):
     """Two records are one person's, unless its kind says otherwise."""
@@ -278,6 +286,7 @@ Personal = (
     | Movement
     | Sighting
     | Absence
+    | Deleted
     | Merge
     | Appointment
     | Listing

@@ -1,7 +1,7 @@
 """Working timelines out again from new facts, and what the log must be told as a result."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby, islice
 from operator import itemgetter
 
@@ -86,18 +86,18 @@ class Changes:
             self._save(changed, tied)
         self._rework_related(linked, bar)
 
-    def rework(self, without: int | None = None) -> None:
-        """Go through all records under new settings, or through those of an import, to undo it."""
+    def rework(self, revise: Callable[[list[StoredFact]], list[StoredFact]] | None = None) -> None:
+        """Go through all records under new settings, or through those whose facts are revised."""
         linked: dict[str, set[str]] = {}
         for page in self._records.pages(PAGE_RECORDS):
-            if without is not None:
-                page = [r for r in page if any(each.number == without for each in r.said)]
+            if revise:
+                page = [record for record in page if revise(record.said) != record.said]
             links = {record.subject: names for record in page if (names := record.links)}
             tied = self._tied(page, links, None)
             linked |= {each: links.get(each, set()) for each in tied}
-            if without is not None:
+            if revise:
                 for record in page:
-                    record.said = [each for each in record.said if each.number != without]
+                    record.said = revise(record.said)
                 kept = {record.subject: record.links for record in page if record.subject in links}
                 self._records.link(kept, replace=True)
             self._save(page, tied)

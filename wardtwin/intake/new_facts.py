@@ -37,7 +37,9 @@ def _new(facts: list[Personal], held: list[Personal]) -> list[Personal]:
     stale: set[type] = set()
     for kind in {type(fact) for fact in facts if held and not _is_message(fact)} - {kinds.Sighting}:
         rows = [fact for fact in facts if type(fact) is kind]
-        if [fact for fact in held if type(fact) in (kind, kinds.Absence)][-len(rows) :] == rows:
+        deleted = rows[0][0], "stays" if kind is kinds.Stay else "transfers"
+        alike = [each for each in held if type(each) in (kind, kinds.Absence) or each == deleted]
+        if alike[-len(rows) :] == rows:
             stale.add(kind)
     new, known = [], set(held)
     for fact in facts:

@@ -153,6 +153,12 @@ class Records:
                 new = gone[subject].later(new, has_begun=record is not None)
             yield record or Record(subject), new
 
+    def begun_between(self, first: int, last: int) -> set[str]:
+        """The subjects whose timelines begin from one instant through another."""
+        begins = "CAST(substr(timeline, 3, 12) AS INTEGER)"
+        query = f"SELECT subject FROM intake_records WHERE {begins} BETWEEN ? AND ?"
+        return {subject for (subject,) in self._db.rows(query, first, last)}
+
     def pages(self, size: int) -> Iterator[list[Record]]:
         """All records. Those of one page may be saved before the next is read."""
         after = ""

@@ -6,7 +6,7 @@ from functools import lru_cache
 from operator import attrgetter
 
 from bus_schemas.messages.envelope import Payload
-from bus_schemas.messages.facts import Absence, Movement, Placement, Sighting, Stay
+from bus_schemas.messages.facts import Absence, Deleted, Movement, Placement, Sighting, Stay
 from wardtwin.intake.store.records import Step, StoredFact
 from wardtwin.intake.timelines.cancellations import NEVER, StandingMessages, standing, turn
 from wardtwin.intake.timelines.stops import Course, Stop, steps_of
@@ -39,7 +39,7 @@ def course_of(said: Sequence[StoredFact], words: Vocabulary) -> Course:
         admits = [each.at for each in heard if each.kind == "admit"]
         kinds = (*_OF_A_PLAN, "update", "delete", *(() if admits else ["cancel_admit"]))
         plans = sorted((each for each in heard if each.kind in kinds), key=turn)
-    if row and row.cancelled:
+    if (row and row.cancelled) or (said and type(said[-1].fact) is Deleted):
         return Course([], "", row, [], plans, known_at)
     placements = _placements(said)
     stops = _moves(valid, row, placements, is_planned=bool(plans))
@@ -58,7 +58,7 @@ def why_no_stay(said: Sequence[StoredFact], words: Vocabulary) -> str:
         return f"class {classes[0]} does not count as in a bed (intake.classes)"
     if any(stop.kind == "begins" for stop in course.stops):
         return "no location counts as a bed (intake.locations)"
-    if "delete" in kinds:
+    if "delete" in kinds or (said and type(said[-1].fact) is Deleted):
         return "deleted"
     if course.row or kinds & {"cancel_admit", "cancel_pre_admit"}:
         return "cancelled"
