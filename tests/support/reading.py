@@ -1,9 +1,11 @@
 """Reading files in the test's own process."""
 
+import time
 from datetime import datetime
 
 from bus_schemas.site import Site
 from bus_schemas.site.reading import TableFormat
+from wardtwin.intake.clock import ClockRule
 from wardtwin.intake.pseudonyms import Pseudonyms
 from wardtwin.intake.readers.kinds import KINDS
 from wardtwin.intake.readers.source import Source
@@ -13,7 +15,8 @@ KEY = Pseudonyms("a key for tests")
 
 def read(kind, *paths, site=None, skip=False, doubtful_file=None, **options):
     site = Site.model_validate(site or {})
-    return KINDS[kind].read(Source(paths, site, KEY, TableFormat(**options), skip, doubtful_file))
+    form, clock = TableFormat(**options), ClockRule(int(time.time()), site.zone)
+    return KINDS[kind].read(Source(paths, site, KEY, form, skip, doubtful_file, clock))
 
 
 def at(text):

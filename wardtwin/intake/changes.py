@@ -14,7 +14,7 @@ from twin.calendar import local_day
 from wardtwin.intake.census.nights import Recount
 from wardtwin.intake.new_facts import add, withdrawals
 from wardtwin.intake.store.notes import Position
-from wardtwin.intake.store.records import Record, Records, Step
+from wardtwin.intake.store.records import Record, Records, Step, StoredFact
 from wardtwin.intake.timelines.appointments import appointment_steps, settled
 from wardtwin.intake.timelines.attendance import TRAITS, PastAttendance
 from wardtwin.intake.timelines.bookings import booking_steps

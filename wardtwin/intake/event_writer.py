@@ -123,7 +123,7 @@ class EventWriter:
         return min(at, max(self._now, self._state.clock))
 
     def _restate(self, nights: MidnightCensus) -> None:
-        """Days are withdrawn from the last one back, so that the state keeps the earliest's flows."""
+        """Days are withdrawn from the last one back, so that the state keeps today's flows."""
         withdrawn = []
         for data in nights.restate(self._changes.recount):
             self.restated_days += not isinstance(data, CensusTaken)

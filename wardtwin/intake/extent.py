@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date, timedelta
-from math import sqrt
+from itertools import islice
 from statistics import median
 from zoneinfo import ZoneInfo
 
@@ -13,8 +13,8 @@ from pydantic import BaseModel
 from bus_schemas.errors import BadInput
 from bus_schemas.messages import facts as kinds
 from bus_schemas.messages.intake import ImportKind, Lack
-from twin.calendar import DAY, ONE_DAY, instant, local_day
-from wardtwin.intake.census.coverage import UNSEEN_SHARE, with_message_at
+from twin.calendar import DAY, ONE_DAY, instant, local_day, local_time
+from wardtwin.intake.census.coverage import GAP_ADMISSIONS, UNSEEN_SHARE, with_message_at
 from wardtwin.intake.clock import STRAY_GAP, without_strays
 from wardtwin.intake.store.notes import Span
 
@@ -163,23 +163,25 @@ def _extract_span(
 
 
 def _last_full_day(starts: Sequence[int], last: date, zone: ZoneInfo) -> date:
-    """An extract may end with a few stragglers, who came after the period that it was made for."""
+    """The last day that is not cut short, and has more than a few stragglers."""
 
-    def admissions(day: date) -> int:
-        return bisect_left(starts, instant(day + ONE_DAY, zone)) - bisect_left(
-            starts, instant(day, zone)
-        )
+    def admitted(day: date) -> Sequence[int]:
+        midnight, end = instant(day, zone), instant(day + ONE_DAY, zone)
+        found = starts[bisect_left(starts, midnight) : bisect_left(starts, end)]
+        return [local_time(at, zone).hour for at in found]
 
-    day = last
-    for back in range(STRAY_GAP // DAY):
-        day = last - timedelta(back)
-        earlier = list(filter(None, (admissions(day - timedelta(7 * n)) for n in range(1, 21))))
-        usual, came = median(earlier[:5] or [0]), admissions(day)
-        if came and came >= min(0.6 * usual, usual - 3 * sqrt(usual)):
+    for day in (last - timedelta(back) for back in range(STRAY_GAP // DAY)):
+        if hours := admitted(day):
+            weeks = (admitted(day - timedelta(7 * back)) for back in range(1, 21))
+            earlier = list(islice(filter(None, weeks), 5)) or [[]]
+            usual = median(map(len, earlier))
+            later = median(sum(hour > hours[-1] for hour in each) for each in earlier)
+            is_few = len(hours) < usual / 5 and usual - len(hours) >= GAP_ADMISSIONS
+            if not is_few and later < GAP_ADMISSIONS:
+                return day
+        elif day == last:  # the eve of the extract
             break
-        if not came and not back:  # the last day is the eve of the extract
-            break
-    return day
+    return last
 
 
 def _days_short(periods: Sequence[Period], ends: Sequence[int], last_midnight: int) -> int:

@@ -98,7 +98,7 @@ class Loading:
         self._remap()
 
     def mend(self, *, now_heard: bool = False) -> bool:
-        """Set back a clock that an earlier release or a first message left wrong. True if it was."""
+        """Set back a clock that an earlier release or a first message left wrong, if one did."""
         transaction = Transaction(self._sequencer, self._state.site, self._now)
         undoing = Undoing(transaction, int(self._now()) + MAX_LEAP)
         if not (undoing.has_wrong_dates(now_heard=now_heard) or undoing.is_left_ahead()):
@@ -215,7 +215,7 @@ class Loading:
         return self.outcome
 
     def ask_again(self) -> None:
-        """Ask the planner anew about the latest census, if what its advice rested on has changed."""
+        """Ask the planner anew about the latest census, if its advice rested on what changed."""
         state = self._state
         asked = [each.data for each in state.questions.open.values()]
         day, census = next(reversed(state.census.days.items()), (None, None))

@@ -131,7 +131,7 @@ def test_a_refused_import_leaves_nothing(home):
     with pytest.raises(BadInput, match="timezone"):
         load(home, "stays", steady(range(3)), timezone="Asia/Kolkata")
     (home.path / "secrets" / "pseudonym.key").unlink()
-    with pytest.raises(BadInput, match="another key"):
+    with pytest.raises(BadInput, match="put back the key"):
         load(home, "stays", WARDS)
     assert bodies(home) == before
 

@@ -88,3 +88,15 @@ def test_hdhi_with_one_discharge_in_a_hundred_lost(home):
     assert restored[as_of] == true[as_of] == len(state(home).wards.stays)
     assert sum(abs(restored[each] - true[each]) for each in true if each in restored) < 0.7 * 700
     assert len(restored) > 650 and summary.too_long == 0
+
+
+@pytest.mark.parametrize("kept", [slice(6), slice(-6, None), slice(35)])
+def test_a_cut_list_discharges_nobody(home, kept):
+    header, *rows = steady(range(10), as_of=9).splitlines()
+    load(home, "stays", "\n".join([header, *rows]))
+    cut = "\n".join([header, *[row for row in rows if row.endswith(",")][kept]])
+    with pytest.raises(BadInput, match=r"expects about 50.*--whole-list"):
+        load(home, "bed list", cut, as_of=day(9))
+    assert len(state(home).wards.stays) == 50
+    load(home, "bed list", cut, as_of=day(9), is_whole=True)
+    assert len(state(home).wards.stays) == len(cut.splitlines()) - 1

@@ -110,16 +110,28 @@ class _Search:
                 raise self._doubt([at], "called a total, but not the sum of any other units")
 
     def find_unnamed(self, candidates: list[int]) -> None:
-        """From the largest down, so that a nation is found by its regions, and they by theirs."""
-        doubts: list[int] = []
-        weak: dict[int, list[int]] = {}
-        solved = self._solved()
+        """Find the totals that other columns or their sums give away, and refuse those in doubt."""
+        for at in candidates:
+            if any(self._heads(at, members) for members in self._sharing(at)):
+                self.totals.add(at)
+        found = -1
+        while found < len(self.totals):  # a nation may show only once its regions are gone
+            found = len(self.totals)
+            doubts, weak = self._by_sums([at for at in candidates if at not in self.totals])
+        explained = sorted(each for at, members in weak.items() for each in (at, *members))
+        if len(weak) > 1 and explained == [at for at in self._units if at not in doubts]:
+            doubts += weak
+        if doubts := doubts or self._hidden_levels(candidates, weak) or self._twins(candidates):
+            raise self._doubt(doubts, "equal to the sum of other units, which could be chance")
+
+    def _by_sums(self, candidates: list[int]) -> tuple[list[int], dict[int, list[int]]]:
+        """Note the certain totals. Return the suspects, and the likely coincidences with parts."""
+        doubts, weak, solved = [], {}, self._solved()
         for at in sorted(candidates, key=lambda at: -self._sizes[at]):
             if not self._sizes[at] or (members := solved.get(at) or self._members(at)) is None:
                 continue
-            name = fold(self._names[at])
-            bits, hinted = self._evidence(at, members), _HINT.search(name)
-            if self._heads_group(at, members) or bits >= (SUSPECT_BITS if hinted else CERTAIN_BITS):
+            bits, hinted = self._evidence(at, members), _HINT.search(fold(self._names[at]))
+            if bits >= (SUSPECT_BITS if hinted else CERTAIN_BITS):
                 self.totals.add(at)
             elif self._table.is_site_unit(self._names[at]):
                 continue
@@ -127,19 +139,15 @@ class _Search:
                 doubts.append(at)
             else:
                 weak[at] = members
-        self._drop_only_children()
-        explained = [each for at, members in weak.items() for each in (at, *members)]
-        if len(weak) > 1 and sorted(explained) == [at for at in self._units if at not in doubts]:
-            doubts += weak
-        if doubts := doubts or self._hidden_levels(candidates, weak):
-            raise self._doubt(doubts, "equal to the sum of other units, which could be chance")
+        return doubts, weak
 
-    def _drop_only_children(self) -> None:
-        """A region with one hospital repeats the figures of that hospital."""
-        for at in self._units:
-            for members in self._sharing(at):
-                if len(members) == 1 and self._heads_group(at, members) and self._fit(at, members):
-                    self.totals.add(at)
+    def _twins(self, candidates: list[int]) -> list[int]:
+        """Beside other subtotals, two units with the same figures may be a region and its one."""
+        alike: dict[bytes, list[int]] = {}
+        for at in self._units if len(self.totals) > 1 else ():
+            if len(np.unique(self._figures[:, at])) >= 10:
+                alike.setdefault(self._figures[:, at].tobytes(), []).append(at)
+        return next((e for e in alike.values() if len(e) > 1 and set(e) <= set(candidates)), [])
 
     def _hidden_levels(self, candidates: list[int], weak: Collection[int]) -> list[int]:
         """The likeliest subtotals, if the units add up to two or more times a total."""
@@ -207,10 +215,11 @@ class _Search:
         days = np.count_nonzero(self._figures[:, at])
         return bool(self._matches(at, members, slack, times).sum() >= MATCHING_SHARE * days > 0)
 
-    def _heads_group(self, at: int, members: list[int]) -> bool:
-        """Whether another column names it as the group of all these units."""
+    def _heads(self, at: int, members: list[int]) -> bool:
+        """Whether another column names it as the group of these units, and it is their sum."""
         name = fold(self._names[at])
-        return any(all(cells[self._names[m]] == name for m in members) for cells in self._groups)
+        named = any(all(cells[self._names[m]] == name for m in members) for cells in self._groups)
+        return named and self._fit(at, members, NAMED_SLACK)
 
     def _evidence(self, at: int, members: list[int]) -> float:
         """How unlikely the sum is by chance, in bits. A count varies by about its square root.

@@ -115,7 +115,7 @@ def test_bad_rows_are_listed_by_line_without_their_cells(read_text):
         "line 9: has 5 cells, and the header 4",
         "line 10: stay_id has lost digits in a spreadsheet: export it as text",
         "line 11: has the same stay_id as an earlier row, but differs from it",
-        "line 12: discharged is over a year after the other rows",
+        "line 12: discharged is in the future, in the zone UTC",
     ]
     batch = read_text("stays", BAD, skip=True)
     assert (batch.read, len(batch.facts), batch.left_out) == (10, 1, {"bad row": 9})

@@ -1,0 +1,124 @@
+"""A stay that a later extract no longer lists is withdrawn, if that extract would have listed it."""
+
+from typing import NamedTuple
+
+import pytest
+
+from bus_schemas.messages.facts import Movement
+from bus_schemas.site.reading import TableFormat
+from tests.support.reading import at
+from tests.support.real_data import census, day, live, load, state
+from wardtwin.intake.pseudonyms import pseudonyms_of
+from wardtwin.intake.work import Undo
+from wardtwin.intake.write_queue import submit
+
+
+class Row(NamedTuple):
+    name: str
+    came: int
+    left: int
+    ward: str
+
+
+ROWS = [
+    Row(f"V{came}x{each}", came, came + (1, 2, 3, 4, 9)[each % 5], ("Elm", "Oak")[each % 2])
+    for came in range(32)
+    for each in range(10)
+]
+OPEN, ENDED = "V28x4", "V26x0"
+PICKS = {
+    "admitted": lambda row, last: row.came > 19,
+    "in a bed": lambda row, last: row.left > 24,
+    "discharged": lambda row, last: 19 < row.left <= last,
+    "changed": lambda row, last: last in (row.came, row.left),
+}
+
+
+def extract(home, last, rows=ROWS, without=(), kind="stays", **options):
+    lines = ["id,ward," + ("admitted,discharged" if kind == "stays" else "entered,left")]
+    for name, came, left, ward in rows:
+        if came <= last and name not in without:
+            lines.append(f"{name},{ward},{day(came)} 10:00,{f'{day(left)} 09:00' * (left <= last)}")
+    return load(home, kind, "\n".join(lines), as_of=day(last), **options)
+
+
+def picked(by, last=30):
+    return [row for row in ROWS if PICKS[by](row, last)]
+
+
+def in_bed(home):
+    return len(state(home).wards.stays)
+
+
+@pytest.mark.parametrize("kind", ["stays", "transfers"])
+@pytest.mark.parametrize(("by", "gone"), [("admitted", 2), ("in a bed", 2), ("discharged", 1)])
+def test_only_the_deleted_stays_go(home, kind, by, gone):
+    extract(home, 29, kind=kind)
+    assert extract(home, 30, picked(by), kind=kind).withdrawn == 0
+    before = census(home)
+    summary = extract(home, 30, picked(by), [OPEN, ENDED], kind)
+    assert (summary.withdrawn, summary.changed, summary.remarks) == (gone, 0, [])
+    assert census(home)[day(26)] == before[day(26)] - 1
+    assert census(home)[day(30)] == before[day(30)] - (gone - 1)
+    assert extract(home, 30, picked(by), [OPEN, ENDED], kind).number is None
+
+    assert extract(home, 30, picked(by), kind=kind).new == gone
+    assert census(home) == before
+
+
+def test_undo_brings_a_withdrawn_stay_back(home):
+    extract(home, 29)
+    extract(home, 29, without=[OPEN])
+    assert in_bed(home) == 37
+    submit(home, Undo())
+    assert in_bed(home) == 38
+
+
+def test_a_table_of_the_days_changes_withdraws_nobody(home):
+    few = [row for row in ROWS if row.name[-1] in "04"]
+    extract(home, 29, few)
+    assert extract(home, 30, [row for row in few if row in picked("changed")]).withdrawn == 0
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ([row for row in ROWS if row.ward == "Elm"], "too many"),
+        (ROWS[::2] + ROWS[1:200:2], "too many"),
+        ([row for row in ROWS if row.ward == "Elm" and row.came > 27], "nobody else in their"),
+    ],
+)
+def test_another_wards_file_or_a_cut_one_withdraws_nobody(home, rows, cause):
+    extract(home, 29)
+    summary = extract(home, 29, rows)
+    assert summary.withdrawn == 0 and cause in summary.remarks[0] and in_bed(home) == 38
+
+
+def test_by_ward_only_the_same_where_counts_and_a_move_is_no_deletion(home):
+    def ward(name, rows=ROWS, without=()):
+        return extract(home, 29, rows, without, format=TableFormat(where={"ward": name}))
+
+    ward("Elm"), ward("Oak")
+    moved = [row._replace(ward="Oak") if row.name == "V29x4" else row for row in ROWS]
+    summary = ward("elm", moved, [OPEN, "V28x3"])
+    assert (summary.withdrawn, summary.remarks, in_bed(home)) == (1, [], 37)
+
+
+def test_a_skipped_bad_row_is_no_deletion(home):
+    extract(home, 29)
+    bad = [row._replace(left=2) if row.name == OPEN else row for row in ROWS]
+    assert extract(home, 29, bad, [ENDED], skip_bad_rows=True).withdrawn == 1
+    assert in_bed(home) == 38
+
+
+def test_an_older_extract_withdraws_nobody(home):
+    extract(home, 29)
+    assert extract(home, 28, without=[OPEN, ENDED]).withdrawn == 0
+
+
+def test_what_hl7_said_is_never_withdrawn(home):
+    extract(home, 29)
+    when = at("2024-01-31T01:00")
+    with live(home, wall="2024-01-31T01:00") as feed:
+        feed.send(Movement(pseudonyms_of(home).of("visit", OPEN), "transfer", when, when, "Oak"))
+    assert extract(home, 30, without=[OPEN]).withdrawn == 0
