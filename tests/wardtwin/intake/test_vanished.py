@@ -1,4 +1,4 @@
-"""A stay that a later extract no longer lists is withdrawn, if that extract would have listed it."""
+"""A stay that a later extract no longer lists is withdrawn, if it would have listed it."""
 
 from typing import NamedTuple
 
