@@ -18,9 +18,9 @@ from wardtwin.intake.readers.source import Source
 from wardtwin.intake.readers.stays import UNIT
 from wardtwin.intake.readers.table import Table
 from wardtwin.intake.readers.totals import COMPARED_DAYS, totals_in
-from wardtwin.intake.timelines.vocabulary import MAX_WORDS
 
 MAX_BEDS = 100_000
+MAX_COMPARED_UNITS = 3000  # more than a site may have, so intake refuses such a table
 MAX_PERCENT = 300
 _BEDS = "capacity beds available_beds beds_available open_beds staffed_beds total_beds bed_count"
 CENSUS = Layout(
@@ -132,7 +132,7 @@ def _total_rows(
     places = {day: at for at, day in enumerate(latest)}
     firsts = {unit: row for row, _, unit, _ in reversed(rows)}
     names = {unit: at for at, unit in enumerate(sorted(firsts, key=firsts.__getitem__))}
-    if not 1 < len(names) <= MAX_WORDS:
+    if not 1 < len(names) <= MAX_COMPARED_UNITS:
         return set()
     figures = np.full((len(places), len(names)), np.nan)
     for _, day, unit, value in rows:
