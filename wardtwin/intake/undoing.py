@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from agents.policy import Progress, quietly
-from bus_schemas.messages.bookings import BookingMade
-from bus_schemas.messages.clinic import InSession
+from bus_schemas.messages.bookings import BookingChanged, BookingMade
+from bus_schemas.messages.clinic import Booked
 from bus_schemas.messages.envelope import IMPORT
 from bus_schemas.messages.intake import ClockSetBack, Imported
 from twin.calendar import ONE_DAY, instant
@@ -149,29 +149,41 @@ class Undoing:
         return max(times)
 
     def _set_back(self, clock: int, writer: EventWriter) -> None:
-        """Log the clock, and then again whatever the wrong one had closed or doubted."""
-        transaction, state = self._transaction, self._state
+        """Log the clock, and then again whatever the wrong one had closed, doubted or aged out."""
+        transaction, state, forgot_before = (
+            self._transaction,
+            self._state,
+            self._state.recent.kept_since,
+        )
         transaction.sequencer.record(Draft(ClockSetBack(), clock, source=IMPORT))
         transaction.db.run("DELETE FROM intake_sessions WHERE CAST(closed AS INTEGER) >= ?", clock)
         if is_blank(state):
             if not self._standing:
                 transaction.sources.words = {}
             return
-        pages = transaction.records.pages(PAGE_RECORDS)
-        for record in [each for page in pages for each in page if self._was_misjudged(each)]:
+        lost, planned = set(state.feed.too_long), list[str]()
+        for subject, at, kind in transaction.records.last_steps():
+            if kind in (Booked.TYPE, BookingMade.TYPE, BookingChanged.TYPE):
+                planned.append(subject)
+            if state.recent.kept_since <= at < forgot_before and not kind.startswith("clinic."):
+                lost.add(subject)
+        lost |= {each.subject for each in self._load(planned) if self._was_closed_early(each)}
+        for record in self._load(sorted(lost)):
             writer.correct(record.subject, record.timeline, record.timeline)
         writer.doubt_long_stays()
 
-    def _was_misjudged(self, record: Record) -> bool:
-        state = self._state
-        if record.is_visit:
-            return record.subject in state.feed.too_long
-        last = record.timeline[-1][1] if record.has_events else None
-        if isinstance(last, InSession):
+    def _load(self, subjects: list[str]) -> Iterator[Record]:
+        for start in range(0, len(subjects), PAGE_RECORDS):
+            yield from filter(
+                None, self._transaction.records.load(subjects[start : start + PAGE_RECORDS])
+            )
+
+    def _was_closed_early(self, record: Record) -> bool:
+        """Whether a booking that is still to come has dropped out of the state."""
+        state, last = self._state, record.timeline[-1][1]
+        if isinstance(last, Booked):
             is_closed = session_key(last.provider, last.session) not in state.clinic.sessions
             return is_closed and last.session.timestamp() >= state.clock
-        return (
-            isinstance(last, BookingMade)
-            and record.subject not in state.bookings
-            and last.planned.date() >= self._transaction.day(state.clock)
-        )
+        assert isinstance(last, BookingMade)
+        is_due = last.planned.date() >= self._transaction.day(state.clock)
+        return is_due and record.subject not in state.bookings

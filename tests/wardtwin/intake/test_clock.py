@@ -1,6 +1,8 @@
 """One wrong date neither moves the clock nor floods the log, and undo sets the clock back."""
 
+import gzip
 from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -141,9 +143,9 @@ def test_a_file_of_messages_loses_only_its_wrong_dates(home):
 
 @pytest.mark.parametrize("as_of", [day(29), datetime(2024, 1, 30, 14)])
 def test_undo_sets_the_clock_back_and_leaves_the_state_as_it_was(home, as_of):
-    load(home, "stays", steady(range(30), as_of=29), as_of=as_of)
+    load(home, "stays", steady(range(-40, 30), as_of=29), as_of=as_of)
     before = state(home)
-    load(home, "stays", steady(range(25, 33), as_of=32), as_of=date(2024, 6, 1))
+    load(home, "stays", steady(range(25, 33), as_of=32), as_of=date(2025, 6, 1))
     assert "set back to 2024-01-3" in submit(home, Undo()).remarks[0]
     after = state(home)
     assert (after.clock, after.census, after.feed) == (before.clock, before.census, before.feed)
@@ -183,3 +185,30 @@ def test_a_wrong_time_zone_can_be_undone(home):
 def test_a_country_stays_with_the_log(home):
     history(home, country="GB-ENG")
     assert load(home, "stays", steady(range(31), as_of=30), site=site()).country == "GB-ENG"
+
+
+def left_by_release(home, name):
+    """A log of release 0.1.0, with data to 4 January 2024 and a clock in April."""
+    home.folder()
+    packed = Path(__file__).parent / "cases" / "format-1" / f"{name}.sqlite.gz"
+    home.log_path.write_bytes(gzip.decompress(packed.read_bytes()))
+    assert state(home).clock > at("2024-04-01T00:00")
+
+
+@pytest.mark.parametrize(("name", "undone"), [("typo", 2), ("undone", None)])
+def test_undo_repairs_a_log_of_the_last_release(home, name, undone):
+    left_by_release(home, name)
+    assert submit(home, Undo()).number == undone
+    assert state(home).clock == at("2024-01-05T00:00")
+    assert (
+        census(home) == census(home, complete=True) == {day(n): 1 + (0 < n < 3) for n in range(4)}
+    )
+
+
+@pytest.mark.parametrize("name", ["typo", "undone"])
+def test_a_twin_repairs_such_a_log_as_it_starts(home, name):
+    left_by_release(home, name)
+    with live(home, wall="2024-01-05T09:00"):
+        pass
+    assert state(home).clock == at("2024-01-05T00:00") and len(state(home).wards.stays) == 1
+    assert max(census(home)) == day(3)

@@ -159,6 +159,13 @@ class Records:
         query = f"SELECT subject FROM intake_records WHERE {begins} BETWEEN ? AND ?"
         return {subject for (subject,) in self._db.rows(query, first, last)}
 
+    def last_steps(self) -> Iterator[tuple[str, int, str]]:
+        """Each subject that has events, with the instant and the type of its last one."""
+        last = "json_extract(timeline, '$[#-1][0]'), json_extract(timeline, '$[#-1][1]')"
+        yield from self._db.rows(
+            f"SELECT subject, {last} FROM intake_records WHERE timeline != '[]'"
+        )
+
     def pages(self, size: int) -> Iterator[list[Record]]:
         """All records. Those of one page may be saved before the next is read."""
         after = ""
