@@ -13,6 +13,8 @@ from tests.support.logs import events
 from tests.support.reading import at
 from tests.support.real_data import census, day, live, load, site, state, steady
 from tests.support.sites import small
+from twin.forecast.site import forecast
+from wardtwin.intake.live import Live
 from wardtwin.intake.summary import summary_lines
 from wardtwin.intake.work import Undo
 from wardtwin.intake.write_queue import submit
@@ -148,6 +150,8 @@ def test_undo_sets_the_clock_back_and_leaves_the_state_as_it_was(home, as_of):
     load(home, "stays", steady(range(25, 33), as_of=32), as_of=date(2025, 6, 1))
     assert "set back to 2024-01-3" in submit(home, Undo()).remarks[0]
     after = state(home)
+    assert after.recent.spells == before.recent.spells
+    assert forecast(after).forecast == forecast(before).forecast
     assert (after.clock, after.census, after.feed) == (before.clock, before.census, before.feed)
     with home.log() as log:
         assert (
@@ -208,7 +212,8 @@ def test_undo_repairs_a_log_of_the_last_release(home, name, undone):
 @pytest.mark.parametrize("name", ["typo", "undone"])
 def test_a_twin_repairs_such_a_log_as_it_starts(home, name):
     left_by_release(home, name)
-    with live(home, wall="2024-01-05T09:00"):
-        pass
+    with home.sequencer() as sequencer:
+        Live(sequencer, home.models, None, lambda: at("2024-01-05T09:00"))
+        sequencer.commit()
     assert state(home).clock == at("2024-01-05T00:00") and len(state(home).wards.stays) == 1
     assert max(census(home)) == day(3)
