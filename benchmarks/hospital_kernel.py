@@ -124,7 +124,7 @@ def seconds_a_year(site, seed):
 
 def ten_times_the_wards():
     large = network(10)
-    pairs = [(seconds_a_year(SITE, seed), seconds_a_year(large, seed)) for seed in range(9)]
+    pairs = [(seconds_a_year(SITE, seed), seconds_a_year(large, seed)) for seed in range(21)]
     small, big = np.median(pairs, 0)
     print(f"250 wards: {1000 * big:.0f} ms a year, {big / small:.1f} times 25 (target 12)")
 

@@ -116,7 +116,7 @@ def vacate(play: Play, patient: Record) -> None:
 def occupy(tables: Tables, play: Play, slot: int) -> None:
     """Count a patient in their ward, and begin a row of the spells."""
     run, patient = play.run[0], play.patients[slot]
-    outlier = patient.stop == NO_STOP and tables.reach[patient.bed_way, patient.unit] != OWN
+    outlier = patient.stop == NO_STOP and tables.reach[patient.unit, patient.bed_way] != OWN
     ward, spell = play.units[patient.unit], play.spells[run.spells_used]
     ward.occupied += 1
     ward.outliers += outlier
@@ -155,7 +155,7 @@ def offer(tables: Tables, play: Play, unit: int) -> None:
         for place in range(run.waiting_used):
             slot = int(play.waiting[place])
             patient = play.patients[slot]
-            if tables.reach[patient.way, freed]:
+            if tables.reach[freed, patient.way]:
                 to, stop = _choice(tables, play, patient)
                 if to != NONE:
                     unit = patient.unit
@@ -179,7 +179,7 @@ def place(tables: Tables, play: Play, slot: int) -> bool:
 def _may_take(tables: Tables, play: Play, taker: Record, unit: int) -> bool:
     return bool(
         unit != NONE
-        and tables.reach[taker.way, unit] >= OVERFLOW
+        and tables.reach[unit, taker.way] >= OVERFLOW
         and tables.room[play.run[0].day, unit] != CLOSED
     )
 

@@ -1,4 +1,7 @@
-"""The wards played forward in numba, step for step as `twin.sim.wards` plays them."""
+"""The wards played forward in numba, step for step as `twin.sim.wards` plays them.
+
+Python calls only the four `compiled` functions here.
+"""
 
 import numpy as np
 

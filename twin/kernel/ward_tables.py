@@ -25,14 +25,14 @@ def _record(**names_by_type: str) -> np.dtype[Any]:
 # stops and then its steps, and the wards of each are a range of `Tables.option_units`.
 WAY = _record(
     u8="names",
-    i8="home kind stay onward_stay hours discharge_hours waiting_counts "
+    i4="home kind stay onward_stay hours discharge_hours waiting_counts "
     "first_route end_route first_option stops end_option",
 )
 ROUTE = _record(f8="total", i8="way")
-OPTION = _record(f8="share", i8="stay first_unit end_unit")
+OPTION = _record(f8="share", i4="stay first_unit end_unit")
 DAY_ROW = _record(i8="begins ordinal weekday room_changes any_closed boarders")
 # Of those who wait for a bed, `blocked` lie in the ward and `wanted` might take one of its beds.
-UNIT = _record(i8="occupied outliers blocked wanted escalation opened")
+UNIT = _record(i4="occupied outliers blocked wanted escalation opened")
 # A patient's `link` is the next in their bucket of timers, or in the list of free slots.
 PATIENT = _record(
     u8="number",
@@ -57,7 +57,10 @@ RUN = _record(
 
 
 class Tables(NamedTuple):
-    """What no run changes. `hours` has each pattern's weights and then their running totals."""
+    """What no run changes.
+
+    `reach` is by ward and way. `hours` has each pattern's weights and then their running totals.
+    """
 
     ways: Array
     chances: Array
@@ -157,7 +160,7 @@ class WardTimetable:
             routes=np.array(routes, ROUTE),
             options=np.array(options, OPTION),
             option_units=np.array(units, np.int64),
-            reach=network.reach,
+            reach=np.ascontiguousarray(network.reach.T),
             lengths=np.reshape(tables, (-1, KNOTS + 1)),
             hours=np.reshape([(each, running_total(each)) for each in self._hours], (-1, 2, 24)),
             room=room,
