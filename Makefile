@@ -7,8 +7,11 @@ PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
 .PHONY: run test lint bench install
 
+# A first run starts the general hospital. After that, the log knows its own.
+CHOSEN := $(wildcard wardtwin-data)$(WARDTWIN_DATA)$(WARDTWIN_SITE)$(filter --data% --site% --feed%,$(ARGS))
+
 run: install
-	$(BIN)/wardtwin up $(ARGS)
+	$(BIN)/wardtwin up $(if $(CHOSEN),,--site general) $(ARGS)
 
 test: install
 	$(BIN)/pytest --numprocesses 2 $(ARGS)

@@ -44,6 +44,7 @@ def test_a_jackson_networks_means():
     }
     means = np.linalg.solve(np.eye(3) - moves.T, outside) * stays
     census = played(Site(wards=wards), 20_000).census
+    print(f"means {census.mean(0).round(2)} for {means.round(2)}")
     assert census.mean(0) == pytest.approx(means, rel=0.02)
     assert census.var(0) == pytest.approx(means, rel=0.06)  # each is Poisson
     assert np.abs(np.corrcoef(census.T) - np.eye(3)).max() < 0.04  # and they are independent
@@ -52,6 +53,7 @@ def test_a_jackson_networks_means():
 def test_electives_are_cancelled_as_erlang_b_says():
     ward = {"beds": 6, "group": "g", "elective": route(20, {"mean_days": 0.25, "sd_days": 0.1})}
     result = played(Site(wards={"w": ward}), 5000)
+    print(f"lost {result.cancellations.mean() / 20:.4f} for {erlang_b(6, 5):.4f}")
     assert result.cancellations.mean() / 20 == pytest.approx(erlang_b(6, 5), abs=0.005)
 
 
@@ -59,7 +61,11 @@ def test_emergencies_board_as_erlang_c_says_in_wards_that_share_their_beds():
     wards = {"a": {"beds": 2, "group": "g"}, "b": {"beds": 4, "group": "g"}}
     site = Site(wards=wards, groups={"g": {"emergency": route(20, exponential(0.2))}})
     result, delayed = played(site, 20_000), erlang_c(6, 4)
-    assert (result.stays.admitted > result.stays.decided).mean() == pytest.approx(delayed, abs=0.01)
+    boarded = (result.stays.admitted > result.stays.decided).mean()
+    print(
+        f"boarded {boarded:.4f} for {delayed:.4f}; hours a day {result.boarding_hours.mean():.2f}"
+    )
+    assert boarded == pytest.approx(delayed, abs=0.01)
     assert result.boarding_hours.mean() == pytest.approx(24 * 20 * delayed / (30 - 20), rel=0.05)
 
 
