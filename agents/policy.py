@@ -9,6 +9,7 @@ from bus_schemas.messages.actions import Action, Challenged
 from bus_schemas.messages.envelope import Message
 from bus_schemas.site import Site
 from twin.draws import key_of
+from twin.history import History
 from twin.state import State
 
 T = TypeVar("T")
@@ -37,12 +38,17 @@ class Policy:
 
     `release` is logged. Raise it whenever the same question may get another answer, so that a
     replay of an earlier log can say why.
+
+    A planner's `look_back(state, at, history)` gives the plan that it would have made at a past
+    instant, from the latest state and the log's history, and must use nothing that came later.
+    Without it the planner is not scored on imported history.
     """
 
     decide: Callable[[State, Message, Model | None], Action]
     model_for: Callable[[Site, Model | None, Progress], Model] | None = None
     warm_up: Callable[[], None] | None = None
     release: int = 1
+    look_back: Callable[[State, int, History | None], Action] | None = None
 
 
 def seed_of(event: Message) -> int:

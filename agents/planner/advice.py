@@ -27,6 +27,7 @@ from twin.forecast.averages import WEEK, Floats, by_weekday, or_zero
 from twin.forecast.levels import NoForecast
 from twin.forecast.outlook import UnitForecast
 from twin.forecast.site import SiteForecast, forecast
+from twin.history import History
 from twin.state import State
 
 ORDINARY_DAYS = 26 * WEEK
@@ -192,18 +193,22 @@ def policy_of(choose: Choose) -> Policy:
 
     def decide(state: State, event: Message, model: Model | None) -> Action:
         assert isinstance(event.data, CensusTaken | HuddleCalled)
-        at_huddle = isinstance(event.data, HuddleCalled)
-        at = event.at if at_huddle else instant(event.data.date + ONE_DAY, state.site.zone)
+        if isinstance(event.data, CensusTaken):
+            return plan_at(state, instant(event.data.date + ONE_DAY, state.site.zone), None)
         try:
-            surveyed = forecast(state, at)
-            if at_huddle:
-                return OccupancyForecast(forecast=_for_the_bus(surveyed.forecast))
+            return OccupancyForecast(forecast=_for_the_bus(forecast(state, event.at).forecast))
+        except NoForecast as lack:
+            return Declined(reason=str(lack))
+
+    def plan_at(state: State, at: int, history: History | None) -> Action:
+        try:
+            surveyed = forecast(state, at, history)
             reach = scopes(state, surveyed)
             return planned(surveyed, reach, choose(state, surveyed, reach))
         except NoForecast as lack:
             return Declined(reason=str(lack))
 
-    return Policy(decide, release=2)
+    return Policy(decide, release=2, look_back=plan_at)
 
 
 def _first_days(state: State, surveyed: SiteForecast, reach: dict[str, Scope]) -> dict[str, Levers]:

@@ -13,6 +13,7 @@ from bus_schemas.messages.configuration import AgentSetup, Mode, Origin
 from bus_schemas.messages.emergency import AgeBand
 from bus_schemas.messages.envelope import Message, Part
 from bus_schemas.messages.planning import OccupancyPlanned
+from bus_schemas.messages.responses import Responded
 from bus_schemas.messages.waitlist import DelayPredicted
 from bus_schemas.messages.wards import Basis, Pathway, Route
 from bus_schemas.site import Site
@@ -167,3 +168,4 @@ class SavedState(Part):
     census: SavedCensus
     questions: SavedQuestions
     feed: SavedFeed
+    responses: dict[str, Responded] = {}

@@ -135,6 +135,17 @@ class Planning(Section):
     transfer_cost: Amount = 4.0
     transfer_cap: Beds = 4
 
+    # Why advice was not taken. Staff choose among these, so that no free text reaches the log.
+    response_reasons: Annotated[Names, Field(min_length=1, max_length=50)] = (
+        "not clinically safe",
+        "not enough staff",
+        "no transport or care at home",
+        "no bed elsewhere",
+        "no longer needed",
+        "came too late",
+        "other",
+    )
+
     @model_validator(mode="after")
     def _range_rises(self) -> Self:
         if self.postpone_min_days > self.postpone_max_days:

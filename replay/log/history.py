@@ -14,12 +14,14 @@ from pydantic import TypeAdapter
 
 import twin.history
 from bus_schemas.messages.intake import Imported
+from bus_schemas.messages.responses import Responded
 from bus_schemas.messages.wards import Census
 from bus_schemas.upgrades import FORMAT
 from replay.log import EventLog
 from twin.history import CENSUS_TYPES, IMPORT_TYPES, TYPES, History, HistoryNotes
 from twin.history.columns import Columns, codes
 from twin.history.episodes import KINDS, Episodes
+from twin.history.responses import Responses
 
 SAVE_EVERY = 10_000  # events; fewer are quicker to read than the cache is to write
 PACK_EVERY = 200_000
@@ -54,6 +56,11 @@ def daily_census(log: EventLog) -> list[Census]:
 def standing_imports(log: EventLog) -> list[Imported]:
     """The imports that were not undone, in order."""
     return _part(log, IMPORT_TYPES).imports
+
+
+def standing_responses(log: EventLog) -> Responses:
+    """Staff's responses to advice, each as last corrected."""
+    return _part(log, [Responded.TYPE]).responses
 
 
 def discard_cache(log_path: Path) -> None:

@@ -23,6 +23,7 @@ from bus_schemas.messages.intake import (
     Undone,
 )
 from bus_schemas.messages.redaction import Redacted
+from bus_schemas.messages.responses import Responded
 from bus_schemas.messages.wards import Census, CensusRestated, CensusTaken
 from twin.calendar import DAY, ONE_DAY, local_day
 from twin.history.census import Censuses
@@ -40,10 +41,11 @@ from twin.history.episodes import (
     Spell,
     steps_of,
 )
+from twin.history.responses import Responses, enter
 
 CENSUS_TYPES = [each.TYPE for each in (CensusTaken, CensusRestated, CensusWithdrawn)]
 IMPORT_TYPES = [Imported.TYPE, Undone.TYPE]
-_OTHER_TYPES = [each.TYPE for each in (Redacted, FeedQuiet, FeedHeard, TurnedAway)]
+_OTHER_TYPES = [each.TYPE for each in (Redacted, FeedQuiet, FeedHeard, TurnedAway, Responded)]
 TYPES = [*EPISODE_TYPES, *CENSUS_TYPES, *IMPORT_TYPES, *_OTHER_TYPES]  # all that a history reads
 
 
@@ -74,6 +76,7 @@ class HistoryNotes:
     quiet: dict[date, date] = field(default_factory=dict)
     has_refusals: bool = False
     last_midnight: int = -NEVER
+    responses: Responses = field(default_factory=dict)
 
 
 class History:
@@ -114,6 +117,8 @@ class History:
                 notes.imports.append(data)
             case Undone():
                 notes.imports = [each for each in notes.imports if each.number != data.number]
+            case Responded():
+                enter(notes.responses, data)
             case FeedQuiet():
                 notes.quiet[data.since.astimezone(event.time.tzinfo).date()] = date.max
             case FeedHeard():
@@ -129,6 +134,11 @@ class History:
     def imports(self) -> list[Imported]:
         """Those that were not undone. An import of several kinds has an entry for each."""
         return self.notes.imports
+
+    @property
+    def responses(self) -> Responses:
+        """Staff's responses to advice, as last corrected."""
+        return self.notes.responses
 
     @property
     def listings(self) -> dict[str, KnownListing]:

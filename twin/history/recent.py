@@ -18,4 +18,4 @@ def recent_history(state: State) -> History:
         )
         for date, day in state.census.days.items()
     }
-    return History(state.recent, HistoryNotes(days))
+    return History(state.recent, HistoryNotes(days, responses=state.responses))

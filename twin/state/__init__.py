@@ -16,6 +16,7 @@ from bus_schemas.site import Site
 from bus_schemas.site.agents import Role
 from twin.calendar import local_time
 from twin.history.episodes import Episodes
+from twin.history.responses import Responses
 from twin.state.arrivals import BookedElective, EmergencyVisit
 from twin.state.census import CensusState
 from twin.state.clinic import ClinicState
@@ -42,7 +43,7 @@ class State:
 
     `clock` is the latest time of any event, `began_at` the time of the first, and
     `configured_at` the clock when the premises last changed. `recent` holds the episodes of the
-    last weeks, from which the forecast learns.
+    last weeks, from which the forecast learns, and `responses` staff's to the latest plans.
     """
 
     seq: int = 0
@@ -61,6 +62,7 @@ class State:
     census: CensusState = field(default_factory=CensusState)
     questions: QuestionsState = field(default_factory=QuestionsState)
     feed: FeedState = field(default_factory=FeedState)
+    responses: Responses = field(default_factory=dict)
     recent: Episodes = field(default_factory=Episodes)
 
     def number(self, draft: Draft) -> Message:

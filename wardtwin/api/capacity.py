@@ -70,7 +70,7 @@ def set_capacity(home: Home, unit: str, beds: int, since: date | None) -> None:
     if since is None:
         complete = [day for day, census in state.census.days.items() if census.complete]
         since = complete[-1] + ONE_DAY if complete else local_day(state.clock, state.site.zone)
-    submit(home, Announce(capacity=(CapacityChanged(unit=unit, beds=beds, since=since),)))
+    submit(home, Announce(news=(CapacityChanged(unit=unit, beds=beds, since=since),)))
 
 
 def _units(state: State) -> list[str]:

@@ -9,6 +9,7 @@ from wardtwin.api.forecast import backtest, forecast
 from wardtwin.api.imports import imports
 from wardtwin.api.loading import load
 from wardtwin.api.plan import plan
+from wardtwin.api.responses import respond, responses
 from wardtwin.api.scorecard import scorecard
 from wardtwin.api.waits import waits
 
@@ -44,6 +45,8 @@ class Hospital(DataDirectory):
     forecast = forecast
     backtest = backtest
     plan = plan
+    respond = respond
+    responses = responses
     waits = waits
     scorecard = scorecard
     fit = fit

@@ -24,7 +24,7 @@ class Dashboard:
     def __init__(
         self, home: Home, registry: CollectorRegistry, running: Callable[[], bool | None]
     ) -> None:
-        self.patient_token = home.secret(PATIENT_TOKEN)
+        self.home, self.patient_token = home, home.secret(PATIENT_TOKEN)
         self.now = Moment(home, None, running)
         self._past = lru_cache(PAST_MOMENTS)(lambda at: Moment(home, at, running))
         self.scoring = Scoring(home)

@@ -1,4 +1,4 @@
-"""The routes: the page's files, the JSON API and the tables as CSV. None changes anything."""
+"""The routes: the page's files, the JSON API and the tables as CSV."""
 
 import asyncio
 from collections.abc import Sequence
@@ -17,6 +17,7 @@ from bus_schemas.errors import BadInput, WardtwinError
 from wardtwin.dashboard import tables
 from wardtwin.dashboard.beds import StayRow, stays
 from wardtwin.dashboard.moment import Moment, NothingToShow
+from wardtwin.dashboard.responding import response_routes
 from wardtwin.dashboard.scoring import ScorecardView
 from wardtwin.dashboard.view import View
 from wardtwin.dashboard.waits import ListingRow, WaitEstimate, WaitlistView, on_joining
@@ -41,7 +42,7 @@ Time = Annotated[
 def application(board: "Dashboard") -> ASGIApp:
     app = FastAPI(
         title="wardtwin",
-        summary="What the huddle's page shows. Read-only.",
+        summary="What the huddle's page shows, and staff's responses to its advice.",
         version=version("wardtwin"),
         docs_url=None,  # these two load scripts from outside
         redoc_url=None,
@@ -49,6 +50,7 @@ def application(board: "Dashboard") -> ASGIApp:
         generate_unique_id_function=lambda route: route.name,
     )
     app.mount("/static", StaticFiles(directory=STATIC))
+    app.include_router(response_routes(board.home))
     estimating = asyncio.Lock()
 
     def chosen_moment(at: Time = None) -> Moment:

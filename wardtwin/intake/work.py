@@ -8,6 +8,7 @@ from agents.models import ModelStore
 from agents.policy import Progress
 from bus_schemas.errors import BadInput
 from bus_schemas.messages.facts import Fact, Sighting
+from bus_schemas.messages.responses import Responded
 from bus_schemas.messages.wards import CapacityChanged
 from bus_schemas.site import Site
 from replay.sequencer import Sequencer
@@ -88,16 +89,16 @@ class Remap(BaseModel):
 
 
 class Announce(BaseModel):
-    """Log changes of capacity, in a real hospital or a simulated one."""
+    """Log changes of capacity or responses to advice, in a real hospital or a simulated one."""
 
     work: Literal["announce"] = "announce"
-    capacity: tuple[CapacityChanged, ...]
+    news: tuple[CapacityChanged | Responded, ...]
 
     def run(self, sequencer: Sequencer, models: ModelStore, bar: Progress) -> ImportResult:
         _require_history(sequencer)
-        for change in self.capacity:
-            sequencer.record(Draft(change, sequencer.state.clock))
-        return ImportResult(new=len(self.capacity))
+        for each in self.news:
+            sequencer.record(Draft(each, sequencer.state.clock))
+        return ImportResult(new=len(self.news))
 
 
 def _require_history(sequencer: Sequencer) -> None:

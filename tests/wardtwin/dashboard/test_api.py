@@ -56,7 +56,7 @@ def client(home):
 
 def test_real_patients_are_behind_a_token_of_their_own(client, home):
     described = client.get("/openapi.json").json()["paths"]
-    assert {method for path in described.values() for method in path} == {"get"}
+    assert [path for path in described if set(described[path]) != {"get"}] == ["/api/responses"]
     paths = []
     for path in described.keys() - {"/api/stream"}:
         table = [
@@ -64,7 +64,7 @@ def test_real_patients_are_behind_a_token_of_their_own(client, home):
         ]
         names = re.findall(r'"(\w+)"', "".join(re.findall(r'"enum": (\[.*?\])', json.dumps(table))))
         paths += [path.format(table=name) for name in names or [""]]
-    assert len(paths) == 15
+    assert len(paths) == 16
 
     for path in paths:
         for token in ("", home.secret("web.token")):
