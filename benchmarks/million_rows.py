@@ -40,7 +40,8 @@ def imported(folder: Path, rows: int) -> tuple[float, float]:
         env=rig.environment(),
     )
     seconds, used = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN)
-    assert json.loads(done.stdout)["new"] == rows
+    summary = json.loads(done.stdout)  # a few stays lie within another of the same patient
+    assert summary["new"] + sum(summary["left_out"].values()) == rows
     cpu = used.ru_utime + used.ru_stime - before.ru_utime - before.ru_stime
     memory, disk = used.ru_maxrss / 2**20, (data / "log.sqlite").stat().st_size / 2**30
     print(

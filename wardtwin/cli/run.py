@@ -7,7 +7,7 @@ import typer
 from bus_schemas.errors import BadInput
 from wardtwin.cli.app import DEFAULT_DATA, Data, Host, Json, SiteFile, Timezone, app, serve, site_of
 from wardtwin.cli.hl7 import Hl7Allow, Hl7Cert, Hl7ClientCa, Hl7Host, Hl7Key
-from wardtwin.cli.imports import Columns, DateOrder, Where, feed_tables
+from wardtwin.cli.table_options import Columns, DateOrder, Where, feed_tables
 from wardtwin.reports.terminal import print_json, say, stop_on_signal, stoppable_progress
 
 if TYPE_CHECKING:

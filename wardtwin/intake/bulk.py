@@ -9,6 +9,7 @@ from bus_schemas.messages.envelope import IMPORT, Message, Payload
 from replay.sequencer import Sequencer
 
 BULK_FACTS = 5000  # a larger import is one unpublished transaction, and consumers catch up on it
+CACHE_KILOBYTES = 65_536  # of SQLite's pages, since pseudonyms reach its indexes in no order
 
 
 class _Event(NamedTuple):

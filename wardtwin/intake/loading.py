@@ -27,16 +27,12 @@ from wardtwin.intake.changes import Changes
 from wardtwin.intake.clinic_clock import ClinicClock
 from wardtwin.intake.clock import DRIFT, MAX_LEAP, is_blank
 from wardtwin.intake.event_writer import EventWriter, IsNews
+from wardtwin.intake.learning import Learning
 from wardtwin.intake.parts import ImportPart
 from wardtwin.intake.store.notes import Import
 from wardtwin.intake.timelines.vocabulary import words_in
 from wardtwin.intake.transaction import Transaction
 from wardtwin.intake.undoing import Undoing
-from wardtwin.intake.vanished import deletions
-from wardtwin.intake.waitlists import waitlist_facts
-
-FIGURES = ("census", "capacity")
-OF_VISITS = ("stays", "transfers", "hl7", "fhir", "bed list")
 
 
 class ImportResult(BaseModel):
@@ -66,7 +62,10 @@ class ImportResult(BaseModel):
 
 
 class Loading:
-    """One import. Whatever it refuses, it refuses before it logs an event of its own."""
+    """One import. Whatever it refuses, it refuses before it logs an event of its own.
+
+    Unless `mend` is false, it first sets back a clock that is wrong. `now` is the wall clock.
+    """
 
     def __init__(
         self,
@@ -119,7 +118,7 @@ class Loading:
         outcome.remarks += transaction.words.not_understood(words)
         outcome.new_words = [] if self._is_first else strangers
         number = max((each.number for each in transaction.sources.imports), default=0) + 1
-        changes, spans = transaction.changes(), transaction.spans
+        spans = transaction.spans
         entries = [
             Import(
                 number=number,
@@ -130,15 +129,9 @@ class Loading:
             )
             for part in parts
         ]
-        with transaction.undone_if_refused():
-            self._learn_visits(number, changes)
-            for part in parts:
-                if part.kind in FIGURES:
-                    self._learn_figures(part, number, changes)
-                elif part.kind == "waitlist":
-                    self._learn_waitlist(part, number, changes)
-                elif part.kind not in OF_VISITS:
-                    changes.learn(part.facts, number, part.extent.known_at, self._bar)
+        learning = Learning(transaction, parts, number, self._bar)
+        changes, outcome.withdrawn = learning.changes, learning.withdrawn
+        outcome.remarks += learning.remarks
         self._count(changes)
         covers_more = any(span not in spans for each in entries for span in each.spans)
         if changes.stored or covers_more or self._ends_at() > self._state.clock:
@@ -150,34 +143,6 @@ class Loading:
         if len(lead.spans) > 1:
             outcome.remarks.append("Some days in that period have no message, and are incomplete.")
         return changes
-
-    def _learn_visits(self, number: int, changes: Changes) -> None:
-        """Several kinds tell of the same visits, whose timelines are worked out only once."""
-        if parts := [part for part in self._parts if part.kind in OF_VISITS]:
-            facts = [fact for part in parts for fact in part.facts]
-            listed = {fact[0] for fact in parts[0].facts} if len(parts) > 1 else set()
-            found = (
-                each for p in parts for each in deletions(self.transaction, p, self.outcome.remarks)
-            )
-            gone = {each.visit: each for each in found if each.visit not in listed}
-            self.outcome.withdrawn = len(gone)
-            changes.learn([*facts, *gone.values()], number, parts[0].extent.known_at, self._bar)
-            changes.tally["changed"] -= min(len(gone), changes.tally["changed"])
-
-    def _learn_figures(self, part: ImportPart, number: int, changes: Changes) -> None:
-        new, changed, known = self.transaction.figures.add(number, part.facts)
-        changes.tally.update(new=new, changed=changed, known=known)
-        changes.stored += new + changed
-
-    def _learn_waitlist(self, part: ImportPart, number: int, changes: Changes) -> None:
-        known_at, before = part.extent.known_at, len(changes.due)
-        has_stays = bool(self.transaction.spans) or any(each.extent.spans for each in self._parts)
-        remarks = self.outcome.remarks
-        facts = waitlist_facts(self.transaction, part.facts, known_at, has_stays, remarks)
-        changes.learn(facts, number, known_at, self._bar)
-        # Those who joined on one day stand in the order of their rows.
-        rank = {fact[0]: row for row, fact in enumerate(part.facts)}
-        changes.due[before:] = sorted(changes.due[before:], key=lambda due: rank.get(due[1], 0))
 
     def event_writer(self, changes: Changes, is_news: IsNews) -> EventWriter:
         """Begin the log if it is new, and return all that is to be logged."""

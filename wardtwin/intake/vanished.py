@@ -7,6 +7,7 @@ from bus_schemas.messages.facts import Absence, Deleted, Placement, Sighting, St
 from twin.calendar import ONE_DAY, instant
 from wardtwin.intake.changes import PAGE_RECORDS
 from wardtwin.intake.parts import ImportPart
+from wardtwin.intake.readers.extract import BY_UNIT
 from wardtwin.intake.store.records import Record
 from wardtwin.intake.transaction import Transaction
 
@@ -34,6 +35,8 @@ def deletions(transaction: Transaction, part: ImportPart, remarks: list[str]) ->
         return []  # those whom a bed list lacks have merely left
     missing = dict(_Extract(transaction, part, listed).missing())
     places = {each.location.casefold() for each in part.facts}
+    if BY_UNIT in part.where:
+        missing = {k: each for k, each in missing.items() if each.location.casefold() in places}
     gone = [visit for visit, each in missing.items() if each.location.casefold() in places]
     if len(missing) > max(MOST_STAYS, MOST_SHARE * (len(listed) + len(missing))):
         gone, cause = [], "that is too many to have been deleted: is it cut off, or another ward's?"
@@ -134,5 +137,6 @@ def _visits(facts: Sequence[object]) -> dict[str, Visit]:
 
 
 def _is_within(earlier: Mapping[str, list[str]], where: Mapping[str, list[str]]) -> bool:
-    """Whether every row that passed an earlier `--where` passes this one."""
-    return all(name in earlier and set(earlier[name]) <= set(where[name]) for name in where)
+    """Whether every row that passed an earlier `--where` passes this one, apart from its unit."""
+    names = where.keys() - {BY_UNIT}
+    return all(name in earlier and set(earlier[name]) <= set(where[name]) for name in names)

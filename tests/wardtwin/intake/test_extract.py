@@ -11,7 +11,7 @@ from replay.log.history import standing_imports
 from tests.support.logs import events
 from tests.support.nightly import FRONT_DOOR, TABLES, District
 from tests.support.real_data import census, day, load, site, state, steady
-from wardtwin.cli.imports import feed_tables
+from wardtwin.cli.table_options import feed_tables
 from wardtwin.intake.importing import Files, import_extract, import_files
 from wardtwin.intake.readers.source import Frame
 from wardtwin.intake.work import Undo

@@ -94,11 +94,20 @@ def test_another_wards_file_or_a_cut_one_withdraws_nobody(home, rows, cause):
     assert summary.withdrawn == 0 and cause in summary.remarks[0] and in_bed(home) == 38
 
 
-def test_by_ward_only_the_same_where_counts_and_a_move_is_no_deletion(home):
+def test_only_what_passed_the_same_where_can_go(home):
+    rows = [row for row in ROWS if row.came > 25]
+    extract(home, 29, rows)
+    some = TableFormat(where={"id": [row.name for row in rows if row.name != ENDED]})
+    assert extract(home, 29, rows, [OPEN, ENDED], format=some).withdrawn == 0
+
+
+@pytest.mark.parametrize("history", [["Elm", "Oak"], [["Elm", "Oak"]]])
+def test_by_ward_a_move_is_no_deletion(home, history):
     def ward(name, rows=ROWS, without=()):
         return extract(home, 29, rows, without, format=TableFormat(where={"ward": name}))
 
-    ward("Elm"), ward("Oak")
+    for names in history:
+        ward(names)
     moved = [row._replace(ward="Oak") if row.name == "V29x4" else row for row in ROWS]
     summary = ward("elm", moved, [OPEN, "V28x3"])
     assert (summary.withdrawn, summary.remarks, in_bed(home)) == (1, [], 37)

@@ -14,6 +14,7 @@ from wardtwin.intake.readers.source import Source
 from wardtwin.intake.readers.table import Table
 
 LISTED_LINES = 20
+BY_UNIT = ":unit"  # stands for the header of the units' column in `Batch.where`
 F = TypeVar("F")
 Keyed = tuple[int, Hashable, F]  # the row, what the fact is about, and the fact
 
@@ -31,6 +32,7 @@ def read_tables(
         facts |= found
         batch.left_out += table.left_out
         batch.passed_over |= table.passed_over()
+        batch.where = _where(table, source)
         batch.left_out += Counter({"repeated in a later file": known + len(found) - len(facts)})
         columns = [f"{field} = {name}" for field, name in table.headers.items() if field[0] != ":"]
         batch.notes += [f"{path.name}: {note}" for note in (", ".join(columns), *table.notes)]
@@ -42,13 +44,17 @@ def read_tables(
         batch.left_out += Counter({"bad row": len(table.faults)})
         batch.notes += [f"{path.name}: skipped {fault}" for fault in _listed(table)]
     batch.facts = list(facts.values())
-    for header, values in source.format_of(layout.kind).where.items():
-        # A value may be anything, such as a consultant's name, so only its pseudonym is stored.
-        picked = [values] if isinstance(values, str) else values
-        batch.where[header_key(header)] = sorted(
-            {source.pseudonyms.of("visit", f"where {fold(v)}") for v in picked}
-        )
     return batch
+
+
+def _where(table: Table, source: Source) -> dict[str, list[str]]:
+    """What picked the rows. A value may be a consultant's name, so it is kept as a pseudonym."""
+    where, unit = {}, header_key(table.headers.get("unit", ""))
+    for header, values in table.settings.where.items():
+        picked = map(fold, [values] if isinstance(values, str) else values)
+        name = BY_UNIT if header_key(header) == unit else header_key(header)
+        where[name] = sorted({source.pseudonyms.of("visit", f"where {each}") for each in picked})
+    return where
 
 
 def _distinct(

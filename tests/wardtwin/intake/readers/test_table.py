@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from bus_schemas.errors import BadInput
 from bus_schemas.messages.facts import Stay
 from tests.support.reading import KEY, at, read
-from wardtwin.intake.readers import files, table
+from wardtwin.intake.readers import files
 
 CLEAN = (
     "stay_id,admitted,discharged,ward\n"
@@ -182,7 +182,7 @@ def test_the_limits_of_rows_and_cells(read_text, monkeypatch):
     book.save(buffer := io.BytesIO())
     with pytest.raises(BadInput, match="limit of cells"):
         read_text("stays", buffer.getvalue())
-    monkeypatch.setattr(table, "MAX_ROWS", 2)
+    monkeypatch.setattr("wardtwin.intake.readers.rows.MAX_ROWS", 2)
     with pytest.raises(BadInput, match="over 2 rows"):
         read_text("stays", CLEAN)
 
