@@ -42,13 +42,19 @@ class TableFormat(Section):
 
 
 class Hl7Format(Section):
-    """`visit_number` lists the fields that may hold it; the first with a value counts."""
+    """How the hospital writes HL7 v2.
+
+    `visit_number` lists the fields that may hold it; the first with a value counts. `encoding`
+    holds where MSH-18 names no character set. `processing_ids` are the values of MSH-11 to take.
+    """
 
     visit_number: Annotated[
         tuple[Annotated[str, Field(pattern=r"^[A-Z][A-Z0-9]{2}-[1-9][0-9]?$")], ...],
         Field(min_length=1),
     ] = ("PV1-19", "PID-18")
     encoding: Encoding = "utf-8"
+    ignore_msh_18: bool = False
+    processing_ids: tuple[Literal["P", "T", "D"], ...] = ("P",)
 
 
 class Reading(Section):

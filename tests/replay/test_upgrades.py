@@ -18,6 +18,7 @@ from bus_schemas.stored_facts import KINDS, fact_from
 from bus_schemas.upgrades import FACTS, FORMAT, upgraded
 from replay.log.backup import verify
 from replay.log.database import Damaged
+from tests.support.episodes import erasable, load_fhir
 from tests.support.hl7_feed import adt
 from tests.support.logs import bodies, tamper
 from tests.support.rig import environment
@@ -198,3 +199,11 @@ def test_each_value_of_a_format_1_fact_comes_back_in_its_field(kind, value):
 
 def test_every_kind_of_fact_has_a_stored_name():
     assert set(facts.Fact.__args__) == set(KINDS.values())
+
+
+def test_a_fhir_servers_id_is_no_record_number(old):
+    visits = ["VIS88501", "VIS88502"]
+    assert erasable(old, "2001", visits) == []
+    assert erasable(old, "2001", visits, "fhir-patient") == ["VIS88501"]
+    load_fhir(old, {"resourceType": "Patient", "id": "2002", "identifier": [{"value": "2001"}]})
+    assert erasable(old, "2001", visits) == ["VIS88502"]

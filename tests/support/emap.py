@@ -5,6 +5,7 @@ from tests.support.reading import read
 from tests.support.real_data import live, site, timelines
 from tests.support.rig import shared
 
+SAMPLES = {"reading": {"hl7": {"processing_ids": ["P", "T"]}}}
 CHAIR, FIVE, FOUR = (
     ("ED", "UCHED RAT CHAIR RAT-CHAIR"),
     ("ED", "NON COVID MAJORS 05 05-NON COVID MAJORS"),
@@ -35,7 +36,9 @@ EMAP = {
 
 
 def emap(name):
-    return read("hl7", *sorted(shared(f"data/hl7/emap/{name}").iterdir())).facts
+    """Its facts, without the one patient whom they all share."""
+    paths = sorted(shared(f"data/hl7/emap/{name}").iterdir())
+    return [fact._replace(patient=None) for fact in read("hl7", *paths, site=SAMPLES).facts]
 
 
 def doubled(home, orders):

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 from datetime import UTC, date, datetime, timedelta
 
 from bus_schemas.messages.envelope import Message
-from bus_schemas.messages.facts import Appointment, Merge, Movement
+from bus_schemas.messages.facts import Appointment, Merge, Movement, Renumbering
 from bus_schemas.messages.intake import Reported
 from bus_schemas.site import Site
 from replay.log.history import daily_census
@@ -82,6 +82,7 @@ class Feed:
 
     def send(self, *facts):
         kinds = {"movements": Movement, "appointments": Appointment, "merges": Merge}
+        kinds["renumberings"] = Renumbering
         lists = {name: [f for f in facts if type(f) is kind] for name, kind in kinds.items()}
         report = Reported(key_id=self.key_id, **lists)
         sent = datetime.now(UTC)

@@ -108,7 +108,7 @@ def prune(
 def erase(
     number: Annotated[str, typer.Argument(help="The hospital's number, or a subject of the log.")],
     kind: Annotated[
-        Literal["patient", "visit", "appointment", "listing"],
+        Literal["patient", "visit", "appointment", "listing", "fhir-patient"],
         typer.Option(help="What the number names. A stay's id is a visit."),
     ] = "patient",
     data: Data = DEFAULT_DATA,

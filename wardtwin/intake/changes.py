@@ -7,27 +7,20 @@ from operator import itemgetter
 
 from agents.policy import Progress, quietly
 from bus_schemas.messages import facts as kinds
-from bus_schemas.messages.clinic import Booked
 from bus_schemas.messages.envelope import Payload
 from bus_schemas.messages.facts import Personal
 from twin.calendar import local_day
 from wardtwin.intake.census.nights import Recount
-from wardtwin.intake.new_facts import add, withdrawals
+from wardtwin.intake.linked import store_derived, tied_subjects
+from wardtwin.intake.new_facts import add, with_implied
 from wardtwin.intake.store.notes import Position
 from wardtwin.intake.store.records import Record, Records, Step, StoredFact
-from wardtwin.intake.timelines.appointments import appointment_steps, settled
-from wardtwin.intake.timelines.attendance import TRAITS, PastAttendance
-from wardtwin.intake.timelines.bookings import booking_steps
-from wardtwin.intake.timelines.emergency import emergency_steps
-from wardtwin.intake.timelines.listings import listed_stay_steps, listing_steps
 from wardtwin.intake.timelines.overlaps import overlapping_patients
+from wardtwin.intake.timelines.own import OwnTimelines
 from wardtwin.intake.timelines.related import RelatedVisits
-from wardtwin.intake.timelines.sessions import Timetable
-from wardtwin.intake.timelines.stays import stay_steps, why_no_stay
-from wardtwin.intake.timelines.vocabulary import Vocabulary
+from wardtwin.intake.vocabulary import Vocabulary
 
 PAGE_RECORDS = 500
-_NEVER_ALONE = (kinds.Movement, kinds.Renumbering, kinds.Merge, kinds.AdmissionBooking)
 Due = tuple[int, str, Payload]  # an instant, a subject and an event
 
 
@@ -40,9 +33,8 @@ class Changes:
     """
 
     def __init__(self, records: Records, words: Vocabulary, position: Position) -> None:
-        self._records, self._words, self._timetable = records, words, Timetable(words.site)
+        self._records, self._words, self._own = records, words, OwnTimelines(records, words)
         self._cursor, self._playing = position.cursor, position.playing
-        self._attendance = PastAttendance(records, (), words)
         today = None if position.cursor is None else local_day(position.cursor, words.site.zone)
         self.recount = Recount(words.site.zone, today)
         self.due: list[Due] = []
@@ -59,32 +51,14 @@ class Changes:
         bar: Progress = quietly,
     ) -> None:
         """Add facts that came with an import, and were written down at `known_at`."""
-        if deleted := [each for each in facts if type(each) is kinds.ResourceDeleted]:
-            others = [each for each in facts if type(each) is not kinds.ResourceDeleted]
-            facts = [*withdrawals(self._records, deleted), *others]
-        self._attendance = PastAttendance(self._records, facts, self._words)
-        had_links = self._records.has_links()
-        crowded = set() if had_links else overlapping_patients(facts)
-        subject, linked = itemgetter(0), dict[str, set[str]]()
-        groups = ((key, list(said)) for key, said in groupby(sorted(facts, key=subject), subject))
-        for _ in bar(range(0, len(facts), PAGE_RECORDS), "Working out timelines"):
-            page, changed = dict(islice(groups, PAGE_RECORDS)), []
-            for record, new in self._records.to_extend(page):
-                if not new:
-                    self.left_out["erased or pruned before"] += 1
-                elif add(record, new, number, known_at):
-                    changed.append(record)
-                elif record.has_events or _is_merger(record):
-                    self.tally["known"] += 1
-                elif not isinstance(record.said[0].fact, kinds.Merge):
-                    self.left_out[self._why_nothing(record)] += 1
-            self.stored += len(changed)
-            links = {record.subject: names for record in changed if (names := record.links)}
-            self._records.link(links, replace=False)
-            tied = self._tied(changed, links, None if had_links else crowded)
-            linked |= {each: set() for each in tied}
-            self._save(changed, tied)
-        self._rework_related(linked, bar)
+        facts = with_implied(self._records, facts)
+        self._own = OwnTimelines(self._records, self._words, facts)
+        if len(facts) <= PAGE_RECORDS or self._records.has_links():
+            tied = self._add(facts, number, known_at, None, bar)
+        else:
+            with self._records.first_links():
+                tied = self._add(facts, number, known_at, overlapping_patients(facts), bar)
+        self._rework_related({each: set() for each in tied}, bar)
 
     def rework(self, revise: Callable[[list[StoredFact]], list[StoredFact]] | None = None) -> None:
         """Go through all records under new settings, or through those whose facts are revised."""
@@ -93,7 +67,7 @@ class Changes:
             if revise:
                 page = [record for record in page if revise(record.said) != record.said]
             links = {record.subject: names for record in page if (names := record.links)}
-            tied = self._tied(page, links, None)
+            tied = tied_subjects(self._records, page, links, None)
             linked |= {each: links.get(each, set()) for each in tied}
             if revise:
                 for record in page:
@@ -116,30 +90,37 @@ class Changes:
         cursor = self._cursor or 0
         self.due = [due for due in self.due if due[0] <= cursor or not is_of_stay(due[2])]
 
-    def _tied(
-        self, records: list[Record], links: dict[str, set[str]], crowded: set[str] | None
-    ) -> set[str]:
-        """The subjects whose timelines depend on other records, or on which others depend.
-
-        Where it is known that only `crowded` patients have stays that overlap, the others' rows
-        stand alone, and need not be read again.
-        """
-        visits = [record.subject for record in records if crowded is None and record.is_visit]
-        tied = {name for _, name in self._records.linked_to(visits)} if visits else set()
-        for record in records:
-            names = links.get(record.subject)
-            if any(type(each.fact) in _NEVER_ALONE for each in record.said) or (
-                names
-                and record.is_visit
-                and (
-                    crowded is None
-                    or len(names) > 1
-                    or not crowded.isdisjoint(names)
-                    or _is_fhir(record)
-                )
-            ):
-                tied.add(record.subject)
-        return tied
+    def _add(
+        self,
+        facts: Sequence[Personal],
+        number: int,
+        known_at: int,
+        crowded: set[str] | None,
+        bar: Progress,
+    ) -> list[str]:
+        """Store the facts, and return the subjects that must be worked out with others."""
+        subject, linked = itemgetter(0), list[str]()
+        groups = ((key, list(said)) for key, said in groupby(sorted(facts, key=subject), subject))
+        for _ in bar(range(0, len(facts), PAGE_RECORDS), "Working out timelines"):
+            page, changed = dict(islice(groups, PAGE_RECORDS)), []
+            for record, new in self._records.to_extend(page):
+                if not new:
+                    self.left_out["erased or pruned before"] += 1
+                elif not record.said and type(new[-1]) is kinds.Absence:
+                    continue  # there is no stay for it to end
+                elif add(record, new, number, known_at):
+                    changed.append(record)
+                elif record.has_events or _is_merger(record) or self._own.is_joined(record):
+                    self.tally["known"] += 1
+                elif not isinstance(record.said[0].fact, kinds.Merge):
+                    self.left_out[self._own.why_none(record)] += 1
+            self.stored += len(changed)
+            links = {record.subject: names for record in changed if (names := record.links)}
+            self._records.link(links, replace=False)
+            tied = tied_subjects(self._records, changed, links, crowded)
+            linked += sorted(tied)
+            self._save(changed, tied)
+        return linked
 
     def _save(self, records: list[Record], tied: set[str]) -> None:
         """Rework and store the records. Those that are `tied` keep their timelines for now."""
@@ -149,7 +130,7 @@ class Changes:
             if record.subject in tied:
                 rows.append(record.row(None, stored))
                 continue
-            person, timeline = self._timeline(record, stored)
+            person, timeline = self._own.of(record, stored)
             self._tell(record.subject, stored, timeline)
             self._count(record, stored, timeline)
             rows.append(record.row(person, timeline))
@@ -167,7 +148,7 @@ class Changes:
             )
             visits = RelatedVisits(records, placeholders, self._words)
             self.overlaps += sum(not waiting.isdisjoint(pair) for pair in visits.overlaps)
-            rederived, rows = self._derive(records, visits), []
+            rederived, rows = store_derived(self._records, records, visits), []
             for subject, record in sorted(records.items()):
                 if not (record.is_visit or subject in waiting or subject in rederived):
                     continue
@@ -175,7 +156,7 @@ class Changes:
                 if record.is_visit:
                     timeline = visits.timelines.get(subject, [])
                 else:
-                    person, timeline = self._timeline(record, stored)
+                    person, timeline = self._own.of(record, stored)
                 if subject in waiting or (record.is_visit and record.said and timeline != stored):
                     self._count(record, stored, timeline, visits)
                 if timeline != stored:
@@ -188,21 +169,6 @@ class Changes:
         logged = self._take_back(changed)
         for subject, (stored, timeline) in changed.items():
             self._tell(subject, stored, timeline, logged.get(subject))
-
-    def _derive(self, records: dict[str, Record], visits: RelatedVisits) -> set[str]:
-        """Put the visits' derived facts in their records, and return the subjects that changed."""
-        wanted = [each for each, facts in visits.derived.items() if facts and each not in records]
-        for start in range(0, len(wanted), PAGE_RECORDS):
-            loaded = self._records.load(wanted[start : start + PAGE_RECORDS])
-            records |= {record.subject: record for record in loaded if record}
-        changed = {}
-        for subject, facts in visits.derived.items():
-            if (record := records.get(subject)) and record.said != record.stated + facts:
-                record.said = record.stated + facts
-                changed[subject] = record.links
-        if changed:
-            self._records.link(changed, replace=True)
-        return set(changed)
 
     def _take_back(
         self, changed: dict[str, tuple[list[Step], list[Step]]]
@@ -246,51 +212,12 @@ class Changes:
             self.tally["known"] += 1
         elif _is_merger(record):
             self.tally["new"] += 1
+        elif visits and record.subject in visits.overlapping:  # it lives on as another's moves
+            self.tally["new" if self.stored else "known"] += 1
         elif record.said and visits and record.is_visit:
             self.left_out[visits.why_no_stay(record.subject)] += 1
         elif record.said and not isinstance(record.said[0].fact, kinds.Merge):
-            self.left_out[self._why_nothing(record)] += 1
-
-    def _timeline(self, record: Record, stored: list[Step]) -> tuple[str | None, list[Step]]:
-        """The person by whom the record is found, if any, and its steps by its own facts."""
-        said, words = record.said, self._words
-        first = said[0].fact if said else None
-        if first is None or isinstance(first, kinds.Merge):
-            return None, []
-        if isinstance(first, kinds.EmergencyAttendance):
-            return None, emergency_steps(said, words)
-        if isinstance(first, kinds.AdmissionBooking):
-            return None, booking_steps(said, words)
-        if isinstance(first, kinds.Appointment):
-            fact = settled(said, words)[0]
-            earlier = self._earlier(fact, stored)
-            return fact.patient, appointment_steps(said, earlier, words, self._timetable)
-        if isinstance(first, kinds.Listing):
-            return None, listing_steps(said, words) + listed_stay_steps(said, words)
-        return None, stay_steps(said, words)
-
-    def _earlier(self, fact: kinds.Appointment, stored: list[Step]) -> dict[str, float]:
-        """The patient's attendance stays as it was known when the booking was first logged."""
-        if stored and isinstance(booked := stored[0][1], Booked):
-            return {name: float(n) for name, n in (booked.traits or {}).items() if name in TRAITS}
-        if fact.patient is None or fact.walk_in:
-            return {}
-        day_began = self._timetable.whole_day(min(fact.booked or fact.starts, fact.starts))
-        return self._attendance.before(fact.patient, day_began)
-
-    def _why_nothing(self, record: Record) -> str:
-        first = record.said[0].fact
-        if isinstance(first, kinds.Appointment):
-            return (
-                "entered in error, without a slot, or its provider is excluded (intake.providers)"
-            )
-        if isinstance(first, kinds.EmergencyAttendance):
-            return "entered in error, or has not left the emergency department after a week"
-        if isinstance(first, kinds.AdmissionBooking):
-            return "entered in error"
-        if isinstance(first, kinds.Listing):
-            return "gone from the list without an outcome"
-        return why_no_stay(record.said, self._words)
+            self.left_out[self._own.why_none(record)] += 1
 
     def _split(self, timeline: list[Step]) -> tuple[list[Step], list[Step]]:
         """A stay's moves past the cursor wait for their turn among the midnights."""
@@ -310,7 +237,3 @@ def is_of_stay(data: Payload) -> bool:
 def _is_merger(record: Record) -> bool:
     """Whether it joins two patients' records, and does not only give a FHIR Patient's number."""
     return any(type(fact) is kinds.Merge and fact.kind != "fhir" for _, _, fact in record.said)
-
-
-def _is_fhir(record: Record) -> bool:
-    return any(getattr(each.fact, "resource", None) for each in record.said)

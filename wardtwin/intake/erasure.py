@@ -1,6 +1,7 @@
 """Finding all that a log holds about one person."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
 
 from bus_schemas.errors import BadInput
 from bus_schemas.messages.facts import (
@@ -20,10 +21,13 @@ from wardtwin.intake.store.records import Record, Records, StoredFact, has_table
 from wardtwin.intake.timelines.numbers import Visits, by_visit
 from wardtwin.intake.timelines.patients import People, patients_of
 
+NumberKind = Literal[Scope, "fhir-patient"]  # the last is a Patient's id on a FHIR server
 SAME_VISIT_WITHIN = 7 * DAY  # tables that number their rows apart may use one number twice
 
 
-def subjects_of(home: Home, log: EventLog, identifier: str, scope: Scope = "patient") -> set[str]:
+def subjects_of(
+    home: Home, log: EventLog, identifier: str, scope: NumberKind = "patient"
+) -> set[str]:
     """The subjects of a patient under any of their numbers, or of a visit, appointment or listing.
 
     A visit comes with its earlier numbers, its time in the emergency department and its booking.
@@ -31,7 +35,10 @@ def subjects_of(home: Home, log: EventLog, identifier: str, scope: Scope = "pati
     if not has_tables(log.db):
         return set()
     pseudonyms, records = pseudonyms_of(home, to_look_up=True), Records(log.db)
-    pseudonym = pseudonyms.of(scope, identifier)
+    if scope == "fhir-patient":
+        pseudonym = in_role("fhir patient", pseudonyms.of("patient", identifier))
+    else:
+        pseudonym = pseudonyms.of(scope, identifier)
     if scope in ("appointment", "listing"):
         return {record.subject for record in _stored(records, [pseudonym])}
     people = People(records.merges())

@@ -69,7 +69,13 @@ def extent_of(
         extent.through = local_day(as_of, zone) - ONE_DAY if as_of else max(days)
     if kind == "waitlist" and days and not as_of:
         extent.known_at = instant(max(days) + ONE_DAY, zone) - 1
-    attended = [f.starts for f in facts if type(f) is kinds.Appointment and f.status != "booked"]
+    if kind in ("emergency", "bookings") and not as_of:
+        _date_by_its_rows(extent, facts, zone, now)
+    attended = [
+        f.starts
+        for f in facts
+        if type(f) is kinds.Appointment and f.status != "booked" and not f.undated
+    ]
     if attended:
         last_day = local_day(max(attended), zone)
         extent.clinic_until = as_of or min(now, instant(last_day + ONE_DAY, zone))
@@ -78,6 +84,35 @@ def extent_of(
             raise BadInput(f"--as-of is before the data, which begins on {extent.since}")
         extent.since = extent.through = None
     return extent
+
+
+def without_complete_days(extent: Extent) -> Extent:
+    """The extent of facts that are only a part of their days', as a search's first page is."""
+    spans = [
+        Span(first=span.first, until=span.until, since=span.since, through=span.since - ONE_DAY)
+        for span in extent.spans
+    ]
+    return extent.model_copy(
+        update={"spans": spans, "since": None, "through": None, "is_bed_list": False}
+    )
+
+
+def _date_by_its_rows(
+    extent: Extent, facts: Sequence[kinds.Fact], zone: ZoneInfo, now: int
+) -> None:
+    """Emergency visits and bookings were written down after the last thing that they tell of."""
+    times: list[int | None] = []
+    is_under_way = False
+    for fact in facts:
+        if type(fact) is kinds.EmergencyAttendance:
+            times.append(fact.left or fact.decided or fact.arrived)
+            is_under_way |= fact.left is None
+        elif type(fact) is kinds.AdmissionBooking:
+            times += (fact.booked, fact.planned if fact.outcome == "admitted" else fact.ended)
+    if known := [at for at in times if at is not None]:
+        extent.known_at = min(max(known), now) if min(known) <= now else max(known)
+    if is_under_way and extent.through == local_day(extent.known_at, zone):
+        extent.through -= ONE_DAY
 
 
 def _periods(facts: Sequence[kinds.Fact]) -> list[Period]:
@@ -101,8 +136,12 @@ def _other_days(facts: Sequence[kinds.Fact], zone: ZoneInfo) -> list[date]:
             days.append(fact.day)
         elif type(fact) is kinds.Listing:
             instants += (fact.joined, fact.admitted or fact.left or fact.joined)
+        elif type(fact) is kinds.EmergencyAttendance:
+            instants.append(fact.arrived)
+        elif type(fact) is kinds.AdmissionBooking and fact.outcome == "admitted":
+            instants.append(fact.planned)
         elif type(fact) is kinds.Appointment and fact.status not in ("booked", "cancelled"):
-            instants.append(fact.starts)
+            instants += () if fact.undated else (fact.starts,)
     days += [local_day(end(instants), zone) for end in (min, max) if instants]
     return days
 

@@ -33,7 +33,7 @@ from wardtwin.intake.clock import (
     is_blank,
     with_likely_times,
 )
-from wardtwin.intake.extent import extent_of
+from wardtwin.intake.extent import extent_of, without_complete_days
 from wardtwin.intake.loading import ImportResult, Loading
 from wardtwin.intake.parts import ImportPart
 from wardtwin.intake.playback import Playback
@@ -42,7 +42,7 @@ from wardtwin.intake.readers.batch import Batch
 from wardtwin.intake.readers.kinds import KINDS
 from wardtwin.intake.readers.source import Frame, Source
 from wardtwin.intake.starter import set_timezone, starter_text
-from wardtwin.intake.timelines.vocabulary import words_in
+from wardtwin.intake.vocabulary import words_in
 from wardtwin.intake.work import Load, Reconcile, Work
 from wardtwin.intake.write_queue import rehearse, submit
 
@@ -259,7 +259,7 @@ def _parts(extract: Mapping[ImportKind, Files], site: Site, batches: Batches) ->
             ImportPart(
                 kind=kind,
                 facts=batch.facts,
-                extent=extent,
+                extent=without_complete_days(extent) if batch.lacks_pages else extent,
                 where=batch.where,
                 passed_over=sorted(batch.passed_over),
             )

@@ -30,8 +30,8 @@ from wardtwin.intake.loading import Loading
 from wardtwin.intake.playback import StoppedWorld
 from wardtwin.intake.store.notes import Sources
 from wardtwin.intake.timelines.sessions import Timetable
-from wardtwin.intake.timelines.vocabulary import words_in
 from wardtwin.intake.transaction import Transaction
+from wardtwin.intake.vocabulary import words_in
 
 HOUR = 3600
 

@@ -30,9 +30,9 @@ from wardtwin.intake.event_writer import EventWriter, IsNews
 from wardtwin.intake.learning import Learning
 from wardtwin.intake.parts import ImportPart
 from wardtwin.intake.store.notes import Import
-from wardtwin.intake.timelines.vocabulary import words_in
 from wardtwin.intake.transaction import Transaction
 from wardtwin.intake.undoing import Undoing
+from wardtwin.intake.vocabulary import words_in
 
 
 class ImportResult(BaseModel):

@@ -42,7 +42,10 @@ def _new(facts: list[Personal], held: list[Personal]) -> list[Personal]:
         if alike[-len(rows) :] == rows:
             stale.add(kind)
     new, known = [], set(held)
+    undated = {f[:2] for f in held if isinstance(f, kinds.Merge) and f.recorded is None}
     for fact in facts:
+        if isinstance(fact, kinds.Merge) and fact.kind == "merge" and fact[:2] in undated:
+            continue
         if fact not in known if _is_message(fact) else type(fact) not in stale:
             new.append(fact)
             known.add(fact)
@@ -70,7 +73,20 @@ def _without_routine_updates(said: list[StoredFact]) -> list[StoredFact]:
     return [each for index, each in enumerate(said) if index not in routine]
 
 
-def withdrawals(records: Records, deleted: Sequence[kinds.ResourceDeleted]) -> Iterator[Personal]:
+def with_implied(records: Records, facts: Sequence[Personal]) -> Sequence[Personal]:
+    """The facts, with what deletions withdraw in their place, and a mention of each new number.
+
+    A visit needs a record under its new number even if no message has used that yet.
+    """
+    if {kinds.ResourceDeleted, kinds.Renumbering}.isdisjoint(map(type, facts)):
+        return facts
+    deleted = [each for each in facts if isinstance(each, kinds.ResourceDeleted)]
+    stated = [each for each in facts if not isinstance(each, kinds.ResourceDeleted)]
+    numbers = [f._replace(retired=f.visit) for f in facts if isinstance(f, kinds.Renumbering)]
+    return [*_withdrawals(records, deleted), *stated, *numbers]
+
+
+def _withdrawals(records: Records, deleted: Sequence[kinds.ResourceDeleted]) -> Iterator[Personal]:
     """What each deleted FHIR resource last said of each subject, as entered in error."""
     for subject, resource in records.linked_to(each.resource for each in deleted):
         (record,) = records.load([subject])

@@ -13,8 +13,7 @@ from replay.log.redact import PSEUDONYM, finished_before, redact
 from twin.calendar import ONE_DAY, instant, local_day
 from twin.state import State
 from wardtwin.home import COPY, Busy, Home
-from wardtwin.intake.erasure import subjects_of
-from wardtwin.intake.pseudonyms import Scope
+from wardtwin.intake.erasure import NumberKind, subjects_of
 from wardtwin.intake.spool import Spool
 from wardtwin.intake.store.forgotten import Removal, forget
 from wardtwin.intake.store.records import Records, has_tables
@@ -38,7 +37,7 @@ def prune(home: Home, before: date, *, everything: bool = False) -> Redacted | N
         return _redact(log, subjects | parts, Removal(until, erased=False), before, uncounted)
 
 
-def erase(home: Home, identifier: str, scope: Scope = "patient") -> Redacted | None:
+def erase(home: Home, identifier: str, scope: NumberKind = "patient") -> Redacted | None:
     """Remove what the hospital knows by this number, or else the episode with this subject."""
     if identifier != identifier.encode(errors="replace").decode():
         raise BadInput("the number has bytes that are not UTF-8: type it again")
@@ -49,7 +48,7 @@ def erase(home: Home, identifier: str, scope: Scope = "patient") -> Redacted | N
     if not (known or record):
         raise BadInput(
             f"the log has no {scope} with that number: if it is another kind of number, "
-            f"give --kind with one of {', '.join(get_args(Scope))}"
+            f"give --kind with one of {', '.join(get_args(NumberKind))}"
         )
     return record
 

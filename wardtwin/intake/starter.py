@@ -7,7 +7,7 @@ import tomlkit
 
 from bus_schemas.messages.intake import WordKind
 from bus_schemas.site import Site
-from wardtwin.intake.timelines.vocabulary import SELDOM_A_BED, Vocabulary, Words
+from wardtwin.intake.vocabulary import SELDOM_A_BED, Vocabulary, Words
 
 _ADVICE: dict[WordKind, str] = {
     "locations": "The unit of each location. Give several the same unit to group them, or false.",

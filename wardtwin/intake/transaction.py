@@ -15,7 +15,7 @@ from wardtwin.intake.census.nights import MidnightCensus
 from wardtwin.intake.changes import Changes
 from wardtwin.intake.store.notes import Position, Sources, Span
 from wardtwin.intake.store.records import Records, create_tables, has_tables
-from wardtwin.intake.timelines.vocabulary import MAX_WORDS, Vocabulary, Words
+from wardtwin.intake.vocabulary import MAX_WORDS, Vocabulary, Words
 
 
 class Transaction:

@@ -9,7 +9,7 @@ from bus_schemas.messages.facts import Capacity, Fact, Headcount
 from bus_schemas.messages.intake import CapacityWithdrawn
 from bus_schemas.messages.wards import CapacityChanged, Census
 from replay.log.database import Database
-from wardtwin.intake.timelines.vocabulary import Vocabulary
+from wardtwin.intake.vocabulary import Vocabulary
 
 Figure = tuple[str, float | None]  # "beds", "percent" or "capacity", and how many
 Beds = dict[str, dict[date, int]]

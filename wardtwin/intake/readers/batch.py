@@ -17,7 +17,7 @@ class Batch(Generic[F]):
     `read` counts rows, messages or resources, and `left_out` those of them that gave no fact, by
     cause. `notes` tell the user how the files were understood. No text holds an identifier.
     `where` picked the rows. `passed_over` has the visits of those that were bad or not picked, and
-    "" if one of them is unknown.
+    "" if one of them is unknown. A FHIR search that `lacks_pages` has only some of its days' stays.
     """
 
     facts: list[F] = field(default_factory=list)
@@ -26,6 +26,7 @@ class Batch(Generic[F]):
     notes: list[str] = field(default_factory=list)
     where: dict[str, list[str]] = field(default_factory=dict)
     passed_over: set[str] = field(default_factory=set)
+    lacks_pages: bool = False
 
 
 @contextmanager

@@ -196,6 +196,14 @@ def plain_moment(text: str, zone: ZoneInfo) -> ParsedTime | None:
     return moment(day, stamp.clock, zone) if stamp and day else None
 
 
+def fault_of(text: str, example: str) -> str:
+    """Why `plain_moment` cannot read a time, without quoting it."""
+    year = re.match(r"(\d{4})-?[01]\d-?[0-3]\d", text)
+    if year and not FIRST_YEAR <= int(year[1]) <= LAST_YEAR:
+        return f"a time outside the limit of the years {FIRST_YEAR} to {LAST_YEAR}"
+    return f"not a time like {example}"
+
+
 def in_order(start: ParsedTime, end: ParsedTime) -> tuple[int, int] | None:
     """The instants of a start and its end, or None if the end comes first however it is read."""
     if start.at <= end.at:

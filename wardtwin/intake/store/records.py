@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from pydantic_core import to_json
@@ -24,6 +25,7 @@ TABLES = {
     "intake_notes": "key TEXT PRIMARY KEY, value TEXT",
 }
 MAX_LINKED = 200  # a number that more records name is a placeholder, and links none of them
+_INDEX_LINKS = "CREATE INDEX IF NOT EXISTS linked ON intake_links (name)"
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _NO_VISITS = (
     kinds.Appointment,
@@ -54,7 +56,7 @@ def create_tables(db: Database) -> None:
         kind = " WITHOUT ROWID" * (table == "intake_links")
         db.run(f"CREATE TABLE IF NOT EXISTS {table} ({columns}){kind}")
     db.run("CREATE INDEX IF NOT EXISTS people ON intake_records (person) WHERE person IS NOT NULL")
-    db.run("CREATE INDEX IF NOT EXISTS linked ON intake_links (name)")
+    db.run(_INDEX_LINKS)
 
 
 def has_tables(db: Database) -> bool:
@@ -183,6 +185,15 @@ class Records:
 
     def has_links(self) -> bool:
         return bool(self._db.value("SELECT 1 FROM intake_links LIMIT 1"))
+
+    @contextmanager
+    def first_links(self) -> Iterator[None]:
+        """Index the first of many links only once they are all in, which is far quicker."""
+        self._db.run("DROP INDEX linked")
+        try:
+            yield
+        finally:
+            self._db.run(_INDEX_LINKS)
 
     def link(self, links: Mapping[str, Set[str]], *, replace: bool) -> None:
         """Store each subject's links, with or without `replace`-ing those that it had."""

@@ -8,7 +8,7 @@ from bus_schemas.messages.facts import Appointment, Attendance
 from twin.calendar import local_time
 from wardtwin.intake.store.records import Step, StoredFact
 from wardtwin.intake.timelines.sessions import Timetable
-from wardtwin.intake.timelines.vocabulary import Vocabulary
+from wardtwin.intake.vocabulary import Vocabulary
 
 _PROGRESS: tuple[Attendance, ...] = get_args(Attendance)
 

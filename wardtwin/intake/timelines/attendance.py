@@ -7,7 +7,7 @@ from bus_schemas.messages.facts import Appointment, Fact
 from wardtwin.intake.store.records import Records
 from wardtwin.intake.timelines.appointments import settled, with_status
 from wardtwin.intake.timelines.patients import People
-from wardtwin.intake.timelines.vocabulary import Vocabulary
+from wardtwin.intake.vocabulary import Vocabulary
 
 TRAITS = {"earlier_kept": ("arrived", "seen"), "earlier_missed": ("no_show",)}
 

@@ -7,7 +7,7 @@ from bus_schemas.messages.facts import AdmissionBooking, Stay, in_role
 from twin.calendar import DAY, ONE_DAY, instant, local_day, local_time
 from wardtwin.intake.store.records import Step, StoredFact
 from wardtwin.intake.timelines.stops import Course
-from wardtwin.intake.timelines.vocabulary import Vocabulary
+from wardtwin.intake.vocabulary import Vocabulary
 
 ADMITTED_WITHIN = 3 * DAY  # of the plan, for a stay with a row's number to be its admission
 Version = tuple[int, AdmissionBooking]  # when it was known, and what it said

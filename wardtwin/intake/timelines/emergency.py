@@ -6,13 +6,11 @@ from operator import attrgetter
 
 from bus_schemas.messages.emergency import EmergencyArrived, EmergencyDecided, EmergencyLeft
 from bus_schemas.messages.facts import EmergencyAttendance, in_role
-from twin.calendar import DAY
+from wardtwin.intake.emergency_outcome import LONGEST_VISIT, with_admission
 from wardtwin.intake.store.records import Step, StoredFact
 from wardtwin.intake.timelines.stops import Course, places
-from wardtwin.intake.timelines.vocabulary import Vocabulary
+from wardtwin.intake.vocabulary import Vocabulary
 
-LONGEST_VISIT = 7 * DAY  # after which one that is still open has lost its end
-BED_WITHIN = 6 * 3600  # of leaving, for a stay under another number to be the visit's outcome
 _arrived, _decided, _left = map(
     lru_cache(4096), (EmergencyArrived, EmergencyDecided, EmergencyLeft)
 )
@@ -24,7 +22,7 @@ def emergency_steps(said: Sequence[StoredFact], words: Vocabulary) -> list[Step]
     for _, known_at, fact in sorted(said, key=attrgetter("known_at")):
         if isinstance(fact, EmergencyAttendance):
             visit = _updated(visit, fact, known_at) if visit else fact
-    if visit is None or visit.cancelled:
+    if visit is None or visit.cancelled or (visit.resource and words.is_bed("EMER")):
         return []
     arrived, decided, left = visit.arrived, visit.decided, visit.left
     if left is None and not visit.derived and first_known - arrived > LONGEST_VISIT:
@@ -77,9 +75,7 @@ def emergency_part(
                 break
     if found is None:
         return None
-    until = found.left + BED_WITHIN if found.left else found.arrived + LONGEST_VISIT
-    if beds := [at for at in admissions if found.arrived <= at <= until]:
-        found = found._replace(left=min(found.left or until, *beds), outcome="admitted")
+    found = with_admission(found, admissions)
     pending = [
         each
         for each in course.messages

@@ -3,7 +3,7 @@
 from bus_schemas.messages.facts import Placement, Stay
 from wardtwin.intake.store.records import StoredFact
 from wardtwin.intake.timelines.numbers import Visits
-from wardtwin.intake.timelines.vocabulary import Vocabulary
+from wardtwin.intake.vocabulary import Vocabulary
 
 MAX_DEPTH = 10
 
@@ -14,12 +14,14 @@ def join_parts(visits: Visits, words: Vocabulary) -> set[str]:
     An admission that is part of an emergency visit is a stay of its own. So is a baby's that is
     part of the mother's, which shows in another patient and a parent with a location of its own.
     """
-    latest = {
-        fact.resource: (visit, StoredFact(number, known_at, fact), fact)
-        for visit, said in visits.items()
-        for number, known_at, fact in said
-        if isinstance(fact, Stay) and fact.resource
-    }
+    versions = [(visit, each) for visit, said in visits.items() for each in said]
+    latest: dict[str, tuple[str, StoredFact, Stay]] = {}
+    for visit, said in sorted(versions, key=lambda version: version[1].number):
+        if isinstance(row := said.fact, Stay) and row.resource:
+            other, _, was = latest.get(row.resource, (visit, said, row))
+            if other != visit and (was.patient, was.admitted) == (row.patient, row.admitted):
+                visits[other] = []  # the Encounter has been given another number
+            latest[row.resource] = visit, said, row
     in_bed = {
         resource: row
         for resource, (_, _, row) in latest.items()
@@ -47,7 +49,7 @@ def join_parts(visits: Visits, words: Vocabulary) -> set[str]:
 
 
 def _placements(whole: Stay, parts: list[Stay]) -> list[Placement]:
-    own = sorted(whole.moves) or [(whole.admitted, whole.location)]
+    own = list(whole.moves) or [(whole.admitted, whole.location)]
     places: dict[int, Placement] = {}
     for part in parts:
         if part.discharged and part.discharged != whole.discharged:

@@ -8,7 +8,7 @@ from bus_schemas.messages.waitlist import Joined, Left
 from bus_schemas.messages.wards import Admitted
 from wardtwin.intake.store.records import Step, StoredFact
 from wardtwin.intake.timelines.stays import stay_steps
-from wardtwin.intake.timelines.vocabulary import Vocabulary
+from wardtwin.intake.vocabulary import Vocabulary
 
 
 def listing_steps(said: Sequence[StoredFact], words: Vocabulary) -> list[Step]:

@@ -19,7 +19,7 @@ def by_visit(stored: Mapping[str, Sequence[StoredFact]], people: People) -> Visi
     `stored` has the facts under the numbers that they came with, which each fact keeps.
     """
     changes = [f for said in stored.values() for _, _, f in said if isinstance(f, Renumbering)]
-    changes.sort(key=lambda each: (each.recorded, each))
+    changes = sorted((c for c in changes if c.retired != c.visit), key=lambda c: (c.recorded, c))
     numbers = _Successors([each for each in changes if not each.of_account])
     accounts = _Successors([each for each in changes if each.of_account])
     visits: Visits = {subject: [] for subject in stored}
@@ -52,8 +52,7 @@ class _Successors:
             self._next.pop(change.retired, None)
             if self.last(change.visit) == change.retired:
                 self._next.pop(change.visit, None)
-            if change.visit != change.retired:
-                self._next[change.retired] = change
+            self._next[change.retired] = change
 
     def change(self, number: str) -> Renumbering | None:
         return self._next.get(number)
@@ -118,21 +117,29 @@ def _joined(visit: str, said: list[StoredFact], changes: list[Renumbering]) -> l
     """Closing or cancelling a duplicate, before its merger or after, does not end the visit."""
     messages = [each.fact for each in said if isinstance(each.fact, Movement)]
     merged_at = {each.retired: each.recorded for each in changes}
-    if not (ends := [merged_at[each.visit] for each in messages if each.visit in merged_at]):
+    if not (mergers := [merged_at[each.visit] for each in messages if each.visit in merged_at]):
         return said
+    merged_at[visit] = max(mergers)
+    admits = [each for each in messages if each.kind == "admit"]
+
+    def had_a_twin(message: Movement) -> bool:
+        """Whether the visit was also admitted under a number that was still apart then."""
+        others = (each for each in admits if each.visit != message.visit)
+        return any(
+            merged_at.get(each.visit, merged_at[visit]) > message.recorded for each in others
+        )
+
     dropped: set[Movement] = set()
-    for number in {each.visit for each in messages}:
-        until = merged_at.get(number, max(ends)) if number != visit else max(ends)
+    for number in {each.visit for each in messages} & merged_at.keys():
         own = [each for each in messages if each.visit == number]
-        before = [each for each in own if each.recorded < until]
-        others = [m.at for m in messages if m.visit != number and m.kind == "admit"]
-        if number != visit:
-            dropped.update(m for m in own if m.kind in _WITHDRAWS and m.recorded > until)
-        if not others:
-            continue
-        left = standing(before).messages
-        if not any(m.kind == "admit" for m in left) and any(m.kind in _WITHDRAWS for m in before):
+        before = [each for each in own if each.recorded < merged_at[number]]
+        was_withdrawn = any(each.kind in _WITHDRAWS and had_a_twin(each) for each in before)
+        if was_withdrawn and not any(m.kind == "admit" for m in standing(before).messages):
             dropped.update(before)
-        elif number != visit:
-            dropped.update(m for m in before if m.kind == "discharge" and m.at > min(others))
+        if number != visit:
+            first = min((each.at for each in admits if each.visit != number), default=0)
+            dropped.update(m for m in own if m.kind in _WITHDRAWS and m not in before)
+            dropped.update(
+                m for m in before if m.kind == "discharge" and m.at > first and had_a_twin(m)
+            )
     return [each for each in said if each.fact not in dropped]

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
 
-from bus_schemas.messages.facts import Movement, in_role
+from bus_schemas.messages.facts import Movement, Renumbering, in_role
 from bus_schemas.messages.wards import Admitted
 from wardtwin.intake.store.records import Record, Step, StoredFact
 from wardtwin.intake.timelines.bookings import bookings_of
@@ -14,7 +14,7 @@ from wardtwin.intake.timelines.overlaps import in_one_bed
 from wardtwin.intake.timelines.patients import People, patients_of
 from wardtwin.intake.timelines.stays import course_of, why_no_stay
 from wardtwin.intake.timelines.stops import steps_of
-from wardtwin.intake.timelines.vocabulary import Vocabulary
+from wardtwin.intake.vocabulary import Vocabulary
 
 
 class RelatedVisits:
@@ -46,15 +46,14 @@ class RelatedVisits:
         self.overlaps: list[tuple[str, str]] = []
         for visits in by_patient.values():
             self._work_out(visits)
+        self.overlapping = {visit for pair in self.overlaps for visit in pair}
 
     def why_no_stay(self, visit: str) -> str:
         """Why the visit has no timeline."""
         if visit in self._parts:
             return "part of another Encounter, which counts instead"
-        if not self._visits[visit]:
+        if all(isinstance(each.fact, Renumbering) for each in self._visits[visit]):
             return "joined to the visit under its other number"
-        if any(visit in pair for pair in self.overlaps):
-            return "within another stay of the same patient"
         return why_no_stay(self._visits[visit], self._words)
 
     def _work_out(self, visits: Sequence[str]) -> None:

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 
 from bus_schemas.messages.envelope import Payload
 from bus_schemas.messages.facts import Absence, Deleted, Movement, Placement, Sighting, Stay
@@ -11,7 +11,7 @@ from wardtwin.intake.store.records import Step, StoredFact
 from wardtwin.intake.timelines.cancellations import NEVER, StandingMessages, standing, turn
 from wardtwin.intake.timelines.stops import Course, Stop, steps_of
 from wardtwin.intake.timelines.ties import moves_in_order
-from wardtwin.intake.timelines.vocabulary import Vocabulary
+from wardtwin.intake.vocabulary import Vocabulary
 
 _OF_A_PLAN = ("pre_admit", "cancel_pre_admit")
 _NO_CLASS = ("", "N", "U")  # "not applicable" and "unknown" in HL7's table 0004
@@ -112,7 +112,7 @@ def _row(said: Sequence[StoredFact], reopened_at: int, words: Vocabulary) -> Sta
 
 def _row_stops(row: Stay) -> Iterator[Stop]:
     yield Stop(row.admitted, "begins", row.location, "", row.patient_class, row.specialty)
-    for at, location in sorted(row.moves):
+    for at, location in sorted(row.moves, key=itemgetter(0)):
         if row.discharged is None or at < row.discharged:
             yield Stop(max(at, row.admitted), "moves", location)
     if row.discharged is not None:
@@ -270,7 +270,8 @@ def _reconciled(stops: list[Stop], said: Sequence[StoredFact]) -> list[Stop]:
         after = stops[len(before) :]
         ends = [stop for stop in stops if stop.kind == "ends"]
         if isinstance(fact, Absence) and before and not after and not ends:
-            stops = [*before, Stop(max(fact.estimate, before[-1].at), "ends at a guess")]
+            at = max(min(fact.estimate, known_at), before[-1].at)
+            stops = [*before, Stop(at, "ends at a guess")]
         elif isinstance(fact, Sighting):
             while before and before[-1].kind.startswith("ends"):
                 before.pop()

@@ -8,7 +8,7 @@ from bus_schemas.messages.facts import Movement, Stay
 from bus_schemas.messages.intake import Doubted
 from bus_schemas.messages.wards import Admitted, Discharged, Transferred
 from wardtwin.intake.store.records import Step
-from wardtwin.intake.timelines.vocabulary import Vocabulary
+from wardtwin.intake.vocabulary import Vocabulary
 
 # An extract repeats a few of these a million times, and all wait in memory to be logged.
 _admitted, _transferred, _discharged = map(lru_cache(4096), (Admitted, Transferred, Discharged))

@@ -22,8 +22,10 @@ def moves_in_order(messages: list[Movement]) -> list[Movement]:
         tied = sorted(group, key=lambda each: each.kind != "admit")
         if len({(each.location, each.bed) for each in tied}) > 1:
             rivals = [each for each in tied if each.kind != "admit"] or tied
-            before = [*ordered, *(each for each in tied if each not in rivals)]
-            last = _last(rivals, before[-1].location if before else "", messages)
+            updates = (m for m in messages if m.kind == "update" and m.at < tied[0].at)
+            earlier = [*updates, *ordered, *(each for each in tied if each not in rivals)]
+            before = max(reversed(earlier), key=attrgetter("at"), default=None)
+            last = _last(rivals, before.location if before else "", messages)
             tied.append(tied.pop(tied.index(last)))
         ordered += tied
     return ordered

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from bus_schemas.errors import Refusal, WardtwinError
 from bus_schemas.messages.envelope import FEED, TOLERANT, Message
-from bus_schemas.messages.facts import Appointment, Merge, Movement
+from bus_schemas.messages.facts import Appointment, Merge, Movement, Renumbering
 from bus_schemas.messages.intake import Reported
 from bus_schemas.replies import REPLY, Confirmed, Refused, Reply
 from bus_schemas.topics import Topics
@@ -25,7 +25,7 @@ from wardtwin.intake.spool import Spool
 RESEND_SECONDS = 1.0
 PATIENCE_SECONDS = 2.0  # senders give up after five, as Mirth does by default
 
-Heard = Sequence[Movement | Appointment | Merge]
+Heard = Sequence[Movement | Appointment | Merge | Renumbering]
 Deliver = Callable[[Heard], None]
 Ask = Callable[[Message, float], Reply | None]  # the twin's reply, if it comes within the seconds
 
@@ -71,6 +71,7 @@ def _report(facts: Heard, key_id: str) -> Message:
             movements=tuple(each for each in facts if isinstance(each, Movement)),
             appointments=tuple(each for each in facts if isinstance(each, Appointment)),
             merges=tuple(each for each in facts if isinstance(each, Merge)),
+            renumberings=tuple(each for each in facts if isinstance(each, Renumbering)),
         )
     except ValidationError as error:
         raise Refusal("malformed", error.errors()[0]["msg"]) from None

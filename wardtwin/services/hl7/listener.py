@@ -10,9 +10,10 @@ from prometheus_client import CollectorRegistry, Counter
 
 from bus_schemas.errors import Refusal, WardtwinError
 from bus_schemas.site import Site
+from bus_schemas.site.reading import Hl7Format
 from wardtwin.home import Home
 from wardtwin.intake.pseudonyms import Pseudonyms, pseudonyms_of
-from wardtwin.intake.readers.hl7.facts import USED_TYPES, facts_in
+from wardtwin.intake.readers.hl7.facts import USED_TYPES, facts_in, why_unused
 from wardtwin.intake.readers.hl7.message import UNREADABLE, Hl7Message, Verdict
 from wardtwin.services.hl7.batches import answer_batch, is_batch
 from wardtwin.services.hl7.handover import Deliver
@@ -76,8 +77,8 @@ class _Receiver:
         return self._settings()
 
     @property
-    def _encoding(self) -> str:
-        return self._site.reading.hl7.encoding
+    def _format(self) -> Hl7Format:
+        return self._site.reading.hl7
 
     def asks_for_answer(self, frame: bytes) -> bool:
         """False if MSH-15 and MSH-16 ask for an acknowledgement never, or only after an error."""
@@ -95,7 +96,7 @@ class _Receiver:
     def _answer(self, frame: bytes) -> bytes | None:
         message = UNREADABLE
         try:
-            message = Hl7Message(frame.decode(self._encoding, "replace"))
+            message = Hl7Message.from_bytes(frame, self._format)
             if facts := facts_in(message, self._site, self._pseudonyms):
                 self._deliver(facts)
         except Refusal as refusal:
@@ -108,7 +109,7 @@ class _Receiver:
 
     def refuse(self, opening: bytes, refusal: Refusal) -> bytes:
         try:
-            message = Hl7Message(opening.decode(self._encoding, "replace"))
+            message = Hl7Message.from_bytes(opening, self._format)
         except Refusal:
             message = UNREADABLE
         return self._acknowledge(message, "AE", refusal)
@@ -123,11 +124,14 @@ class _Receiver:
         self._count(message, "error" if refusal else "accepted")
         if refusal:
             self._warn(f"answered {verdict} to {message.type or 'a message'}: {refusal}")
-        return message.acknowledgement(verdict, refusal).encode(self._encoding, "replace")
+        return message.acknowledgement(verdict, refusal).encode(message.encoding, "replace")
 
     def _count(self, message: Hl7Message, outcome: str) -> None:
         name = message.type if message.type in USED_TYPES else "other"
-        outcome = "unused" if (name, outcome) == ("other", "accepted") else outcome
+        if outcome == "accepted" and (cause := why_unused(message, self._site)):
+            outcome = "unused"
+            if name != "other":
+                self._warn(f"left out {cause}")
         self._messages.labels(name.replace("^", "_"), outcome).inc()
 
     def _warn(self, text: str) -> None:

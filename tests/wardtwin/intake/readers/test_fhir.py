@@ -4,7 +4,7 @@ import json
 import pytest
 
 from bus_schemas.errors import BadInput
-from bus_schemas.messages.facts import Appointment, Stay
+from bus_schemas.messages.facts import Appointment, Stay, in_role
 from tests.support import rig
 from tests.support.reading import KEY, at, read
 
@@ -58,8 +58,9 @@ def ndjson(*resources):
 def test_every_packaging_gives_the_same_facts(read_text, content):
     batch, start = read_text("fhir", content), at("2024-03-01T09:00")
     stay = Stay(KEY.of("visit", "V1"), start, at("2024-03-02T10:00"), "North", "", "IMP")
-    assert batch.facts == [
-        stay._replace(patient=KEY.of("patient", "p1"), moves=((start, "North"),)),
+    patient = in_role("fhir patient", KEY.of("patient", "p1"))
+    assert [fact._replace(resource=None) for fact in batch.facts] == [
+        stay._replace(patient=patient, moves=((start, "North"),)),
         Appointment(KEY.of("appointment", "a1"), "no_show", at("2024-03-05T09:00"), "d1"),
     ]
     assert batch.left_out == {"Location only names a place": 2, "Patient is of no use": 1}
@@ -68,8 +69,8 @@ def test_every_packaging_gives_the_same_facts(read_text, content):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"status": "planned"}, "Encounter is only planned"),
-        ({"partOf": {"reference": "Encounter/e0"}}, "Encounter is part of another"),
+        ({"status": "planned", "class": {"code": "AMB"}}, "Encounter is only planned"),
+        ({"status": "paused", "period": {}}, "Encounter has the status paused and no end"),
         ({"id": "", "identifier": []}, "Encounter has no identifier"),
         ({"period": {"start": "2024-03-01"}}, "Encounter is finished but has no end time"),
         ({"period": {"start": "2024-03-02", "end": "2024-03-01"}}, "Encounter ends before it"),
@@ -80,7 +81,8 @@ def test_every_packaging_gives_the_same_facts(read_text, content):
 )
 def test_what_is_left_out_has_its_cause(read_text, change, cause):
     batch = read_text("fhir", ndjson(ENCOUNTER | change))
-    assert (batch.facts, [key[: len(cause)] for key in batch.left_out]) == ([], [cause])
+    stays = [fact for fact in batch.facts if type(fact) is Stay]
+    assert (stays, [key[: len(cause)] for key in batch.left_out]) == ([], [cause])
     assert "Smith" not in repr(batch)
 
 
@@ -101,7 +103,7 @@ def test_broken_or_deep_json_is_refused(read_text):
 
 def test_the_specifications_examples():
     batch = read("fhir", *rig.shared("data/fhir/r4-spec").iterdir())
-    assert (batch.read, len(batch.facts)) == (13, 5)
+    assert (batch.read, len(batch.facts)) == (13, 6)
     assert batch.left_out == {"Encounter has no start time": 7, "Appointment has no start time": 1}
     (emergency,) = (fact for fact in batch.facts if fact[0] == KEY.of("visit", "emerg"))
     assert emergency.admitted == at("2017-02-01T09:27+10:00")
@@ -112,4 +114,5 @@ def test_mimic_gives_the_stays_of_its_table():
     table = rig.shared("data/stays/mimic-iv-demo/admissions.csv.gz")
     expected = read("stays", table, site={"timezone": "America/New_York"}).facts
     found = read("fhir", *rig.shared("data/fhir/mimic-iv-demo").glob("*.gz")).facts
+    found = [fact for fact in found if type(fact) is Stay]
     assert sorted(stay[:3] for stay in found) == sorted(stay[:3] for stay in expected)

@@ -3,6 +3,7 @@ import pytest
 from bus_schemas.errors import BadInput
 from bus_schemas.messages.facts import Appointment, Merge, Movement
 from tests.support import rig
+from tests.support.emap import SAMPLES
 from tests.support.hl7_feed import (
     RECORD_PREFIX,
     SURNAME,
@@ -37,7 +38,7 @@ WHEN = at("2024-03-05T14:30")
     ids=range(10),
 )
 def test_every_way_of_writing_gives_the_same_movement(read_text, text):
-    movement = Movement(VISIT, "admit", WHEN, WHEN, "A&E", "4 B", "E", "I", PATIENT)
+    movement = Movement(VISIT, "admit", WHEN, WHEN, "A&E", "4 B", "E", "I", PATIENT, sent=WHEN)
     assert read_text("hl7", text).facts == [movement]
 
 
@@ -65,6 +66,48 @@ def test_the_header_settles_a_repeated_hour(read_text, offset, utc):
     assert movement.at == at(f"2024-10-27T{utc}")
 
 
+def test_the_headers_offset_holds_unless_the_sender_keeps_the_sites_clock(read_text):
+    def admitted(offset):
+        text = adt("A08", 1, "202404021200", fields={44: "202403301200"})
+        text = text.replace("202404021200", f"202404021200{offset}", 1)
+        return read_text("hl7", text, site={"timezone": "Europe/London"}).facts[0].admitted
+
+    assert admitted("-0330") == at("2024-03-30T15:30")
+    assert admitted("+0100") == at("2024-03-30T12:00")  # before summer time began
+
+
+def in_character_set(name, ward):
+    return adt("A01", 1, "202403051430", ward).replace("|P|2.5", f"|P|2.5||||||{name}")
+
+
+def test_each_message_names_its_own_character_set(read_text):
+    wards = {
+        ("8859/1", "latin-1"): "Süd",
+        ("8859/5", "iso8859-5"): "Терапия",
+        ("UNICODE UTF-8", "utf-8"): "Słoneczna",
+        ("Windows-1252", "cp1252"): "Cœur",
+        ("~ISO IR87", "iso2022_jp"): "東病棟",
+        ("BIG-5", "big5"): "四樓",  # the first character ends in the byte of a bar
+        ("ASCII", "utf-8"): "Nörd",
+    }
+    feed = b"".join(in_character_set(n, w).encode(codec) for (n, codec), w in wards.items())
+    feed += in_character_set("8859/1", "S\\XFC\\d").encode()
+    assert [each.location for each in read_text("hl7", feed).facts] == [*wards.values(), "Süd"]
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [("", "cp1252"), ("UNICODE UTF-8", "cp1252"), ("8859/1", "cp1252"), ("X", "utf-8")],
+)
+def test_a_ward_that_cannot_be_decoded_names_the_setting(read_text, name, codec):
+    text = in_character_set(name, "Cœur").encode(codec)
+    batch = read_text("hl7", text)
+    (cause,) = batch.left_out
+    assert not batch.facts and cause.startswith("PV1-3 is not") and "reading.hl7.encoding" in cause
+    site = {"reading": {"hl7": {"encoding": codec, "ignore_msh_18": True}}}
+    assert read_text("hl7", text, site=site).facts[0].location == "Cœur"
+
+
 def test_the_site_says_where_the_visit_number_is(read_text):
     site = {"reading": {"hl7": {"visit_number": ["PV1-50"]}}}
     text = adt("A01", 1, "202403051430", fields={50: "CSN9"})
@@ -79,9 +122,11 @@ def test_a_swap_a_merge_and_a_walk_in(read_text):
     one, other, merged, came = read_text("hl7", swap + merge + walk_in).facts
     assert (one.location, one.patient, other.location) == ("North", PATIENT, "South")
     assert other.visit == KEY.of("visit", "South")
-    assert merged == Merge(KEY.of("patient", "OLD"), PATIENT)
+    assert merged == Merge(KEY.of("patient", "OLD"), PATIENT, "merge", WHEN)
     number = KEY.of("appointment", f"{VISIT_PREFIX}1")
-    assert came == Appointment(number, "arrived", WHEN, "P1", True, recorded=WHEN, patient=PATIENT)
+    assert came == Appointment(
+        number, "arrived", WHEN, "P1", True, recorded=WHEN, patient=PATIENT, status_word="Arrived"
+    )
 
 
 def test_bad_messages_are_counted_by_cause_and_never_quoted(read_text):
@@ -116,13 +161,13 @@ def test_a_file_of_something_else_or_an_oversize_message_is_refused(read_text):
 @pytest.mark.parametrize(
     ("pattern", "messages", "unused"),
     [
-        ("emap/*/*", 37, {"ADT^A29": 1, "ADT^A45": 1, "ADT^A47": 1}),
-        ("microsoft/*.hl7", 41, {"SIU^S16": 2, "ADT^A60": 1}),
-        ("simhospital/*.out", 1013, {"ORU^R01": 610, "MDM^T02": 2, "ADT^A34": 1}),
+        ("emap/*/*", 37, {}),
+        ("microsoft/*.hl7", 41, {"ADT^A60": 1}),
+        ("simhospital/*.out", 1013, {"ORU^R01": 610, "MDM^T02": 2}),
     ],
 )
 def test_public_messages_are_all_read_but_for_unused_types(pattern, messages, unused):
-    batch = read("hl7", *rig.shared("data/hl7").glob(pattern))
+    batch = read("hl7", *rig.shared("data/hl7").glob(pattern), site=SAMPLES)
     assert batch.read == messages
     assert batch.left_out == {f"{name} is of no use": count for name, count in unused.items()}
     assert len(batch.facts) >= messages - sum(unused.values())

@@ -10,16 +10,18 @@ from pydantic import ValidationError
 from pydantic_core import from_json
 
 from bus_schemas.errors import BadInput, Refusal
-from bus_schemas.messages.facts import Appointment, Stay
+from bus_schemas.messages.facts import Appointment, Personal, ResourceDeleted, Stay
 from wardtwin.intake.readers import dates
 from wardtwin.intake.readers.batch import Batch
-from wardtwin.intake.readers.fhir.facts import appointment_of, located, places_of, stay_of
+from wardtwin.intake.readers.fhir.bundles import BundleEntry, Paging, entries_in
+from wardtwin.intake.readers.fhir.facts import FhirFacts
+from wardtwin.intake.readers.fhir.references import References, identifier_in
 from wardtwin.intake.readers.fhir.resources import (
     Encounter,
     FhirAppointment,
+    FhirPatient,
     Location,
     Reference,
-    Resource,
 )
 from wardtwin.intake.readers.files import lines_of, open_text
 from wardtwin.intake.readers.source import Source
@@ -29,56 +31,109 @@ MAX_NESTING = 200  # the JSON parser's own limit
 
 
 class _Version(NamedTuple):
-    rank: tuple[bool, int]
-    fact: Stay | Appointment
-    places: list[tuple[int, Reference]]
+    updated: int | None
+    facts: list[Personal]
 
 
-def read_fhir(source: Source) -> Batch[Stay | Appointment]:
-    """The stays and appointments. Locations only lend their names; the rest is counted by cause."""
-    batch = Batch[Stay | Appointment]()
-    locations: dict[str, Location] = {}
-    newest: dict[str, _Version] = {}
-    documents = (each for path in source.paths for each in _documents(path, source, batch))
-    for resource in chain.from_iterable(map(_resources, documents)):
+def read_fhir(source: Source) -> Batch[Personal]:
+    """The facts of the Encounters, Appointments and Patients. The rest is counted by cause.
+
+    The files are read twice, since a reference may come before what it points to.
+    """
+    batch, references, paging = Batch[Personal](), References(source.pseudonyms), Paging()
+    for entry in _entries(source, Batch(), paging):
+        references.note(entry.resource, entry.address)
+    versions = _Versions(source, references)
+    for entry in _entries(source, batch, Paging()):
         batch.read += 1
-        kind = str(resource.get("resourceType"))
+        kind = str(entry.resource.get("resourceType"))
         try:
-            if kind == "Location":
-                location = Location.model_validate(resource)
-                locations[location.id] = location
-                raise Refusal("unused", "only names a place")
-            version = _version(kind, resource, source)
+            if entry.deletes:
+                kind = references.target(Reference(reference=entry.deletes))[0]
+                versions.delete(kind, Reference(reference=entry.deletes))
+            else:
+                versions.add(kind, entry.resource)
         except (Refusal, ValidationError) as error:
             batch.left_out[_cause(kind, error)] += 1
-            continue
-        if earlier := newest.get(version.fact[0]):
-            batch.left_out[f"{kind} has the number of another, which counts instead"] += 1
-        if not earlier or version.rank >= earlier.rank:
-            newest[version.fact[0]] = version
-    batch.facts = [
-        located(fact, places, locations) if places and isinstance(fact, Stay) else fact
-        for _, fact, places in newest.values()
-    ]
+    batch.facts = versions.facts()
+    if paging.lacks_pages:
+        batch.lacks_pages = True
+        batch.notes.append(
+            "Some pages of this search are missing, so its days are not taken as complete: "
+            "follow the Bundle's `next` links, and give all pages in one command."
+        )
     return batch
 
 
-def _version(kind: str, resource: dict[str, Any], source: Source) -> _Version:
-    """Among those with one number, an inpatient Encounter counts, and then the latest version."""
+class _Versions:
+    """The facts of each resource's latest version, by its type and id and then by its number."""
 
-    def updated(parsed: Resource) -> int:
-        moment = dates.plain_moment(parsed.meta.last_updated, source.site.zone)
-        return moment.at if moment else 0
+    def __init__(self, source: Source, references: References) -> None:
+        self._source, self._references = source, references
+        self._reader = FhirFacts(source, references)
+        self._latest: dict[tuple[str, str], dict[str, _Version]] = {}
 
-    if kind == "Encounter":
-        encounter = Encounter.model_validate(resource)
-        stay = stay_of(encounter, source)
-        places = places_of(encounter, stay.admitted, source.site.zone)
-        return _Version((stay.patient_class == "IMP", updated(encounter)), stay, places)
-    if kind == "Appointment":
-        booking = FhirAppointment.model_validate(resource)
-        return _Version((False, updated(booking)), appointment_of(booking, source), [])
-    raise Refusal("unused", "is of no use")
+    def add(self, kind: str, resource: dict[str, Any]) -> None:
+        """Raises `Refusal` if it does not count, or only to end what an earlier version began."""
+        parsed: Encounter | FhirAppointment | FhirPatient
+        facts: Iterator[Personal]
+        if kind == "Encounter":
+            facts = self._reader.of_encounter(parsed := Encounter.model_validate(resource))
+        elif kind == "Appointment":
+            facts = self._reader.of_appointment(parsed := FhirAppointment.model_validate(resource))
+        elif kind == "Patient":
+            facts = self._references.merges(parsed := FhirPatient.model_validate(resource))
+        elif kind == "Location":
+            Location.model_validate(resource)
+            raise Refusal("unused", "only names a place")
+        else:
+            raise Refusal("unused", "is of no use")
+        moment = dates.plain_moment(parsed.meta.last_updated, self._source.site.zone)
+        version = _Version(moment.at if moment else None, [])
+        numbers = self._latest.setdefault((kind, parsed.id), {})
+        key = parsed.number + (
+            parsed.class_.code if isinstance(parsed, Encounter) and not parsed.id else ""
+        )
+        if (other := numbers.get(key)) and (other.updated or 0) > (version.updated or 0):
+            raise Refusal("unused", "has a later version, which counts instead")
+        try:
+            for fact in facts:
+                version.facts.append(fact)
+        except Refusal:
+            if version.facts:
+                version.facts[:0] = other.facts if other else []
+                numbers[key] = version
+            raise
+        numbers.pop("", None)
+        numbers[key] = version
+        if other:
+            raise Refusal("unused", "has a later version, which counts instead")
+        if kind == "Patient":
+            raise Refusal(
+                "unused", "only gives a record number" if version.facts else "is of no use"
+            )
+
+    def delete(self, kind: str, target: Reference) -> None:
+        """Take up an entry that deletes a resource by its id, or an Encounter by its identifier."""
+        number, facts = identifier_in(target).value, list[Personal]()
+        if kind in ("Encounter", "Appointment") and (
+            resource := self._references.resource(kind, target.id)
+        ):
+            facts.append(ResourceDeleted(resource))
+        elif kind == "Encounter" and number:
+            facts.append(Stay(self._source.pseudonyms.of("visit", number), 0, cancelled=True))
+        elif kind == "Appointment" and number:
+            subject = self._source.pseudonyms.of("appointment", number)
+            facts.append(Appointment(subject, "entered_in_error", 0, undated=True))
+        else:
+            raise Refusal("unused", "is deleted, which is of no use")
+        self._latest[kind, target.id or target.reference] = {"": _Version(None, facts)}
+
+    def facts(self) -> list[Personal]:
+        """The facts in the order of their versions' times, with those that have none last."""
+        versions = [each for numbers in self._latest.values() for each in numbers.values()]
+        versions.sort(key=lambda each: (each.updated is None, each.updated))
+        return self._reader.with_admissions([fact for each in versions for fact in each.facts])
 
 
 def _cause(kind: str, error: Refusal | ValidationError) -> str:
@@ -89,22 +144,10 @@ def _cause(kind: str, error: Refusal | ValidationError) -> str:
     return f"{kind}.{error.errors()[0]['loc'][0]} is not as in FHIR R4"
 
 
-def _resources(document: object) -> Iterator[dict[str, Any]]:
-    if isinstance(document, list):
-        yield from chain.from_iterable(map(_resources, document))
-    elif not isinstance(document, dict):
-        yield {}
-    elif document.get("resourceType") == "Bundle":
-        entries = document.get("entry") or []
-        for entry in entries if isinstance(entries, list) else [None]:
-            entry = entry if isinstance(entry, dict) else {}
-            resource = entry.get("resource")
-            # Within a transaction, resources know each other by their entries' addresses.
-            if isinstance(resource, dict) and isinstance(address := entry.get("fullUrl"), str):
-                resource.setdefault("id", Reference(reference=address).id)
-            yield from _resources(resource)
-    else:
-        yield document
+def _entries(source: Source, batch: Batch[Any], paging: Paging) -> Iterator[BundleEntry]:
+    for path in source.paths:
+        for document in _documents(path, source, batch):
+            yield from entries_in(document, paging)
 
 
 def _documents(path: Path, source: Source, batch: Batch[Any]) -> Iterator[object]:

@@ -1,5 +1,7 @@
 """The parts of FHIR resources that are read. Everything else is dropped as it is parsed."""
 
+from typing import Any
+
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
@@ -15,26 +17,37 @@ class Coding(Element):
 
 class Concept(Element):
     coding: tuple[Coding, ...] = ()
+    text: str = ""
 
     @property
     def first(self) -> Coding:
         return self.coding[0] if self.coding else Coding()
 
+    @property
+    def words(self) -> list[str]:
+        """Each coding's display and code, and then the text."""
+        said = [word for each in self.coding for word in (each.display, each.code)]
+        return [word for word in (*said, self.text) if word]
+
 
 class Identifier(Element):
     value: str = ""
     use: str = ""
+    system: str = ""
     type: Concept = Concept()
 
 
 class Reference(Element):
     reference: str = ""
     display: str = ""
+    type: str = ""
+    identifier: Identifier = Identifier()
 
     @property
     def id(self) -> str:
-        """The bare id, without a server, a type or a version."""
-        return self.reference.partition("/_history/")[0].rpartition("/")[2].rpartition(":")[2]
+        """The bare id, without a server, a type or a version. A search has none."""
+        path = "" if "?" in self.reference else self.reference.partition("/_history/")[0]
+        return path.rpartition("/")[2].rpartition(":")[2]
 
 
 class Period(Element):
@@ -51,6 +64,7 @@ class Resource(Element):
     meta: Meta = Meta()
     status: str = ""
     identifier: tuple[Identifier, ...] = ()
+    contained: tuple[dict[str, Any], ...] = ()
 
     @property
     def number(self) -> str:
@@ -66,6 +80,18 @@ class Location(Resource):
     part_of: Reference = Reference()
 
 
+class PatientLink(Element):
+    other: Reference = Reference()
+    type: str = ""
+
+
+class FhirPatient(Resource):
+    """A Patient. The date of birth only gives the age band of an emergency visit."""
+
+    birth_date: str = ""
+    link: tuple[PatientLink, ...] = ()
+
+
 class Whereabouts(Element):
     location: Reference = Reference()
     status: str = ""
@@ -78,17 +104,26 @@ class ClassPeriod(Element):
     period: Period = Period()
 
 
+class Extension(Element):
+    url: str = ""
+    value_codeable_concept: Concept = Concept()
+
+
 class Hospitalization(Element):
     admit_source: Concept = Concept()
+    discharge_disposition: Concept = Concept()
+    extension: tuple[Extension, ...] = ()
 
 
 class Encounter(Resource, ClassPeriod):
     class_history: tuple[ClassPeriod, ...] = ()
     priority: Concept = Concept()
+    service_type: Concept = Concept()
     subject: Reference = Reference()
     location: tuple[Whereabouts, ...] = ()
     hospitalization: Hospitalization = Hospitalization()
     part_of: Reference = Reference()
+    extension: tuple[Extension, ...] = ()
 
 
 class Participant(Element):
@@ -102,8 +137,3 @@ class FhirAppointment(Resource):
     created: str = ""
     appointment_type: Concept = Concept()
     participant: tuple[Participant, ...] = ()
-
-    def actor(self, *kinds: str) -> str:
-        """The id of the first participant of the first of these kinds that takes part."""
-        actors = [each.actor for each in self.participant]
-        return next((a.id for kind in kinds for a in actors if f"{kind}/" in a.reference), "")

@@ -1,6 +1,6 @@
 """What an ADT or SIU message says. Only the fields named here are ever looked at."""
 
-import re
+from collections.abc import Iterator
 
 from bus_schemas.errors import Refusal
 from bus_schemas.messages.facts import (
@@ -8,173 +8,237 @@ from bus_schemas.messages.facts import (
     Appointment,
     Attendance,
     Merge,
+    MergeKind,
     Movement,
     MovementKind,
+    Renumbering,
 )
 from bus_schemas.messages.intake import MAX_REPORTED_FACTS
 from bus_schemas.site import Site
-from twin.calendar import local_day
 from wardtwin.intake.pseudonyms import Pseudonyms
-from wardtwin.intake.readers import dates
-from wardtwin.intake.readers.cells import tidy
-from wardtwin.intake.readers.dates import ParsedTime
+from wardtwin.intake.readers.ages import band_at
+from wardtwin.intake.readers.hl7.fields import Fields
 from wardtwin.intake.readers.hl7.message import Hl7Message
+from wardtwin.intake.readers.record_numbers import as_other, patient_in, record_number
 from wardtwin.intake.readers.sheets import header_key
+from wardtwin.intake.vocabulary import EMERGENCY, known_route, known_status
 
-Hl7Fact = Movement | Appointment | Merge
+Hl7Fact = Movement | Appointment | Merge | Renumbering
 MOVEMENTS: dict[str, MovementKind] = {
-    "ADT^A01": "admit",
-    "ADT^A02": "transfer",
-    "ADT^A03": "discharge",
-    "ADT^A04": "admit",
-    "ADT^A05": "pre_admit",
-    "ADT^A06": "reclass",
-    "ADT^A07": "reclass",
-    "ADT^A08": "update",
-    "ADT^A11": "cancel_admit",
-    "ADT^A12": "cancel_transfer",
-    "ADT^A13": "cancel_discharge",
-    "ADT^A17": "transfer",
+    "A01": "admit",
+    "A02": "transfer",
+    "A03": "discharge",
+    "A04": "admit",
+    "A05": "pre_admit",
+    "A06": "reclass",
+    "A07": "reclass",
+    "A08": "update",
+    "A11": "cancel_admit",
+    "A12": "cancel_transfer",
+    "A13": "cancel_discharge",
+    "A14": "pre_admit",
+    "A17": "transfer",
+    "A23": "delete",
+    "A27": "cancel_pre_admit",
+    "A38": "cancel_pre_admit",
 }
 SCHEDULING: dict[str, Attendance] = {
-    "SIU^S12": "booked",
-    "SIU^S13": "booked",
-    "SIU^S14": "booked",
-    "SIU^S15": "cancelled",
-    "SIU^S17": "entered_in_error",
-    "SIU^S26": "no_show",
+    "S12": "booked",
+    "S13": "booked",
+    "S14": "booked",
+    "S15": "cancelled",
+    "S16": "cancelled",
+    "S17": "entered_in_error",
+    "S26": "no_show",
 }
-MERGE, SWAP = "ADT^A40", "ADT^A17"
-USED_TYPES = frozenset((*MOVEMENTS, *SCHEDULING, MERGE))
-_FILLER_STATUSES: dict[str, Attendance] = {
-    "arrived": "arrived",
-    "checkedin": "arrived",
-    "waiting": "arrived",
-    "started": "seen",
-    "complete": "seen",
-    "completed": "seen",
-    "noshow": "no_show",
-    "cancelled": "cancelled",
-    "canceled": "cancelled",
-    "deleted": "entered_in_error",
-}
+# Events whose MRG segments retire a patient's number, retire a visit's, or move a visit.
+PATIENT_MERGES = ("A18", "A30", "A34", "A36", "A39", "A40", "A43", "A46", "A47", "A48")
+VISIT_MERGES = ("A35", "A41", "A42", "A49", "A50", "A51")
+VISIT_MOVES = ("A44", "A45")
+LINKS: dict[str, MergeKind] = {"A24": "link", "A37": "unlink", "A29": "delete"}
+_ADT = (*MOVEMENTS, *PATIENT_MERGES, *VISIT_MERGES, *VISIT_MOVES, *LINKS)
+USED_TYPES = frozenset((*(f"ADT^{e}" for e in _ADT), *(f"SIU^{e}" for e in SCHEDULING)))
+
+_PRIOR = {"PV1-19": "MRG-5", "PID-18": "MRG-3", "PV1-50": "MRG-6"}
 _STARTS = ("TQ1-7", "SCH-11.4", "AIS-4", "AIP-6", "AIL-6", "AIG-8")
-_TIME = re.compile(r"(\d{8})(?:(\d\d)(\d\d)?(\d\d)?(?:\.\d+)?)?([+-]\d{4})?")
+_PROCESSING = {"P": "production", "T": "training", "D": "debugging"}  # table 0103
+
+
+def why_unused(message: Hl7Message, site: Site) -> str | None:
+    """Why a sound message gives no facts, or `None` if it is to be read."""
+    if message.type not in USED_TYPES:
+        return f"{message.type} is of no use"
+    mode = message.header.text(11).upper()
+    if mode in _PROCESSING and mode not in site.reading.hl7.processing_ids:
+        return f"a {_PROCESSING[mode]} message by MSH-11 (reading.hl7.processing_ids)"
+    return None
 
 
 def facts_in(message: Hl7Message, site: Site, pseudonyms: Pseudonyms) -> list[Hl7Fact]:
-    """The message's facts: none if its type is of no use. A bad message raises `Refusal`."""
-    name = message.type
-    if not name:
+    """The message's facts: none if it is of no use. A bad message raises `Refusal`."""
+    if not message.type:
         raise Refusal("missing", "no message type in MSH-9")
-    if name == "ADT":
+    if message.type == "ADT":
         raise Refusal("missing", "no event in MSH-9 or EVN-1")
     message.require_whole()
-    if name in MOVEMENTS:
-        halves = range(2 if name == SWAP else 1)
-        return [_Fields(message, site, pseudonyms, n).movement(MOVEMENTS[name]) for n in halves]
-    if name in SCHEDULING:
-        return [_Fields(message, site, pseudonyms).appointment(SCHEDULING[name])]
-    if name == MERGE:
-        if (count := len(message.all("MRG"))) > MAX_REPORTED_FACTS:
-            raise Refusal("too_large", f"over {MAX_REPORTED_FACTS} merges in one message")
-        return [_Fields(message, site, pseudonyms, n).merge() for n in range(max(count, 1))]
-    return []
+    if why_unused(message, site):
+        return []
+    event = message.type[4:]
+    groups = message.patients()
+    if len(groups) > MAX_REPORTED_FACTS:
+        raise Refusal("too_large", f"over {MAX_REPORTED_FACTS} merges in one message")
+    patients = [Fields(message, site, pseudonyms, segments) for segments in groups]
+    first = patients[0]
+    if event in SCHEDULING:
+        return [_appointment(first, SCHEDULING[event])]
+    if event in LINKS:
+        return [_link(first, patients[-1], LINKS[event])]
+    if event == "A17":
+        if len(patients) < 2:
+            raise Refusal("missing", "a swap needs a second PID and PV1")
+        return [_movement(each, "transfer") for each in patients[:2]]
+    if event in MOVEMENTS:
+        renumbered = _renumberings(first) if MOVEMENTS[event] == "reclass" else ()
+        return [_movement(first, MOVEMENTS[event]), *renumbered]
+    return list(dict.fromkeys(fact for each in patients for fact in _merged(each, event)))
 
 
-class _Fields:
-    """A message's fields by their usual names, such as PV1-3.2, for its `person`th patient."""
+def _movement(fields: Fields, kind: MovementKind) -> Movement:
+    places = fields.site.reading.hl7.visit_number
+    numbers = [fields.text(place) for place in places]
+    if not any(numbers):
+        raise Refusal("missing", f"no visit number in {' or '.join(places)}")
+    visit, *accounts = (fields.pseudonyms.of("visit", each) for each in numbers if each)
+    own = {"admit": ["PV1-44"], "discharge": ["PV1-45"]}.get(kind, [])
+    at = fields.when("EVN-6", *own, "EVN-2", "MSH-7").at
+    recorded = fields.instant("EVN-2", "MSH-7") or at
+    patient, other_numbers = _patient(fields)
+    patient_class = fields.word("PV1-2")
+    born = fields.text("PID-7") if patient_class.casefold() in EMERGENCY else ""
+    return Movement(
+        visit,
+        kind,
+        at,
+        recorded,
+        location=fields.word("PV1-3"),
+        bed=f"{fields.word('PV1-3.2')} {fields.word('PV1-3.3')}".strip()[:MAX_WORD_CHARACTERS],
+        route=_route(fields),
+        patient_class=patient_class,
+        patient=patient,
+        prior_location=fields.word("PV1-6"),
+        admitted=fields.instant("PV1-44"),
+        discharged=fields.instant("PV1-45"),
+        sent=fields.instant("MSH-7") or recorded,
+        clears_discharge=kind == "update" and fields.is_null("PV1-45"),
+        account=next((each for each in accounts if each != visit), None),
+        by_account=not numbers[0],
+        specialty=fields.word("PV1-10"),
+        planned=_planned(fields, kind),
+        age_band=band_at(born, at, fields.site.zone),
+        other_numbers=other_numbers,
+    )
 
-    def __init__(
-        self, message: Hl7Message, site: Site, pseudonyms: Pseudonyms, person: int = 0
-    ) -> None:
-        self._message, self._site, self._pseudonyms = message, site, pseudonyms
-        self._segments = {name: message.first(name, person) for name in ("PID", "PV1", "MRG")}
 
-    def movement(self, kind: MovementKind) -> Movement:
-        places = self._site.reading.hl7.visit_number
-        if not (visit := self._text(*places)):
-            raise Refusal("missing", f"no visit number in {' or '.join(places)}")
-        own = {"admit": ["PV1-44"], "discharge": ["PV1-45"]}.get(kind, [])
-        at = self._when("EVN-6", *own, "EVN-2", "MSH-7").at
-        recorded = self._moment("EVN-2") or self._moment("MSH-7")
-        admitted, discharged = self._moment("PV1-44"), self._moment("PV1-45")
-        return Movement(
-            self._pseudonyms.of("visit", visit),
-            kind,
-            at,
-            recorded.at if recorded else at,
-            location=self._word("PV1-3"),
-            bed=f"{self._word('PV1-3.2')} {self._word('PV1-3.3')}".strip()[:MAX_WORD_CHARACTERS],
-            route=self._word("PV1-4"),
-            patient_class=self._word("PV1-2"),
-            patient=self._patient("PID-3", "PID-2"),
-            prior_location=self._word("PV1-6"),
-            admitted=admitted.at if admitted else None,
-            discharged=discharged.at if discharged else None,
-        )
+def _route(fields: Fields) -> str:
+    """PV1-4's code, or its text where only that has a known meaning."""
+    code = fields.word("PV1-4")
+    if code and known_route(code, fields.site):
+        return code
+    text = fields.word("PV1-4.2")
+    return text if not code or known_route(text, fields.site) else code
 
-    def appointment(self, status: Attendance) -> Appointment:
-        if not (number := self._text("SCH-2", "SCH-1")):
-            raise Refusal("missing", "no appointment number in SCH-2 or SCH-1")
-        if status == "booked":
-            status = _FILLER_STATUSES.get(header_key(self._text("SCH-25", "AIS-10")), status)
-        starts = self._when(*_STARTS)
-        return Appointment(
-            self._pseudonyms.of("appointment", number),
-            status,
-            starts.at,
-            provider=self._word("AIP-3", "PV1-7", "AIL-3"),
-            walk_in="walkin" in (header_key(self._text("SCH-7")), header_key(self._text("SCH-8"))),
-            dates_only=not starts.timed,
-            recorded=self._when("EVN-6", "EVN-2", "MSH-7").at,
-            patient=self._patient("PID-3", "PID-2"),
-        )
 
-    def merge(self) -> Merge:
-        retired, patient = self._patient("MRG-1", "MRG-4"), self._patient("PID-3", "PID-2")
-        if not (retired and patient):
-            raise Refusal("missing", "a merge needs record numbers in both MRG-1 and PID-3")
-        return Merge(retired, patient)
+def _planned(fields: Fields, kind: MovementKind) -> int | None:
+    if kind == "pre_admit":
+        return fields.instant("PV2-8", "EVN-3")
+    return fields.instant("PV2-8") if kind == "update" else None
 
-    def _text(self, *places: str) -> str:
-        """The first of these that has a value."""
-        for place in places:
-            name, (field, _, component) = place[:3], place[4:].partition(".")
-            if name not in self._segments:
-                self._segments[name] = self._message.first(name)
-            if text := self._segments[name].text(int(field), int(component or 1)):
-                return text
-        return ""
 
-    def _word(self, *places: str) -> str:
-        return tidy(self._text(*places)[: 2 * MAX_WORD_CHARACTERS])[:MAX_WORD_CHARACTERS]
+def _patient(fields: Fields) -> tuple[str | None, tuple[str, ...]]:
+    return patient_in(fields.numbers("PID-3", "PID-2"), fields.pseudonyms)
 
-    def _patient(self, *places: str) -> str | None:
-        number = self._text(*places)
-        return self._pseudonyms.of("patient", number) if number else None
 
-    def _when(self, *places: str) -> ParsedTime:
-        """The first time given. One with only a date gives way to a later one on that day."""
-        given = [place for place in places if self._text(place)]
-        if not given:
-            raise Refusal("missing", f"no time in {', '.join(places)}")
-        if not (first := self._moment(given[0])):
-            raise Refusal("bad_time", f"{given[0]} is not a time like 202403051430")
-        zone = self._site.zone
-        for moment in filter(None, map(self._moment, () if first.timed else given[1:])):
-            if moment.timed and local_day(moment.at, zone) == local_day(first.at, zone):
-                return moment
-        return first
+def _recorded(fields: Fields) -> int:
+    return fields.when("EVN-2", "MSH-7", "EVN-6").at
 
-    def _moment(self, place: str) -> ParsedTime | None:
-        text = self._text(place)
-        if parts := _TIME.fullmatch(text):
-            day, hour, minute, second, offset = parts.groups("")
-            text = f"{day} {hour}:{minute or '00'}:{second or '00'}{offset}" if hour else day
-        moment = dates.plain_moment(text, self._site.zone)
-        # In the hour that the clocks repeat, a header with its offset tells which one is meant.
-        sent = moment and moment.again and place != "MSH-7" and self._moment("MSH-7")
-        if moment and moment.again and sent and moment.again <= sent.at < moment.again + 3600:
-            return ParsedTime(moment.again, True)
-        return moment
+
+def _merged(fields: Fields, event: str) -> Iterator[Hl7Fact]:
+    """What one MRG segment says. Whatever the event, numbers that differ have been changed."""
+    renumbered = list(_renumberings(fields))
+    if event == "A45" and fields.text("MRG-5"):  # its account may keep other visits
+        renumbered = [each for each in renumbered if not each.of_account]
+    yield from renumbered
+    if event in PATIENT_MERGES:
+        yield from _patient_merge(fields)
+    elif event in VISIT_MOVES:
+        yield _reassignment(fields)
+    elif not renumbered and not fields.text(*_PRIOR.values()):
+        raise Refusal("missing", f"no prior number in {', '.join(sorted(_PRIOR.values()))}")
+
+
+def _patient_merge(fields: Fields) -> Iterator[Merge]:
+    old = record_number(fields.numbers("MRG-1") or fields.numbers("MRG-4", "MRG-2"))
+    new = record_number(fields.numbers("PID-3") or fields.numbers("PID-2", "PID-4"))
+    if not (old and new):
+        raise Refusal("missing", "a merge needs record numbers in both MRG-1 and PID-3")
+    if old.value == new.value:
+        return
+    pseudonyms = fields.pseudonyms
+    is_other = new.is_record_number and old.kind and not old.is_record_number
+    retired = as_other(old.value, pseudonyms) if is_other else pseudonyms.of("patient", old.value)
+    patient = pseudonyms.of("patient", new.value)
+    yield Merge(retired, patient, "merge", fields.instant("EVN-2", "MSH-7"), _patient(fields)[1])
+
+
+def _renumberings(fields: Fields) -> Iterator[Renumbering]:
+    for index, place in enumerate(fields.site.reading.hl7.visit_number):
+        old, new = fields.text(_PRIOR[place]) if place in _PRIOR else "", fields.text(place)
+        if old and new and old != new:
+            retired, visit = (fields.pseudonyms.of("visit", each) for each in (old, new))
+            yield Renumbering(retired, visit, _recorded(fields), of_account=index > 0)
+
+
+def _reassignment(fields: Fields) -> Movement:
+    """A visit, or every visit of an account, belongs to the patient in PID-3."""
+    places = fields.site.reading.hl7.visit_number
+    numbers = [fields.text(place, _PRIOR.get(place, place)) for place in places]
+    patient, other_numbers = _patient(fields)
+    if not (any(numbers) and patient):
+        raise Refusal("missing", "a move needs PID-3, and a number in MRG-5 or MRG-3")
+    visit, at = fields.pseudonyms.of("visit", next(filter(None, numbers))), _recorded(fields)
+    moved = Movement(visit, "reassign", at, at, patient=patient, other_numbers=other_numbers)
+    return moved._replace(sent=fields.instant("MSH-7") or at, by_account=not numbers[0])
+
+
+def _link(first: Fields, last: Fields, kind: MergeKind) -> Merge:
+    (one, _), (other, _) = _patient(first), _patient(last)
+    if not (one and other) or (first is last) != (kind == "delete"):
+        count = "one PID" if kind == "delete" else "each of two PIDs"
+        raise Refusal("missing", f"no record number in PID-3 of {count}")
+    return Merge(one, other, kind, _recorded(first))
+
+
+def _appointment(fields: Fields, status: Attendance) -> Appointment:
+    """Only a new booking must say when the appointment is."""
+    if not (number := fields.text("SCH-2", "SCH-1")):
+        raise Refusal("missing", "no appointment number in SCH-2 or SCH-1")
+    word = fields.word("SCH-25", "AIS-10") if status == "booked" else ""
+    meaning = known_status(word, fields.site)
+    recorded = fields.when("EVN-6", "EVN-2", "MSH-7")
+    is_new = fields.message.type == "SIU^S12" and meaning != "waitlisted"
+    undated = not (is_new or fields.text(*_STARTS))
+    starts = recorded if undated else fields.when(*_STARTS)
+    patient, other_numbers = _patient(fields)
+    return Appointment(
+        fields.pseudonyms.of("appointment", number),
+        status if meaning is None or meaning == "waitlisted" else meaning,
+        starts.at,
+        provider=fields.word("AIP-3", "PV1-7", "AIL-3"),
+        walk_in="walkin" in (header_key(fields.text("SCH-7")), header_key(fields.text("SCH-8"))),
+        dates_only=not starts.timed,
+        recorded=recorded.at,
+        patient=patient,
+        status_word=word,
+        undated=undated,
+        other_numbers=other_numbers,
+    )

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import TypeVar, get_args
 
 from bus_schemas.messages import facts as kinds
@@ -88,6 +88,17 @@ def words_in(facts: Iterable[kinds.Fact]) -> Words:
     return words
 
 
+def known_route(word: str, site: Site) -> Route | None:
+    """The route that the site file or a usual code list gives a word, if any."""
+    return _folded(site.intake.routes).get(word.casefold()) or _usual_route(word.casefold())
+
+
+def known_status(word: str, site: Site) -> Status | None:
+    """The status of an appointment that the site file or a usual code list gives a word."""
+    usual = _STATUSES.get(re.sub(r"[\W_]", "", word.casefold()))
+    return _folded(site.intake.statuses).get(word.casefold(), usual)
+
+
 class Vocabulary:
     """The site file's meanings, over the defaults. `met` holds the spelling first seen."""
 
@@ -101,10 +112,10 @@ class Vocabulary:
         self._classes = dict.fromkeys(self._listed, True) | _folded(intake.classes)
         self._routes = _folded(intake.routes)
         self._specialties = _folded({name: name for name in site.groups} | intake.specialties)
-        self._statuses = _folded(intake.statuses)
         self._kept = {name.casefold() for name in intake.bed_kept_in}
         self.route, self.bed_of = cache(self._route), cache(self._bed_of)
         self.specialty = cache(self._specialty)
+        self.status = cache(partial(known_status, site=site))
 
     def names(self, kind: WordKind, word: str) -> bool:
         """Whether the site file has the word, or it means an inpatient anywhere."""
@@ -135,18 +146,8 @@ class Vocabulary:
     def understands(self, kind: WordKind, word: str) -> bool:
         """False for a route or a status that neither the site file nor a usual code list has."""
         if kind == "routes":
-            return self.known_route(word) is not None
+            return known_route(word, self.site) is not None
         return kind != "statuses" or self.status(word) is not None
-
-    def known_route(self, word: str) -> Route | None:
-        """The route that the site file or a usual code list gives a word, if any."""
-        word = word.casefold()
-        return self._routes.get(word) or _usual_route(word)
-
-    def status(self, word: str) -> Status | None:
-        """The status of an appointment that the site file or a usual code list gives a word."""
-        word = word.casefold()
-        return self._statuses.get(word) or _STATUSES.get(re.sub(r"[\W_]", "", word))
 
     def is_emergency(self, patient_class: str) -> bool:
         """Whether the class is the emergency department's, and the site counts it as no bed."""
@@ -193,7 +194,7 @@ class Vocabulary:
         return self.unit(location)
 
     def _route(self, word: str) -> Route:
-        return (self.known_route(word) or "other") if word else "unknown"
+        return (known_route(word, self.site) or "other") if word else "unknown"
 
     def _specialty(self, word: str) -> str | None:
         return self._specialties.get(word.casefold(), self._spelt("specialties", word)) or None

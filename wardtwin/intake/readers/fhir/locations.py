@@ -1,0 +1,68 @@
+"""The wards that an Encounter's locations stand for."""
+
+from typing import NamedTuple
+
+from wardtwin.intake.readers.fhir.references import References, identifier_in
+from wardtwin.intake.readers.fhir.resources import Encounter, Whereabouts
+
+MAX_DEPTH = 8
+_AWAY = ("HH", "VR", "FLD")  # classes whose location may be somebody's home
+# How well each physical type stands for a unit. Any other type, or none, ranks 1.
+_RANKS = {"wa": 0, "bd": 2, "ro": 2, "lvl": 3, "wi": 3, "bu": 4, "si": 4, "jdn": 4}
+_WITHIN_A_WARD, _ABOVE_A_WARD = 2, 3
+_NO_PLACES = ("ho", "ve", "rd")
+
+
+class WardTime(NamedTuple):
+    """A time in one place. The lower its `rank`, the more surely the place is a ward."""
+
+    entered: int
+    left: float
+    rank: int
+    name: str
+
+
+def used(encounter: Encounter) -> list[Whereabouts]:
+    """The locations where the patient was, with those that are still active last."""
+    if encounter.class_.code in _AWAY:
+        return []
+    given = [each for each in encounter.location if each.status not in ("planned", "reserved")]
+    return sorted(given, key=lambda each: each.status == "active")
+
+
+def ward_of(entry: Whereabouts, encounter: Encounter, references: References) -> tuple[int, str]:
+    """The rank and name of the ward that a location is or lies in, or of the nearest to one."""
+    chain, place, kind = list[tuple[int, str]](), entry.location, entry.physical_type.first.code
+    while len(chain) < MAX_DEPTH:
+        known = references.location(place, encounter)
+        kind = kind or (known.physical_type.first.code if known else "")
+        if kind in _NO_PLACES:
+            return _ABOVE_A_WARD, ""
+        name = (known and known.name) or place.display or place.id or identifier_in(place).value
+        if name:
+            chain.append((_RANKS.get(kind, 1), name))
+        if not known:
+            break
+        place, kind = known.part_of, ""
+    if len(chain) > 1 and min(chain)[0] == _WITHIN_A_WARD:  # beds directly in a building
+        return next((each for each in chain if each[0] != _WITHIN_A_WARD), chain[-1])
+    return min(chain, key=lambda each: each[0], default=(_ABOVE_A_WARD, ""))
+
+
+def moves_in(times: list[WardTime]) -> list[tuple[int, str]]:
+    """When each ward was entered. A place gives way to a surer one at the same time."""
+    times = [each for each in times if each.name]
+    best = min((each.rank for each in times), default=0)
+    kept = [
+        each
+        for each in times
+        if each.rank == best
+        or (
+            each.rank < _ABOVE_A_WARD
+            and not any(
+                other.rank < each.rank and other.entered < each.left and each.entered < other.left
+                for other in times
+            )
+        )
+    ]
+    return [(each.entered, each.name) for each in sorted(kept, key=lambda each: each.entered)]
