@@ -86,7 +86,7 @@ class Trial:
                 self._ask(state, event, event.data.patient_class)
         elif event.subject in self.said and event.type in ("waitlist.placed", Admitted.TYPE):
             name, joined, *waits = self.said.pop(event.subject)
-            self.rows.append((name, (event.at - joined) / DAY, *waits))
+            self.rows.append((name, joined, (event.at - joined) / DAY, *waits))
         return event
 
     def _ask(self, state, event, name):
@@ -99,7 +99,11 @@ class Trial:
 
     def report(self, title, state):
         names, *columns = map(np.array, zip(*self.rows, strict=True))
-        waits, low, middle, high, *rules = columns
+        joined, waits = columns[:2]
+        # Of the latest to join only the quick have been admitted, so they are no fair sample.
+        longest = {name: np.quantile(waits[names == name], 0.95) for name in set(names)}
+        ripe = state.clock - joined > DAY * np.array([longest[name] for name in names])
+        names, waits, low, middle, high, *rules = (each[ripe] for each in (names, *columns[1:]))
         errors = {r: abs(own - waits).mean() for r, own in zip(SIMPLE_RULES, rules, strict=True)}
         best, inside = min(errors, key=errors.get), (low <= waits) & (waits <= high)
         varies = varying(names, waits)

@@ -22,7 +22,7 @@ class Appraisal:
 
 def appraise(network: Hdqn, staff_admit_below: int, books: int = BOOKS) -> Appraisal:
     rules, players = network.rules, (network, admitting_below(staff_admit_below))
-    if not solver.is_solvable(rules):
+    if rules.slot_minutes or not solver.is_solvable(rules):
         hdqn, staff = (float(ledgers(rules, SAMPLED_SESSIONS, each, 0).mean()) for each in players)
         return Appraisal(hdqn, staff, None)
     drawn = solver.sample_books(rules, books)

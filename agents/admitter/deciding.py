@@ -6,8 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from agents.admitter import solver
+from agents.admitter.clock_sessions import ClockSessions
 from agents.admitter.model_file import Admitter, admitter_in, fitted_to
 from agents.admitter.no_show import Case, NoShowModel
+from agents.admitter.reasons import reason
 from agents.admitter.rules import Rules
 from agents.admitter.sessions import ACTIONS, RISKS, Sessions
 from agents.models import Model
@@ -24,17 +26,22 @@ from twin.state import State
 def _by_hdqn(state: State, event: Message, model: Model | None) -> Action:
     slot, admitter, clinic = data_of(event, SlotOpened), admitter_in(model), state.site.clinic
     network = admitter.network_of(slot.provider)
-    if not (clinic and network and network.rules.slots == clinic.slots):
+    rules = Rules.of(clinic, slot.provider) if clinic else None
+    if not (rules and network and _shape(network.rules) == _shape(rules)):
         return Declined(reason="the model was not trained for sessions of this shape")
-    rules = Rules.of(clinic, slot.provider).with_demand(network.rules.demand)
+    rules = rules.with_demand(network.rules.demand)
     return _decide(state, slot, rules, admitter.no_show, network.action_values)
+
+
+def _shape(rules: Rules) -> tuple[int, int | None]:
+    return rules.slots, rules.slot_minutes
 
 
 def _by_solver(state: State, event: Message, model: Model | None) -> Action:
     slot, clinic = data_of(event, SlotOpened), state.site.clinic
     if clinic is None:
         return Declined(reason="the site file does not describe the clinic")
-    rules = Rules.of(clinic, slot.provider)
+    rules = Rules.of(clinic, slot.provider).model_copy(update={"slot_minutes": None})
     return _decide(state, slot, rules, admitter_in(model).no_show, solver.action_values)
 
 
@@ -59,7 +66,10 @@ def _decide(
         if np.isfinite(values[action])
     )
     risk = RISKS[session.risk[0]] if session.still_booked[0] else None
-    return SlotDecided(**dict(best), next_best=others[0] if others else None, risk=risk)
+    other = next(iter(others), None)
+    currency = state.site.clinic.currency if state.site.clinic else None
+    why = reason(slot, int(session.expected[0, slot.slot :].sum()), best, other, currency)
+    return SlotDecided(**dict(best), next_best=other, risk=risk, reason=why)
 
 
 def _observed(
@@ -82,9 +92,10 @@ def _observed(
         book[0, slots] = [
             absence_chance(rules.demand, b.traits if known else None) for b in bookings
         ]
-    early = int(any(own > slot.slot for own in session.booked_queue.values()))
+    early = sum(own > slot.slot for own in session.booked_queue.values())
+    early = early if rules.slot_minutes else min(early, 1)
     # What waiting will cost does not depend on when it began, so the paper's x and y stay empty.
-    return replace(
+    seen = replace(
         Sessions.before_any_news(rules, book),
         slot=slot.slot,
         due=np.array([slot.booked_waiting - early]),
@@ -92,6 +103,22 @@ def _observed(
         walk_ins=np.array([slot.walk_ins_waiting]),
         requests=np.array([slot.requests]),
     )
+    return ClockSessions.seen(seen, _busy_for(state, slot, rules)) if rules.slot_minutes else seen
+
+
+def _busy_for(state: State, slot: SlotOpened, rules: Rules) -> float:
+    """For how many slots the visit under way has lasted, or NaN if there is none.
+
+    Real data may not say when a visit ends, so it is taken to be over after its usual length,
+    unless somebody is being kept waiting.
+    """
+    session, minutes = state.clinic.session_of(slot), rules.slot_minutes or 1
+    if not (session.seeing and session.visits):
+        return np.nan
+    spent = max(0, slot.slot * minutes - (session.visits[-1].began - session.starts) / 60)
+    usual = rules.demand.visit_minutes.mean if rules.demand.visit_minutes else minutes
+    is_over = state.origin == "real" and spent > usual and not session.due
+    return np.nan if is_over else spent / minutes
 
 
 def _hdqn_for(site: Site, current: Model | None, progress: Progress) -> Model:
@@ -106,5 +133,5 @@ def _solver_for(site: Site, current: Model | None, progress: Progress) -> Model:
     return Admitter(no_show=admitter_in(current).no_show).to_model()
 
 
-HDQN = Policy(_by_hdqn, _hdqn_for)
-OPTIMAL = Policy(_by_solver, _solver_for)
+HDQN = Policy(_by_hdqn, _hdqn_for, release=2)
+OPTIMAL = Policy(_by_solver, _solver_for, release=2)

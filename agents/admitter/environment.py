@@ -31,7 +31,8 @@ class ClinicEnv(gymnasium.Env[Floats, np.int64]):
         self.rules, self._reward = Rules.of(clinic, provider), reward
         self.session = Sessions.opened(self.rules, 1, self.np_random)
         self.action_space = Discrete(len(ACTIONS))
-        bound = self.rules.slots + 2
+        visit, minutes = self.rules.demand.visit_minutes, self.rules.slot_minutes or 1
+        bound = (self.rules.slots + 2) * (max(1, visit.mean / minutes) if visit else 1)
         self.observation_space = Box(-bound, bound, upper_inputs(self.session)[0].shape)
         self._is_over = False
 

@@ -51,9 +51,8 @@ class Hdqn:
 
 
 def within_reach(sessions: Sessions) -> Bools:
-    """Which of `MOVES` leave no queue below zero, and admit only where that is allowed."""
-    fits = (sessions.queues[:, None] + MOVES >= 0).all(axis=2)
-    return np.asarray(fits & ((MOVES[:, 1] <= 0) | sessions.may_admit[:, None]))
+    """Which of `MOVES` some possible action makes."""
+    return np.asarray(sessions.possible @ (sessions.QUEUE_MOVES[:, None] == MOVES).all(axis=2))
 
 
 def price_unit(rules: Rules) -> float:
@@ -75,6 +74,7 @@ def upper_inputs(sessions: Sessions) -> Floats:
         *(walk_ins / 2, walk_ins > 0, walk_ins > 1, walk_ins > 2),
         *(sessions.may_admit, excess / 2, np.clip(sessions.guard_room, -2, 4) / 2),
         *(sessions.risk == level for level in range(len(RISKS))),
+        *sessions.work_ahead,
     ]
     inputs = np.zeros((len(sessions), 2 * slots + len(columns) + 1), np.float32)
     inputs[:, : slots - slot] = coming

@@ -125,8 +125,8 @@ def _try_actions(sessions: Sessions, rng: np.random.Generator) -> Lessons:
     moves = (rng.random((len(sessions), len(MOVES))) * within_reach(sessions)).argmax(axis=1)
     goals = sessions.queues + MOVES[moves]
     rows, actions = np.nonzero(sessions.possible)
-    after, earned = sessions.take(rows).play(actions)
-    missed = (after.queues != goals[rows]).any(axis=1)
+    _, earned = sessions.take(rows).play(actions)
+    missed = (sessions.QUEUE_MOVES[actions] != MOVES[moves[rows]]).any(axis=1)
     targets = np.full(sessions.possible.shape, np.nan)
     targets[rows, actions] = earned / price_unit(sessions.rules) - MISS_PENALTY * missed
     return Lessons(lower_inputs(sessions, goals), targets)

@@ -41,7 +41,9 @@ class Admitter:
         arrays: dict[str, NDArray[Any]] = {}
         about: dict[str, Any] = {"networks": []}
         for index, (providers, network) in enumerate(self.networks.items()):
-            about["networks"].append({"providers": providers, "rules": network.rules.model_dump()})
+            about["networks"].append(
+                {"providers": providers, "rules": network.rules.model_dump(exclude_none=True)}
+            )
             for level, layers in (("upper", network.upper), ("lower", network.lower)):
                 arrays |= {f"{index}/{level}/{at}": array for at, array in enumerate(layers)}
         if self.no_show:
@@ -120,5 +122,6 @@ def fitted_to(clinic: Clinic, current: Admitter, progress: Progress = quietly) -
 def _same_but_for_rates(one: Rules, other: Rules) -> bool:
     """Under daily learning the rates come from the log, so the site file's may differ."""
     rates = {"demand", "guard_show_share"}
-    same_spread = one.demand.risk_spread == other.demand.risk_spread
-    return same_spread and one.model_dump(exclude=rates) == other.model_dump(exclude=rates)
+    unlearnt = {"risk_spread", "visit_minutes", "punctuality"}
+    is_alike = one.demand.model_dump(include=unlearnt) == other.demand.model_dump(include=unlearnt)
+    return is_alike and one.model_dump(exclude=rates) == other.model_dump(exclude=rates)

@@ -19,6 +19,7 @@ class Rules(Section):
     """All that a session's ledger depends on. Providers with the same rules share a network.
 
     The overtime guard counts on `guard_show_share` of bookings, whatever the demand proves to be.
+    `slot_minutes` is given only where the clinic runs by the clock.
     """
 
     slots: int
@@ -27,6 +28,7 @@ class Rules(Section):
     guard_show_share: float
     demand: Demand
     costs: ClinicCosts
+    slot_minutes: int | None = None
 
     @staticmethod
     def of(clinic: Clinic, provider: str = "") -> "Rules":
@@ -39,6 +41,7 @@ class Rules(Section):
             guard_show_share=1 - demand.absent_share,
             demand=demand,
             costs=clinic.costs_of(provider),
+            slot_minutes=clinic.slot_minutes if demand.by_clock else None,
         )
 
     def with_demand(self, demand: Demand) -> "Rules":

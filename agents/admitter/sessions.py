@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import exp, factorial
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,6 +67,9 @@ class Sessions:
     booked_from: Bits  # the paper's x: a bit for the slot of each booked patient who waits
     walk_ins_from: Bits  # its y: a bit for the slot in which each waiting walk-in was admitted
 
+    # What each of `ACTIONS` does at once to the booked queue and the walk-in queue.
+    QUEUE_MOVES: ClassVar[Ints] = np.stack([0 - SERVES_BOOKED, ADMITS - 1 * SERVES_WALK_IN], axis=1)
+
     @staticmethod
     def before_any_news(rules: Rules, books: Floats) -> "Sessions":
         """One session for each book, so long before slot 0 that nobody has cancelled or come."""
@@ -81,6 +84,10 @@ class Sessions:
         """New sessions at slot 0, for these books or for that many new ones."""
         books = rules.books(books, rng) if isinstance(books, int) else books
         sessions = Sessions.before_any_news(rules, books)
+        if rules.slot_minutes:
+            from agents.admitter.clock_sessions import ClockSessions  # which builds on this module
+
+            sessions = ClockSessions.drawn(rules, books, rng)
         while sessions.slot < 0:
             sessions = sessions.moved_on(rng)
         return sessions
@@ -105,6 +112,11 @@ class Sessions:
     def queues(self) -> Ints:
         """The lengths of the booked queue and the walk-in queue."""
         return np.stack([self.due + self.early, self.walk_ins], axis=1)
+
+    @property
+    def work_ahead(self) -> list[Floats]:
+        """What a player needs beyond the queues, which is nothing where a visit takes one slot."""
+        return []
 
     @cached_property
     def still_booked(self) -> Ints:

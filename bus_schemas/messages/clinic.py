@@ -5,11 +5,13 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import AwareDatetime, Field
 
 from bus_schemas.messages.actions import Action, Question
-from bus_schemas.messages.envelope import FEED, Count, Part, Payload
-from bus_schemas.site.base import Name
+from bus_schemas.messages.envelope import FEED, Count, Part, Payload, Reason
+from bus_schemas.site.base import Amount, Name
 from bus_schemas.site.clinic import Demand
 
-Slot = Annotated[int, Field(ge=0, le=1000)]
+LAST_SLOT = 1000
+Slot = Annotated[int, Field(ge=0, le=LAST_SLOT)]
+Slots = Count | Amount  # whole, unless the clinic runs by the clock
 Serve = Literal["booked", "walk_in", "nobody"]
 Risk = Literal["low", "medium", "high"]
 Traits = Annotated[dict[Name, float | Name], Field(max_length=50)]
@@ -85,17 +87,34 @@ class VisitStarted(InSession):
     kind: Literal["booked", "walk_in"]
 
 
+class VisitEnded(InSession):
+    """The patient leaves the provider. It is logged only where a clinic runs by the clock."""
+
+    TYPE = "clinic.visit_ended"
+
+
 class Tally(Part):
-    """What a session's ledger charges for. Waits are in slots."""
+    """What a session's ledger charges for. Waits are in slots.
+
+    `overtime_slots` is given where the clinic runs by the clock. Otherwise each visit in overtime
+    takes one.
+    """
 
     booked_visits: Count = 0
     walk_in_visits: Count = 0
     booked_overtime: Count = 0
     walk_in_overtime: Count = 0
-    idle_slots: Count = 0
-    booked_wait: Count = 0
-    walk_in_wait: Count = 0
+    idle_slots: Slots = 0
+    booked_wait: Slots = 0
+    walk_in_wait: Slots = 0
     turned_away: Count = 0
+    overtime_slots: Amount | None = None
+
+    @property
+    def overtime(self) -> float:
+        """The slots by which the session overran."""
+        in_slots = self.booked_overtime + self.walk_in_overtime
+        return in_slots if self.overtime_slots is None else self.overtime_slots
 
 
 class Closed(InSession):
@@ -134,7 +153,7 @@ class SlotDecided(Action):
 
     A policy that weighs its choices gives its reason: the ledger that it expects from this slot to
     the session's close, the next best action if there is one, and the risk that those who are
-    still booked stay away.
+    still booked stay away. `reason` says it in a sentence.
     """
 
     TYPE = "action.slot_decided"
@@ -145,6 +164,7 @@ class SlotDecided(Action):
     expected_ledger: float | None = None
     next_best: Alternative | None = None
     risk: Risk | None = None
+    reason: Reason | None = None
 
 
 class Review(Part):

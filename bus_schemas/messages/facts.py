@@ -247,6 +247,7 @@ class Appointment(NamedTuple):
     undated: bool = False
     other_numbers: OtherNumbers = ()
     resource: Subject | None = None
+    finished: Instant | None = None
 
 
 @stored_as("listing")

@@ -45,7 +45,8 @@ class Redacted(Payload):
     """Patient-level rows were removed, which left `gaps` more numbers out of `seq`.
 
     Questions from `inexact_from` through `inexact_through` were asked of a state that is gone.
-    So were the planner's through `planner_through`, since its forecast learns from past stays.
+    So were the planner's through `planner_through`, since its forecast learns from past stays,
+    and the delay predictor's through `delay_through`, since it learns from a real list's past.
     """
 
     TYPE = "log.redacted"
@@ -57,3 +58,4 @@ class Redacted(Payload):
     inexact_from: Seq
     inexact_through: Seq
     planner_through: Seq | None = None
+    delay_through: Seq | None = None

@@ -6,6 +6,7 @@ are seconds since 1970.
 """
 
 from datetime import date
+from typing import Literal
 
 from pydantic import Field
 
@@ -26,6 +27,13 @@ class SavedBooking(Part):
     traits: dict[str, float | str] | None = None
 
 
+class SavedTimedVisit(Part):
+    kind: Literal["booked", "walk_in"]
+    due: int
+    began: int
+    ended: int | None = None
+
+
 class SavedSession(Part):
     provider: str
     starts: int
@@ -35,6 +43,9 @@ class SavedSession(Part):
     booked_queue: dict[str, int]
     walk_in_queue: dict[str, int]
     counts: dict[str, int]
+    due: dict[str, int] = {}
+    visits: list[SavedTimedVisit] = []
+    seeing: str | None = None
 
 
 class SavedClinic(Part):

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from bus_schemas.site.base import Amount, Name, Section, Share
+from bus_schemas.site.base import Amount, Duration, Name, Section, Share
 
 MAX_WALK_INS_PER_SLOT = 20
 
@@ -23,8 +23,33 @@ class ClinicCosts(Section):
     overtime_earns_fee: bool = False
 
 
+class VisitMinutes(Section):
+    """The distribution of a visit's length. With no `sd`, every visit lasts the `mean`."""
+
+    shape: Literal["gamma", "lognormal"] = "gamma"
+    mean: Annotated[float, Field(ge=0.5, le=480)]
+    sd: Annotated[float, Field(ge=0, le=480)] = 0.0
+
+    @property
+    def duration(self) -> Duration:
+        if not self.sd:
+            return Duration(shape="fixed", mean_days=self.mean / 1440)
+        return Duration(shape=self.shape, mean_days=self.mean / 1440, sd_days=self.sd / 1440)
+
+
+class Punctuality(Section):
+    """A normal distribution of how long after the appointment a patient comes."""
+
+    mean_minutes: Annotated[float, Field(ge=-240, le=240)]
+    sd_minutes: Annotated[float, Field(ge=0, le=240)]
+    late_after_minutes: Annotated[float, Field(ge=0, le=1440)] = 15
+
+
 class Demand(Section):
-    """Who comes to a provider."""
+    """Who comes to a provider, when, and for how long.
+
+    By default a visit takes one slot. `punctuality` replaces `early_share` and `late_share`.
+    """
 
     booked_share: Share = 1.0
     cancel_share: Share  # of bookings
@@ -34,6 +59,8 @@ class Demand(Section):
     risk_spread: Share = 0.0  # how far a simulated booking's traits move its chance of absence
     walk_ins_per_slot: Annotated[float, Field(ge=0, le=100)]
     max_walk_ins_per_slot: Annotated[int, Field(ge=0, le=MAX_WALK_INS_PER_SLOT)] = 2
+    visit_minutes: VisitMinutes | None = None
+    punctuality: Punctuality | None = None
 
     @model_validator(mode="after")
     def _shares_fit(self) -> Self:
@@ -46,6 +73,11 @@ class Demand(Section):
     @property
     def absent_share(self) -> float:
         return self.cancel_share + self.no_show_share
+
+    @property
+    def by_clock(self) -> bool:
+        """Whether visits begin whenever the provider is free, and not as slots open."""
+        return self.visit_minutes is not None or self.punctuality is not None
 
 
 class Provider(Section):
@@ -68,6 +100,7 @@ class Clinic(Section):
     overtime_guard_slots: Amount | Literal[False] = 2.0
     staff_admit_below: Annotated[int, Field(ge=0)] = 3
     daily_learning: bool = False
+    currency: Annotated[str, Field(min_length=1, max_length=12)] | None = None  # like £ or EUR
     demand: Demand
     costs: ClinicCosts
 

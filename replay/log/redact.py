@@ -11,6 +11,7 @@ from bus_schemas.errors import WardtwinError
 from bus_schemas.messages.envelope import decode
 from bus_schemas.messages.redaction import Checkpoint, Redacted
 from bus_schemas.messages.saved_state import SavedState
+from bus_schemas.messages.waitlist import Joined
 from bus_schemas.messages.wards import CensusTaken
 from replay.log import COLUMNS, EventLog, link_of
 from replay.log.database import Damaged
@@ -71,10 +72,11 @@ def redact(
 
 
 def _remove(log: EventLog, subjects: Set[str], before: date | None) -> Redacted | None:
-    theirs, mentions = [], []
+    theirs, mentions, were_listed = [], [], False
     for seq, subject, body in log.db.rows("SELECT seq, subject, body FROM events ORDER BY seq"):
         if subject in subjects:
             theirs.append(seq)
+            were_listed |= Joined.TYPE in body
         elif _names(body, subjects):
             mentions.append(seq)
     if not (theirs or mentions):
@@ -84,6 +86,7 @@ def _remove(log: EventLog, subjects: Set[str], before: date | None) -> Redacted 
     checkpoint = Checkpoint(state=SavedState.model_validate(_without(state.saved(), subjects)))
     stand_in = State(seq=state.seq - 1, site=state.site).number(Draft(checkpoint, state.clock))
     planner_through = log.seq_at(state.clock + RECENT_DAYS * DAY)
+    delay_through = log.head if were_listed and state.origin == "real" else None
     forgotten_at = _forgotten_at(log, state, subjects)
 
     rows_before = log.db.value("SELECT count(*) FROM events")
@@ -112,6 +115,7 @@ def _remove(log: EventLog, subjects: Set[str], before: date | None) -> Redacted 
         inexact_from=first,
         inexact_through=max(last, forgotten_at),
         planner_through=planner_through,
+        delay_through=delay_through,
     )
 
 

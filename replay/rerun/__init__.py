@@ -1,6 +1,6 @@
 """Asking a log's questions again, and comparing the answers with those on record."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from typing import Any, NamedTuple
@@ -10,6 +10,7 @@ from agents.policy import Progress, quietly
 from bus_schemas.errors import BadInput
 from bus_schemas.messages.actions import Action, Challenged, Declined, Lapsed, Question, Settled
 from bus_schemas.messages.envelope import Message, data_of
+from bus_schemas.messages.redaction import Redacted
 from bus_schemas.site.agents import CHALLENGER, Player
 from replay.log import EventLog
 from replay.log.backup import intact_since, redactions
@@ -66,7 +67,7 @@ class Change:
 @dataclass
 class Replay:
     """What a replay found. The `skipped` questions lie in an `inexact` stretch of the log,
-    or are the planner's and lie in one that is `planner_inexact`.
+    or in one that is so for their agent alone: `planner_inexact` or `delay_inexact`.
 
     `scorecard` has each figure on record and in the replay, if anything changed.
     """
@@ -76,6 +77,7 @@ class Replay:
     state_at_first_change: dict[str, Any] | None = None
     inexact: list[Stretch] = field(default_factory=list)
     planner_inexact: list[Stretch] = field(default_factory=list)
+    delay_inexact: list[Stretch] = field(default_factory=list)
     skipped: int = 0
     scorecard: dict[str, tuple[float | None, float | None]] = field(default_factory=dict)
 
@@ -101,13 +103,14 @@ def rerun(
     after, through = span(log, trial.since, trial.until)
     state, cast = log.state(after), AgentLineup(models, trial, progress)
     inexact = [_stretch(log, each.inexact_from, each.inexact_through) for each in redactions(log)]
-    learnt = [
-        _stretch(log, each.inexact_through + 1, each.planner_through)
-        for each in redactions(log)
-        if each.planner_through and each.planner_through > each.inexact_through
-    ]
     found = Replay(inexact=_merged(inexact, after, through))
-    found.planner_inexact = _merged(learnt, after, through)
+
+    def learnt_from(until: Callable[[Redacted], int | None]) -> list[Stretch]:
+        ends = ((each.inexact_through, until(each) or 0) for each in redactions(log))
+        return _merged([_stretch(log, a + 1, b) for a, b in ends if b > a], after, through)
+
+    found.planner_inexact = learnt_from(lambda each: each.planner_through)
+    found.delay_inexact = learnt_from(lambda each: each.delay_through)
     rerun = _Rerun(cast, trial.tolerance, found)
     for step in progress(range(after, through, STEP_EVENTS), "Replaying"):
         for event in log.fold(state, min(step + STEP_EVENTS, through)):
@@ -171,6 +174,7 @@ class _Rerun:
     def _ask(self, state: State, question: Message) -> None:
         role = data_of(question, Question).ASKS
         inexact = self.found.inexact + self.found.planner_inexact * (role == "planner")
+        inexact += self.found.delay_inexact * (role == "delay")
         if any(each.first_seq <= state.seq <= each.last_seq for each in inexact):
             self.found.skipped += 1
             return

@@ -38,6 +38,11 @@ def _lines(found: Replay) -> Iterator[str]:
             f"Nor are the planner's answers from {each.since} to {each.through}, since its "
             "forecast had learnt from those patients."
         )
+    for each in found.delay_inexact:
+        yield (
+            f"Nor are the delay predictor's from {each.since} to {each.through}, since it had "
+            "learnt the list's pace from those patients."
+        )
     if found.skipped:
         yield f"The {found.skipped:,} questions among them were skipped."
     if not found.changes:

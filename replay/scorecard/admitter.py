@@ -184,7 +184,7 @@ def _judge(
     elif counts["misfits"] > MAX_MISFIT_SHARE * counts["came"]:
         score.summary = (
             f"No figure: {part_of(counts['misfits'], counts['came'])} patients who came have no "
-            "visit or refusal on record, or were seen faster than clinic.slot_minutes allows."
+            "visit or refusal on record."
         )
     else:
         live = score.against_staff_rule
@@ -198,8 +198,13 @@ def _judge(
         if state.origin == "real":
             score.notes.append(
                 "The gain is in the prices of your site file. It takes the same patients to come "
-                "whatever is decided, and every visit to last one slot, which puts off "
-                f"{counts['moved']:,} of staff's visits."
+                "whatever is decided."
+            )
+        if state.origin == "real" and counts["by_clock"]:
+            score.notes.append(
+                f"{counts['by_clock']:,} sessions are replayed by the clock. Both sides call the "
+                f"next patient as soon as the provider is free, which moves {counts['moved']:,} "
+                f"of staff's visits. The data does not say how long {counts['guessed']:,} lasted."
             )
 
 
@@ -227,7 +232,10 @@ def _mean(sides: Sequence[Side], observed: bool) -> MeanSession:
         basis="observed" if observed else "estimate",
         ledger=fsum(side.ledger for side in sides) / len(sides),
         tally={
-            item: sum(getattr(side.tally, item) for side in sides) / len(sides)
+            item: sum(
+                getattr(side.tally, item.replace("overtime_slots", "overtime")) for side in sides
+            )
+            / len(sides)
             for item in Tally.model_fields
         },
     )

@@ -17,6 +17,7 @@ from bus_schemas.messages.envelope import IMPORT, PAYLOADS, Message, Payload, da
 from bus_schemas.messages.intake import Corrected
 from bus_schemas.site.clinic import Clinic
 from replay.scorecard.sessions import Decide, SessionPlay, SlotChoice, SlotSeen
+from replay.scorecard.sessions_by_clock import ClockPlay, keeps_to_slots
 from twin.calendar import DAY
 from twin.model.clinic_rules import admit_below
 from twin.state import Draft, State
@@ -229,11 +230,15 @@ class ClinicBook:
             return Side(ledger(tally, clinic.costs_of(kept.provider)), tally)
 
         live, patients = kept.premises.mode == "live", kept.patients.values()
-        play = SessionPlay(kept.empty_state, clinic, kept.provider, kept.starts, patients)
-        observed, seen = play.as_observed(kept.advise)
-        counts = Counter(
-            came=play.came, moved=play.moved, misfits=play.misfits, foreign=kept.foreign
+        by_clock = clinic.demand_of(kept.provider).by_clock or not keeps_to_slots(
+            patients, clinic, kept.starts
         )
+        play = (ClockPlay if by_clock else SessionPlay)(
+            kept.empty_state, clinic, kept.provider, kept.starts, patients
+        )
+        observed, seen = play.as_observed(kept.advise)
+        counts = Counter(came=play.came, misfits=play.misfits, foreign=kept.foreign)
+        counts.update(by_clock=by_clock, moved=play.moved, guessed=play.guessed)
         for each in seen:
             if each.advice:
                 rule = admit_below(each.question, clinic.staff_admit_below)

@@ -8,12 +8,13 @@ from bus_schemas.messages import clinic as events
 from bus_schemas.messages.clinic import Serve, SlotDecided, SlotOpened, Tally
 from bus_schemas.messages.envelope import Message, data_of
 from bus_schemas.site.clinic import Clinic
-from twin.model.clinic_rules import admit_below, carried_out, overtime_visit, slot_question
+from twin.model.clinic_rules import admit_below, carried_out, next_visit, slot_question
 from twin.state import Draft, State
 from twin.state.clinic import Session, session_key
 
 Decide = Callable[[State, Message], SlotDecided | None]
 _DECISIONS = (events.WalkInAdmitted, events.TurnedAway, events.VisitStarted)
+_ENDINGS = (events.VisitStarted, events.VisitEnded, events.TurnedAway)
 _CAME = (events.Arrived, events.WalkIn)
 
 
@@ -31,9 +32,8 @@ class SlotSeen(NamedTuple):
 class SessionPlay:
     """One session, from each patient's events. `premises` gives a state with nobody in it.
 
-    Real patients do not keep to slots, so both sides are put on them alike. `moved` counts the
-    visits that this puts off; `misfits` counts those put off by more than one slot, and the
-    patients who came and were neither seen nor refused, who are taken not to have come.
+    Every visit takes one slot; `ClockPlay` is for the other sessions. `misfits` counts the patients
+    who came and were neither seen nor refused, who are taken not to have come.
 
     Playing it raises `Impossible` if the events do not add up.
     """
@@ -51,16 +51,12 @@ class SessionPlay:
         self._starts_at, self._slot_seconds = int(starts.timestamp()), 60 * clinic.slot_minutes
         self._news: dict[int, list[Draft]] = {}  # by the slot before whose opening it is known
         self._decisions: dict[int, list[Draft]] = {}
-        self.came = self.moved = self.misfits = 0
-        placed = [each for patient in patients for each in self._placed(self._finished(patient))]
-        free_slot = 0
+        self.came = self.moved = self.guessed = self.misfits = 0
+        self._take([self._finished(patient) for patient in patients])
+
+    def _take(self, patients: Sequence[Sequence[Draft]]) -> None:
+        placed = [each for patient in patients for each in self._placed(patient)]
         for slot, draft in sorted(placed, key=lambda each: each[1].at):
-            if isinstance(visit := draft.data, events.VisitStarted):
-                start = max(visit.slot, free_slot)
-                self.moved += start > visit.slot
-                self.misfits += start > visit.slot + 1
-                draft = draft._replace(data=visit.model_copy(update={"slot": start}))
-                slot, free_slot = min(start, clinic.slots), start + 1
             table = self._decisions if isinstance(draft.data, _DECISIONS) else self._news
             table.setdefault(slot, []).append(draft)
 
@@ -77,7 +73,7 @@ class SessionPlay:
             slots.append(SlotSeen(data_of(question, SlotOpened), choice, advice))
         for draft in self._decisions.get(self._clinic.slots, ()):
             state.record(draft)
-        return self._session(state).tally(self._clinic.slots), slots
+        return self._session(state).tally(self._clinic), slots
 
     def under(self, decide: Decide) -> Tally:
         """With other decisions. Where `decide` gives none, the staff rule does."""
@@ -89,10 +85,10 @@ class SessionPlay:
             for data, subject in carried_out(self._session(state), asked, decision):
                 state.record(Draft(data, question.at, subject))
         slot = clinic.slots
-        while visit := overtime_visit(self._session(state), slot, self._starts):
+        while visit := next_visit(self._session(state), slot, self._starts):
             state.record(Draft(visit[0], self._opens_at(slot), visit[1]))
             slot += 1
-        return self._session(state).tally(clinic.slots)
+        return self._session(state).tally(clinic)
 
     def _open(self, state: State, slot: int) -> Message:
         for draft in self._news.get(slot, ()):
@@ -103,7 +99,7 @@ class SessionPlay:
     def _finished(self, patient: Sequence[Draft]) -> Sequence[Draft]:
         came = any(isinstance(draft.data, _CAME) for draft in patient)
         self.came += came
-        if not came or isinstance(patient[-1].data, events.VisitStarted | events.TurnedAway):
+        if not came or isinstance(patient[-1].data, _ENDINGS):
             return patient
         self.misfits += 1
         return [draft for draft in patient if isinstance(draft.data, events.Booked)]

@@ -1,8 +1,9 @@
-"""Fitting the clinic. Its layout and its prices cannot be fitted, only its demand."""
+"""Fitting the clinic. Its layout and its prices cannot be fitted, only its demand and timing."""
 
 from collections.abc import Collection, Sequence
 
 from bus_schemas.site.clinic import Clinic, ClinicCosts, Demand
+from twin.fit.clinic_timing import fit_timing
 from twin.fit.demand import SeenDemand, settable
 from twin.fit.settings import Key, Settings
 from twin.history.clinic import Attendance, SessionName
@@ -39,10 +40,14 @@ def fit_clinic(
         if given or _differ(seen, usual):
             key = (*CLINIC, "providers", name)
             if clinic and not given:
-                settings.keep((*key, "demand"), clinic.demand.model_dump())
+                settings.keep((*key, "demand"), clinic.demand.model_dump(exclude_none=True))
             _demand(settings, (*key, "demand"), seen)
+            assert clinic
+            fit_timing(settings, (*key, "demand"), attendances, own, clinic)
             shared -= own
     _demand(settings, (*CLINIC, "demand"), SeenDemand(attendances, shared, clinic, cap))
+    if clinic:
+        fit_timing(settings, (*CLINIC, "demand"), attendances, shared, clinic)
     if (*CLINIC, "slots") not in settings.lines:
         _mark_missing(settings)
 

@@ -21,18 +21,30 @@ _ENDINGS: dict[type[Payload], Ending] = {
     events.Arrived: "came",
     events.WalkIn: "walk_in",
 }
-_OTHERS: tuple[type[Payload], ...] = (events.Booked, events.SlotOpened, Opened, Corrected)
+_OTHERS: tuple[type[Payload], ...] = (
+    events.Booked,
+    events.SlotOpened,
+    events.VisitStarted,
+    events.VisitEnded,
+    Opened,
+    Corrected,
+)
 HISTORY_TYPES = [each.TYPE for each in (*_ENDINGS, *_OTHERS)]
 
 
 @dataclass(slots=True)
 class Attendance:
-    """A booking or a walk-in. `ending` is what became of it, and `at` when."""
+    """A booking or a walk-in. `ending` is what became of it, and `at` when.
+
+    For one who was seen, it has when the visit `began` and, if the log says so, `ended`.
+    """
 
     session: SessionName
     booking: Booking | None = None
     ending: Ending | None = None
     at: int = 0
+    began: int | None = None
+    ended: int | None = None
 
 
 @dataclass
@@ -71,3 +83,8 @@ class ClinicHistory:
                 own.append(Attendance(session))
             late = isinstance(data, events.Arrived) and data.late
             own[-1].ending, own[-1].at = "late" if late else ending, at
+        elif latest := next(reversed(self.patients.get(subject, [])), None):
+            if isinstance(data, events.VisitStarted):
+                latest.began = at
+            elif isinstance(data, events.VisitEnded):
+                latest.ended = at

@@ -13,6 +13,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from twin.calendar import DAY
+from twin.kernel.draws import cached
 from twin.model.lengths import KNOTS, STEP
 
 Ints = NDArray[np.int64]
@@ -72,7 +73,7 @@ class Runs(NamedTuple):
 
 
 def _compiled(function: F) -> F:
-    return cast(F, njit(cache=True, nogil=True, error_model="numpy")(function))
+    return cast(F, cached(njit(nogil=True, error_model="numpy")(function)))
 
 
 def _inner(function: F) -> F:

@@ -56,23 +56,28 @@ def admit_below(slot: SlotOpened, limit: int) -> SlotDecided:
     return SlotDecided(admit=admit, serve=serve)
 
 
-def carried_out(
+def admissions(
     session: Session, slot: SlotOpened, decision: SlotDecided
 ) -> Iterator[tuple[InSession, str]]:
-    """The events of a decision, with their subjects. Fold each in before taking the next."""
+    """The answers to a slot's requests, with their subjects. Fold each in before the next."""
     provider, starts = slot.provider, slot.session
     if decision.admit:
         yield WalkInAdmitted(provider=provider, session=starts, slot=slot.slot), session.requests[0]
     for subject in list(session.requests):
         yield TurnedAway(provider=provider, session=starts), subject
+
+
+def carried_out(
+    session: Session, slot: SlotOpened, decision: SlotDecided
+) -> Iterator[tuple[InSession, str]]:
+    """The `admissions` of a decision and then its visit, where a visit takes one slot."""
+    yield from admissions(session, slot, decision)
     if decision.serve != "nobody":
-        yield _visit(session, slot.slot, starts, decision.serve)
+        yield _visit(session, slot.slot, slot.session, decision.serve)
 
 
-def overtime_visit(
-    session: Session, slot: int, starts: datetime
-) -> tuple[VisitStarted, str] | None:
-    """Who is seen in a slot past the last, booked patients first. `None` if the session closes."""
+def next_visit(session: Session, slot: int, starts: datetime) -> tuple[VisitStarted, str] | None:
+    """Who is seen next in overtime or by the clock, if anybody waits: booked patients first."""
     if not (session.booked_queue or session.walk_in_queue):
         return None
     return _visit(session, slot, starts, "booked" if session.booked_queue else "walk_in")

@@ -6,7 +6,7 @@ from typing import Any
 from bus_schemas.messages import clinic as events
 from bus_schemas.site.clinic import Clinic
 from twin.calendar import instant, local_day, local_time
-from twin.model.clinic_rules import admit_below, carried_out, overtime_visit, slot_question
+from twin.model.clinic_rules import admissions, admit_below, carried_out, next_visit, slot_question
 from twin.sim.agenda import Agenda, Order, Process
 from twin.sim.clinic_draws import ClinicDraws, DrawnBooking, session_starts
 from twin.state.clinic import Session, ledger, session_key
@@ -24,6 +24,8 @@ class SimulatedClinic:
         for session in agenda.state.clinic.sessions.values():
             if session.starts <= agenda.now:
                 agenda.start(self._session(session.provider, session.starts))
+            if session.seeing:
+                agenda.start(self._visit(session, session.seeing))
             for subject, booking in session.expected.items():
                 agenda.start(self._attend(session.provider, session.starts, subject, booking.slot))
         agenda.start(self._days(local_day(agenda.now, agenda.zone)))
@@ -32,8 +34,28 @@ class SimulatedClinic:
         """Carry out a decision on the slot that has just opened, or else the staff rule."""
         decision = decision or admit_below(slot, self._clinic.staff_admit_below)
         session = self._agenda.state.clinic.session_of(slot)
-        for data, subject in carried_out(session, slot, decision):
+        by_clock = self._clinic.demand_of(slot.provider).by_clock
+        for data, subject in (admissions if by_clock else carried_out)(session, slot, decision):
             self._agenda.emit(data, subject)
+        self._call_next(session)
+
+    def _call_next(self, session: Session) -> None:
+        """Where the clinic runs by the clock, a provider who is free sees whoever is next."""
+        agenda, is_free = self._agenda, session.slot >= 0 and session.seeing is None
+        if is_free and self._clinic.demand_of(session.provider).by_clock:
+            slot = min((agenda.now - session.starts) // self._slot_seconds, events.LAST_SLOT)
+            if visit := next_visit(session, slot, local_time(session.starts, agenda.zone)):
+                agenda.emit(*visit)
+                agenda.start(self._visit(session, visit[1]))
+
+    def _visit(self, session: Session, subject: str) -> Process:
+        agenda, (provider, starts) = self._agenda, (session.provider, session.starts)
+        ends = session.visits[-1].began + self._draws[provider].visit_seconds(subject)
+        yield agenda.at(max(ends, agenda.resumed_at + 1), Order.DISCHARGE, subject)
+        agenda.emit(events.VisitEnded(**self._where(provider, starts)), subject)
+        self._call_next(session := self._state(provider, starts))
+        if not session.seeing and agenda.now > starts + self._clinic.slots * self._slot_seconds:
+            self._close(session)
 
     def _days(self, today: date) -> Process:
         for ahead in range(self._days_ahead):
@@ -75,10 +97,13 @@ class SimulatedClinic:
                 known_at, data = slot + 1, events.Arrived(late=True, **where)
             case _:
                 return  # the session marks the no-show, once it can tell absent from late
-        when = max(draws.just_before(subject, starts, known_at), self._agenda.now + 1)
-        yield self._agenda.at(when, Order.ARRIVAL, subject)
+        when = draws.just_before(subject, starts, known_at)
+        if draws.demand.punctuality and isinstance(data, events.Arrived):
+            when = draws.comes_at(subject, starts, slot)
+        yield self._agenda.at(max(when, self._agenda.now + 1), Order.ARRIVAL, subject)
         if subject in self._state(provider, starts).expected:
             self._agenda.emit(data, subject)
+            self._call_next(self._state(provider, starts))
 
     def _walk_in(self, provider: str, starts: int, subject: str, when: int) -> Process:
         yield self._agenda.at(when, Order.ARRIVAL, subject)
@@ -111,14 +136,21 @@ class SimulatedClinic:
             question = slot_question(clinic, session, slot, where["session"])
             if agenda.emit(question).id not in agenda.state.questions.open:
                 self.decide(question, None)
-        elif visit := overtime_visit(session, slot, where["session"]):
+        elif clinic.demand_of(provider).by_clock:  # a visit under way closes it when it ends
+            if slot == clinic.slots and not session.seeing:
+                self._close(session)
+            return False
+        elif visit := next_visit(session, slot, where["session"]):
             agenda.emit(*visit)
         else:
-            tally = session.tally(clinic.slots)
-            earned = ledger(tally, clinic.costs_of(provider))
-            agenda.emit(events.Closed(tally=tally, ledger=earned, **where))
+            self._close(session)
             return False
         return True
+
+    def _close(self, session: Session) -> None:
+        tally, where = session.tally(self._clinic), self._where(session.provider, session.starts)
+        earned = ledger(tally, self._clinic.costs_of(session.provider))
+        self._agenda.emit(events.Closed(tally=tally, ledger=earned, **where))
 
     def _state(self, provider: str, starts: int) -> Session:
         sessions = self._agenda.state.clinic.sessions

@@ -1,13 +1,15 @@
-"""What chance has in store for the clinic: bookings, their fates, and walk-ins."""
+"""Random draws for the clinic: bookings, their fates, walk-ins and the lengths of visits."""
 
 from collections.abc import Iterator
 from datetime import date
+from statistics import NormalDist
 from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
 from bus_schemas.site.clinic import Clinic
 from twin.calendar import DAY, instant
 from twin.draws import Stream, Subjects, number_of
+from twin.model.lengths import lengths
 from twin.sim.clinic_traits import absence_chance, traits_at
 
 Fate = Literal["cancels", "absent", "early", "late", "on_time"]
@@ -53,10 +55,28 @@ class ClinicDraws:
         if comes < absence:
             cancels = comes < absence * demand.cancel_share / demand.absent_share
             return "cancels" if cancels and self.clinic.cancel_notice_slots else "absent"
+        if usual := demand.punctuality:
+            return "late" if self._minutes_after(subject) > usual.late_after_minutes else "on_time"
         timing = self._fates.uniform(patient, 1)
         if timing < demand.late_share:
             return "late"
         return "early" if timing < demand.late_share + demand.early_share else "on_time"
+
+    def comes_at(self, subject: str, starts: int, slot: int) -> int:
+        """When a patient comes whose punctuality is drawn: before the next slot, however late."""
+        seconds = min(round(60 * self._minutes_after(subject)), self.slot_seconds - 1)
+        return starts + slot * self.slot_seconds + seconds
+
+    def visit_seconds(self, subject: str) -> int:
+        if (usual := self.demand.visit_minutes) is None:
+            return self.slot_seconds
+        days = lengths(usual.duration).draw(self._fates.exponential(number_of(subject), 4))
+        return max(1, round(days * DAY))
+
+    def _minutes_after(self, subject: str) -> float:
+        usual, draw = self.demand.punctuality, self._fates.uniform(number_of(subject), 1)
+        assert usual
+        return usual.mean_minutes + usual.sd_minutes * NormalDist().inv_cdf(draw or 0.5)
 
     def just_before(self, subject: str, starts: int, slot: int) -> int:
         """An instant strictly between the opening of `slot` and of the one before."""

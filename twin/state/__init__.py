@@ -1,7 +1,7 @@
 """The state of a hospital: plain data, and the fold of its log."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
@@ -104,7 +104,8 @@ class State:
 
     def saved(self) -> Any:
         """What a checkpoint keeps, as JSON data. `recent` is folded from the rows that remain."""
-        return _adapter().dump_python(self, mode="json", exclude={"recent"})
+        kept = replace(self, waitlist=self.waitlist.undated()) if self.origin == "real" else self
+        return _adapter().dump_python(kept, mode="json", exclude={"recent"})
 
     @staticmethod
     def load(text: str) -> "State":

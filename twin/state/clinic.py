@@ -9,6 +9,7 @@ from bus_schemas.messages import clinic as events
 from bus_schemas.messages.clinic import Tally
 from bus_schemas.messages.envelope import Message, subject_of
 from bus_schemas.site.clinic import Clinic, ClinicCosts
+from twin.state.visits import TimedVisit, tally_by_clock
 
 
 @dataclass(slots=True)
@@ -22,7 +23,9 @@ class Booking:
 class Session:
     """One provider's session. Each patient is in exactly one of its four groups.
 
-    The queues map a subject to the slot from which its wait counts.
+    The queues map a subject to the slot from which its wait counts. Where the clinic runs by the
+    clock, `due` has the instant too, `visits` those that have begun, and `seeing` the patient who
+    is with the provider.
     """
 
     provider: str
@@ -33,6 +36,9 @@ class Session:
     booked_queue: dict[str, int] = field(default_factory=dict)
     walk_in_queue: dict[str, int] = field(default_factory=dict)
     counts: dict[str, int] = field(default_factory=dict)
+    due: dict[str, int] = field(default_factory=dict)
+    visits: list[TimedVisit] = field(default_factory=list)
+    seeing: str | None = None
 
     def __contains__(self, subject: str) -> bool:
         groups = (self.expected, self.requests, self.booked_queue, self.walk_in_queue)
@@ -41,10 +47,13 @@ class Session:
     def count(self, item: str, amount: int = 1) -> None:
         self.counts[item] = self.counts.get(item, 0) + amount
 
-    def tally(self, slots: int) -> Tally:
-        """The session's tally, once all of its `slots` have passed."""
+    def tally(self, clinic: Clinic | None) -> Tally:
+        """The session's tally, once it is over. Without a clinic it has no slots."""
+        if clinic and clinic.demand_of(self.provider).by_clock:
+            refused = self.counts.get("turned_away", 0)
+            return tally_by_clock(self.visits, refused, self.starts, clinic, self.provider)
         visits = self.counts.get("booked_visits", 0) + self.counts.get("walk_in_visits", 0)
-        return Tally(idle_slots=max(0, slots - visits), **self.counts)
+        return Tally(idle_slots=max(0, (clinic.slots if clinic else 0) - visits), **self.counts)
 
 
 def ledger(tally: Tally, costs: ClinicCosts) -> float:
@@ -54,7 +63,7 @@ def ledger(tally: Tally, costs: ClinicCosts) -> float:
         costs.booked_fee * (tally.booked_visits + paid * tally.booked_overtime)
         + costs.walk_in_fee * (tally.walk_in_visits + paid * tally.walk_in_overtime)
         - costs.idle * tally.idle_slots
-        - costs.overtime * (tally.booked_overtime + tally.walk_in_overtime)
+        - costs.overtime * tally.overtime
         - costs.booked_wait * tally.booked_wait
         - costs.walk_in_wait * tally.walk_in_wait
         - costs.turned_away * tally.turned_away,
@@ -92,6 +101,8 @@ class ClinicState:
             return self.book(subject_of(event), data, at)
         session = self.session_of(data)
         key = session_key(session.provider, session.starts)
+        if isinstance(data, events.VisitEnded) and key not in self.sessions:
+            return None  # a real session may close while its last patient is still being seen
         if isinstance(data, events.Closed):
             self.sessions.pop(key, None)
             self.closed_sessions += 1
@@ -102,6 +113,8 @@ class ClinicState:
             session.slot = data.slot
         else:
             _move(session, subject_of(event), data, clinic)
+            if clinic and clinic.demand_of(session.provider).by_clock:
+                _time(session, subject_of(event), data, at, clinic)
         self.sessions[key] = session
         return None
 
@@ -124,6 +137,11 @@ class ClinicState:
         session.requests = [each for each in session.requests if each != subject]
         for group in (session.expected, session.booked_queue, session.walk_in_queue):
             group.pop(subject, None)
+        session.due.pop(subject, None)
+        session.seeing = None if session.seeing == subject else session.seeing
+        for data in history:
+            if isinstance(data, events.VisitStarted) and clinic:
+                _take_back_visit(session, data, clinic)
         if session == Session(session.provider, session.starts):
             del self.sessions[key]
 
@@ -159,3 +177,27 @@ def _move(session: Session, subject: str, data: events.InSession, clinic: Clinic
             overtime = clinic is not None and data.slot >= clinic.slots
             session.count(f"{data.kind}_wait", max(0, data.slot - queue.pop(subject)))
             session.count(f"{data.kind}_{'overtime' if overtime else 'visits'}")
+
+
+def _time(session: Session, subject: str, data: events.InSession, at: int, clinic: Clinic) -> None:
+    """Note the instant of an event that `_move` has taken in."""
+    match data:
+        case events.Arrived(late=False):
+            appointment = session.starts + 60 * clinic.slot_minutes * session.booked_queue[subject]
+            session.due[subject] = max(at, appointment)
+        case events.WalkInAdmitted():
+            session.due[subject] = at
+        case events.VisitStarted():
+            session.visits.append(TimedVisit(data.kind, session.due.pop(subject, at), at))
+            session.seeing = subject
+        case events.VisitEnded() if session.seeing == subject and session.visits:
+            session.visits[-1].ended, session.seeing = at, None
+
+
+def _take_back_visit(session: Session, data: events.VisitStarted, clinic: Clinic) -> None:
+    """A past visit has no subject, so the last of its kind and slot goes."""
+    for index, visit in reversed(list(enumerate(session.visits))):
+        slot = max(0, (visit.began - session.starts) // (60 * clinic.slot_minutes))
+        if (visit.kind, slot) == (data.kind, data.slot):
+            del session.visits[index]
+            return

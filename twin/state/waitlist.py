@@ -1,6 +1,6 @@
 """The waitlist's part of the state."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 from bus_schemas.errors import Impossible
@@ -18,7 +18,7 @@ class OpenListing:
 
 @dataclass(slots=True)
 class ListingEnd:
-    """How a listing ended. The checkpoint of a log of format 1 does not say when it `joined`."""
+    """How a listing ended. A real log's checkpoint does not say when it `joined`."""
 
     waited_seconds: int
     admitted: bool
@@ -61,6 +61,14 @@ class WaitlistState:
         listing = self.queues[patient_class].pop(subject)
         ending = ListingEnd(max(0, at - listing.joined), admitted, listing.joined)
         self.outcomes.setdefault(patient_class, []).append(ending)
+
+    def undated(self) -> "WaitlistState":
+        """The same with only the recent outcomes, and no time that could single out a patient."""
+        outcomes = {
+            name: [replace(each, joined=None) for each in ends[-RECENT_OUTCOMES:]]
+            for name, ends in self.outcomes.items()
+        }
+        return replace(self, outcomes=outcomes)
 
     def predicted(self, subject: str, prediction: DelayPredicted) -> None:
         patient_class = self.class_of(subject)

@@ -8,6 +8,7 @@ from wardtwin.api.fit import fit
 from wardtwin.api.forecast import backtest, forecast
 from wardtwin.api.imports import imports
 from wardtwin.api.loading import load
+from wardtwin.api.long_waits import long_waits
 from wardtwin.api.plan import plan
 from wardtwin.api.responses import respond, responses
 from wardtwin.api.scorecard import scorecard
@@ -48,6 +49,7 @@ class Hospital(DataDirectory):
     respond = respond
     responses = responses
     waits = waits
+    long_waits = long_waits
     scorecard = scorecard
     fit = fit
     compare = compare

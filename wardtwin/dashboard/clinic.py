@@ -29,7 +29,8 @@ class ProviderView(BaseModel):
 class Decision(BaseModel):
     """Without `admit` and `serve` no answer came, and the staff rule decided.
 
-    `margin` is the expected ledger over that of the next best action.
+    `margin` is the expected ledger over that of the next best action, and `reason` says it all in a
+    sentence.
     """
 
     time: datetime
@@ -38,6 +39,7 @@ class Decision(BaseModel):
     admit: bool | None = None
     serve: Serve | None = None
     margin: float | None = None
+    reason: str | None = None
 
 
 class ClinicView(BaseModel):
@@ -93,7 +95,7 @@ def _decision(decided: Decided) -> Decision:
     time, slot, answer = decided
     row = Decision(time=time, provider=slot.provider, requests=slot.requests)
     if answer:
-        row.admit, row.serve = answer.admit, answer.serve
+        row.admit, row.serve, row.reason = answer.admit, answer.serve, answer.reason
         if answer.next_best and answer.expected_ledger is not None:
             row.margin = round(answer.expected_ledger - answer.next_best.expected_ledger, 2)
     return row

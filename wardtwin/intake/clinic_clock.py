@@ -46,7 +46,7 @@ class ClinicClock:
 
     def _closed(self, session: Session) -> Closed:
         clinic = self._transaction.site.clinic if self.timetable.has_slots(session.starts) else None
-        tally = session.tally(clinic.slots if clinic else 0)
+        tally = session.tally(clinic)
         return Closed(
             provider=session.provider,
             session=local_time(session.starts, self.timetable.zone),

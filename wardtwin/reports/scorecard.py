@@ -27,6 +27,7 @@ _TALLY = {
     "walk_in_visits": "walk-ins seen in time",
     "booked_overtime": "booked patients seen in overtime",
     "walk_in_overtime": "walk-ins seen in overtime",
+    "overtime_slots": "slots of overtime",
     "idle_slots": "idle slots",
     "booked_wait": "slots waited by booked patients",
     "walk_in_wait": "slots waited by walk-ins",

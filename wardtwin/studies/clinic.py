@@ -24,7 +24,7 @@ def measure(trial: Trial, seed: int) -> Measurements:
             "turned_away_share": (tally.turned_away, tally.turned_away + walk_ins),
             "booked_wait_minutes": (tally.booked_wait * minutes, booked),
             "walk_in_wait_minutes": (tally.walk_in_wait * minutes, walk_ins),
-            "overtime_minutes": ((tally.booked_overtime + tally.walk_in_overtime) * minutes, 1),
+            "overtime_minutes": (tally.overtime * minutes, 1),
             "idle_share": (tally.idle_slots, clinic.slots),
         }
         for group in (event.data.provider, EVERYONE):

@@ -18,7 +18,6 @@ from tests.agents.delay.wards import fixed, ward_state
 from tests.support.hospitals import command
 from tests.support.lists import FIRST_DAY, InventedList, Patient, final_state, played
 from twin.fit.list_pace import steady_since
-from wardtwin.api.long_waits import long_waits as long_wait_frame
 
 CASES = Path(__file__).parents[2] / "cases"
 
@@ -43,7 +42,7 @@ def test_the_theatre_list_gets_its_real_waits_under_a_site_file_of_beds(tmp_path
     for name, lately in (("P2", 14), ("P3", 14), ("P4", 125)):
         (row,) = hospital.waits(name).itertuples()
         assert row.wait_days_p50 == pytest.approx(lately, rel=0.2) and row.method != "site"
-    over = long_wait_frame(hospital, over_weeks=12, target=10, by="2027-06-30")
+    over = hospital.long_waits(over_weeks=12, target=10, by="2027-06-30")
     assert len(over) == 13 and 1 <= over.extra_a_week[0] <= over.extra_to_be_sure[0] <= 6
     assert "over 52 weeks" in command("waits", "--long", "--data", tmp_path / "data")
 
@@ -122,3 +121,18 @@ def test_a_listing_that_is_corrected_or_undone_takes_its_outcome_with_it(tmp_pat
         hospital.load(waitlist=path, as_of="2023-02-01")
     with hospital.log as log:
         assert [end.waited_seconds for end in log.state().waitlist.outcomes["hip"]] == [4 * 86_400]
+
+
+def test_a_prune_keeps_the_pace_and_no_date_of_those_it_removed(tmp_path):
+    def day(number):
+        return "" if number is None else FIRST_DAY + timedelta(number)
+
+    rows = [f"L{n},all,{day(p.joined)},{day(p.ended)}," for n, p in enumerate(clockwork(120, 20))]
+    (tmp_path / "list.csv").write_text("\n".join(["id,class,joined,admitted,left", *rows]))
+    hospital = wardtwin.Hospital(tmp_path / "data", timezone="UTC")
+    hospital.load(waitlist=tmp_path / "list.csv")
+    command("log", "prune", "--before", day(60), "--data", tmp_path / "data")
+    with hospital.log as log:
+        dated = [end for end in log.state().waitlist.outcomes["all"] if end.joined]
+    assert len(dated) == 60
+    assert hospital.waits("all").wait_days_p50[0] == pytest.approx(21, abs=0.5)

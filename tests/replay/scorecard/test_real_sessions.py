@@ -70,7 +70,7 @@ def test_what_the_data_lacks_is_named_and_there_is_no_figure(rows, tmp_path):
         assert any(lacking in each for each in score.missing)
 
 
-def test_real_visits_that_share_a_slot_are_put_one_to_a_slot_on_both_sides(rows, tmp_path):
+def test_real_visits_that_leave_their_slots_are_replayed_by_the_clock(rows, tmp_path):
     def hurried(row):
         if row.get("status") != "seen" or row["walk_in"] == "no":
             return row
@@ -79,18 +79,17 @@ def test_real_visits_that_share_a_slot_are_put_one_to_a_slot_on_both_sides(rows,
         }
 
     score = score_of(tmp_path, [hurried(row) for row in rows])
-    assert score.estimated.staff.basis == "estimate"
-    assert score.estimated.staff.tally["idle_slots"] >= 0
-    assert "puts off" in score.notes[-1]
+    assert score.estimated.staff.basis == "estimate" and score.estimated.gain
+    assert "by the clock" in score.notes[-1]
 
 
-def test_a_clinic_that_the_slots_do_not_describe_gets_no_figure(rows, tmp_path):
-    at_once = [
-        row | {"status": "seen", "seen": row["arrived"]}
-        if row.get("status") == "turned_away" and index % 20
+def test_a_clinic_whose_patients_often_have_no_outcome_gets_no_figure(rows, tmp_path):
+    unfinished = [
+        row | {"status": "arrived", "seen": ""}
+        if row.get("status") == "seen" and index % 2
         else row
         for index, row in enumerate(rows)
     ]
-    score = score_of(tmp_path, at_once)
+    score = score_of(tmp_path, unfinished)
     assert (score.verdict, score.estimated) == ("not_scored", None)
-    assert "slot_minutes" in score.summary
+    assert "no visit or refusal" in score.summary

@@ -79,7 +79,7 @@ const drawDecisions = (decisions) =>
         ["Provider", (each) => named(each.provider)],
         ["See now", (each) => SERVED[each.serve] ?? "Left to staff"],
         ["Walk-ins let in", (each) => (each.requests && each.serve ? `${+each.admit} of ${each.requests}` : null), "number"],
-        ["Gain over next best", (each) => each.margin?.toFixed(0), "number"],
+        ["Why", (each) => each.reason, "prose"],
       ], decisions)
     : quiet("The admitter has not been asked lately.");
 

@@ -25,6 +25,9 @@ APPOINTMENTS = Layout(
         **dated("booked", "booking created made", "scheduled_day scheduled_on"),
         **dated("arrived", "arrival check_in checked_in"),
         **dated("seen", "called visit_started consultation_start"),
+        **dated(
+            "finished", "visit_ended visit_end consultation_end check_out checked_out departed"
+        ),
         **dated("cancelled", "canceled cancellation cancel"),
         "status": "appointment_status appt_status attendance_status outcome attendance",
         "no_show": "dna missed did_not_attend",
@@ -61,8 +64,10 @@ def read_appointments(source: Source) -> Batch[Appointment]:
 
 def _appointments(table: Table) -> Iterator[Keyed[Appointment]]:
     # A column called Cancelled or Seen holds a time in one hospital, and yes or no in the next.
-    flags = [f for f in ("cancelled", "seen", "arrived") if f in table and _is_flag(table, f)]
-    fields = ("starts", "booked", "arrived", "seen", "cancelled")
+    flags = [
+        f for f in ("cancelled", "seen", "arrived", "finished") if f in table and _is_flag(table, f)
+    ]
+    fields = ("starts", "booked", "arrived", "seen", "cancelled", "finished")
     times = table.moments(*(f"no {f}" if f in flags else f for f in fields), same_day=True)
     statuses = _statuses(table, flags, dict(zip(fields, times, strict=True)))
     providers, patients = table.labels("provider"), table.pseudonyms("patient", "patient")
@@ -79,7 +84,7 @@ def _appointments(table: Table) -> Iterator[Keyed[Appointment]]:
     for row, subject, status, provider, walk_in, patient, traits, starts, *others in table.sound(
         subjects, statuses, providers, walk_ins, patients, _traits(table), *times
     ):
-        booked, arrived, seen, cancelled = (moment and moment.at for moment in others)
+        booked, arrived, seen, cancelled, finished = (moment and moment.at for moment in others)
         fact = Appointment(
             subject,
             status,
@@ -91,6 +96,7 @@ def _appointments(table: Table) -> Iterator[Keyed[Appointment]]:
             arrived=arrived,
             seen=seen,
             cancelled=cancelled,
+            finished=finished,
             patient=patient,
             traits=traits,
         )

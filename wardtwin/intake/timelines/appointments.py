@@ -114,6 +114,8 @@ def appointment_steps(
         kind: Literal["booked", "walk_in"] = "walk_in" if asks else "booked"
         visit = events.VisitStarted(slot=timetable.slot(starts, seen), kind=kind, **where)
         steps.append((seen, visit))
+        if fact.seen and fact.finished and fact.finished >= seen:
+            steps.append((fact.finished, events.VisitEnded(**where)))
     return _never_back(steps)
 
 
