@@ -122,7 +122,7 @@ def _is_unit(text: str, cells: list[str], positions: Mapping[str, int]) -> bool:
     is_unit = "date" not in positions and text in map(
         str.strip, cells[positions.get("unit", 0) :][:1]
     )
-    return is_unit and " " in text and not text.startswith("(")
+    return is_unit and len(text.split()) > 1 and not text.startswith("(")
 
 
 def _others(header: Header) -> dict[str, int]:

@@ -1,5 +1,6 @@
 """A table's columns as identifiers, labels, numbers and times, with its bad rows set aside."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import date
@@ -107,6 +108,9 @@ class Table(TableCells):
         def label(text: str) -> str:
             if len(tidy(text)) > MAX_WORD_CHARACTERS:
                 raise ValueError(f"is over {MAX_WORD_CHARACTERS} characters long")
+            code = field == "route" and re.fullmatch(r"(\d+)\.0", text)
+            if code and text not in self._source.site.intake.routes:
+                return code[1]  # one blank has made floats of the codes
             return "" if fold(text) in ("", "null") else spellings[fold(text)]
 
         return self.parsed(field, label)
