@@ -81,7 +81,7 @@ class ClockRule:
                 and not fact.moves
             ):
                 continue  # most of a large extract
-            if times := times_of(fact):
+            if (times := times_of(fact)) and not (type(fact) is kinds.Stay and fact.cancelled):
                 count += 1
                 wholly = wholly and min(times.values()) > max(horizon, noon)
                 if max(times.values()) > horizon:
@@ -133,8 +133,8 @@ def with_likely_times(message: kinds.Movement, now: int, earliest: int) -> kinds
 
     None if that is no help. An update moves nobody, so its own time may be as old as it likes.
     """
-    at = min(message.at, max(message.recorded, now))
-    if at < earliest <= message.recorded:
+    at = message.at
+    if at > max(message.recorded, now) or at < earliest <= message.recorded:
         at = message.recorded
     if at < earliest and message.kind != "update":
         return None

@@ -14,7 +14,6 @@ from pydantic import BaseModel
 
 from agents.policy import Progress, quietly
 from bus_schemas.errors import BadInput, Refusal
-from bus_schemas.messages.facts import Movement
 from bus_schemas.messages.intake import ImportKind
 from bus_schemas.site import Site
 from bus_schemas.site.file import changed
@@ -27,11 +26,8 @@ from twin.state import State
 from wardtwin.home import Home
 from wardtwin.intake.clock import (
     DRIFT,
-    PLACEHOLDER_BEFORE,
     ClockRule,
-    as_far_as_known,
     is_blank,
-    with_likely_times,
 )
 from wardtwin.intake.extent import extent_of, without_complete_days
 from wardtwin.intake.loading import ImportResult, Loading
@@ -39,6 +35,7 @@ from wardtwin.intake.parts import ImportPart
 from wardtwin.intake.playback import Playback
 from wardtwin.intake.pseudonyms import pseudonyms_of
 from wardtwin.intake.readers.batch import Batch
+from wardtwin.intake.readers.in_time import keep_in_time
 from wardtwin.intake.readers.kinds import KINDS
 from wardtwin.intake.readers.source import Frame, Source
 from wardtwin.intake.starter import set_timezone, starter_text
@@ -209,32 +206,11 @@ def _read(home: Home, kind: ImportKind, files: Files, site: Site, clock: ClockRu
     )
     batch = KINDS[kind].read(source)
     if not KINDS[kind].is_table:
-        _keep_in_time(batch, clock)
+        keep_in_time(batch, clock)
     elif not batch.facts:
         causes = "".join(f"; {count:,} left out: {why}" for why, count in batch.left_out.items())
         raise BadInput(f"there is no row to import in {', '.join(map(str, files.paths))}{causes}")
     return batch
-
-
-def _keep_in_time(batch: Batch[Any], clock: ClockRule) -> None:
-    """Leave out what messages or resources date in the future, or absurdly long ago."""
-    moves = [each.at for each in batch.facts if type(each) is Movement]
-    is_history = sum(at < clock.earliest for at in moves) > max(1, len(moves) // 100)
-    earliest = PLACEHOLDER_BEFORE if is_history else clock.earliest
-    facts = [
-        with_likely_times(each, clock.now, earliest) if type(each) is Movement else each
-        for each in batch.facts
-    ]
-    batch.left_out += Counter({"dated long before all other data": facts.count(None)})
-    facts = [each for each in facts if each is not None]
-    ahead = clock.ahead(facts)
-    for position in ahead:
-        facts[position] = as_far_as_known(facts[position], clock.now + DRIFT)
-    cause = f"dated in the future, in the zone {clock.zone.key}"
-    batch.left_out += Counter({cause: facts.count(None)})
-    batch.facts = [each for each in facts if each is not None]
-    if open_stays := len(ahead) - facts.count(None):
-        batch.notes.append(f"{open_stays:,} of the stays end in the future, and are taken as open.")
 
 
 def _work(

@@ -63,8 +63,11 @@ class _Extract:
         began = [each.began for each in listed.values()]
         ended = [each.ended for each in listed.values() if each.ended is not None]
         self._first, self._last = min(began), max(began)
+        self._taken_by = part.extent.known_at
         if part.extent.as_of:  # then its last day is not cut short
-            self._last = instant(transaction.day(self._last) + ONE_DAY, transaction.site.zone) - 1
+            self._last = self._end_of_day(self._last) - 1
+        else:
+            self._taken_by = self._end_of_day(self._taken_by)
         self._first_out = min(ended)
         self._last_out = max(ended) if len(ended) == len(listed) else None
         standing = [each for each in transaction.sources.imports if not each.undone]
@@ -74,23 +77,28 @@ class _Extract:
         self._known_until = max((span.until for e in same_kind for span in e.spans), default=0)
 
     def missing(self) -> Iterator[tuple[str, Visit]]:
+        """Each stay that the table would have listed, and does not."""
         subjects = self._transaction.records.begun_between(self._first, self._last)
         absent = sorted(subjects - self._listed.keys() - set(self._part.passed_over))
-        older = []
+        older, lists_from = [], self._first
         for start in range(0, len(absent), PAGE_RECORDS):
             for record in self._transaction.records.load(absent[start : start + PAGE_RECORDS]):
-                if record and (visit := self._as_listed(record)) and self._would_list(visit):
-                    if visit.ended is None and visit.began < self._first_out:
-                        older.append((record.subject, visit))
-                    else:
-                        yield record.subject, visit
-        # One who came before its first discharge may have left since the last extract, and a
-        # table of the day's changes leaves out those who merely stay.
+                if not (record and (visit := self._as_listed(record))):
+                    continue
+                if visit.ended is not None and visit.ended < self._first_out:
+                    lists_from = self._first_out  # so it does not go by the date of admission
+                elif not self._would_list(visit):
+                    continue
+                elif visit.ended is None and visit.began < self._first_out:
+                    older.append((record.subject, visit))
+                else:
+                    yield record.subject, visit
+        # One who came before the table's first discharge may have left in a gap since the last
+        # extract, and a table of the day's changes leaves out those who merely stay.
+        day, span = self._transaction.day, self._part.extent.spans[0]
+        begins = span.since if span.whole else day(lists_from)
         stayers = sum(e.ended is None and e.began < self._first_out for e in self._listed.values())
-        follows_on = self._transaction.day(self._first_out) <= self._transaction.day(
-            self._known_until
-        )
-        if follows_on and stayers > len(older):
+        if begins <= day(self._known_until) and stayers >= len(older):
             yield from older
 
     def _as_listed(self, record: Record) -> Visit | None:
@@ -106,16 +114,19 @@ class _Extract:
         if not rows or (self._row is Placement and has_stay):  # the stay's own row decides
             return None
         number, known_at, _ = rows[-1]
-        if number not in self._alike or known_at > self._part.extent.known_at:
+        if number not in self._alike or known_at > self._taken_by:
             return None
         return _visits([each.fact for each in rows])[record.subject]
+
+    def _end_of_day(self, at: int) -> int:
+        return instant(self._transaction.day(at) + ONE_DAY, self._transaction.site.zone)
 
     def _would_list(self, visit: Visit) -> bool:
         if not self._first <= visit.began <= self._last:
             return False
         if visit.ended is None:
             return self._last_out is None
-        return self._first_out <= visit.ended <= (self._last_out or visit.ended)
+        return visit.ended <= (self._last_out or visit.ended)
 
 
 def _visits(facts: Sequence[object]) -> dict[str, Visit]:

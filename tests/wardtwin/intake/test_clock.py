@@ -134,12 +134,18 @@ def test_todays_date_does_not_move_the_clock_past_now(home):
     assert state(home).clock <= datetime.now(UTC).timestamp() + 15 * 60
 
 
+def test_a_file_of_messages_may_lie_wholly_in_the_future(home):
+    load(home, "hl7", adt(*(("A01", n, "20240105100000", f"2150010{n}100000") for n in (1, 2, 3))))
+    assert list(census(home).values()) == [1, 2]
+
+
 def test_a_file_of_messages_loses_only_its_wrong_dates(home):
     right, ahead = "20240105100000", f"{NEXT_YEAR}0105100000"
     rows = [("A01", 1, right, right), ("A01", 2, ahead, ahead), ("A01", 3, right, "19700102000000")]
+    rows.append(("A01", 4, right, ahead))
     summary = load(home, "hl7", adt(*rows, ("A08", 1, "19700102000000", "")))
     assert summary.unread == {"dated in the future, in the zone UTC": 1}
-    assert state(home).clock == at("2024-01-05T10:00") and len(state(home).wards.stays) == 2
+    assert state(home).clock == at("2024-01-05T10:00") and len(state(home).wards.stays) == 3
     assert len(events(home)) < 10
 
 

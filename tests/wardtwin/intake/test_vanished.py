@@ -113,6 +113,12 @@ def test_by_ward_a_move_is_no_deletion(home, history):
     assert (summary.withdrawn, summary.remarks, in_bed(home)) == (1, [], 37)
 
 
+def test_those_who_left_in_a_gap_between_extracts_are_not_withdrawn(home):
+    few = [row for row in ROWS if row.name[-1] in "04"]
+    extract(home, 23, few)
+    assert extract(home, 30, [row for row in few if row.left > 27]).withdrawn == 0
+
+
 def test_a_skipped_bad_row_is_no_deletion(home):
     extract(home, 29)
     bad = [row._replace(left=2) if row.name == OPEN else row for row in ROWS]

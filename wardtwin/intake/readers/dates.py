@@ -175,7 +175,9 @@ def moment(day: date, clock: TimeOfDay | None, zone: ZoneInfo) -> ParsedTime:
     wall = (day.toordinal() - _EPOCH) * DAY + (clock.seconds if clock else NOON)
     if clock and clock.offset is not None:
         return ParsedTime(wall - clock.offset, True)
-    first, second = _offsets(wall // 900, zone)
+    if (offset := _steady_offset(day, zone)) is not None:
+        return ParsedTime(wall - offset, clock is not None)
+    first, second = _offsets(wall, zone)
     if first == second:
         return ParsedTime(wall - first, clock is not None)
     return ParsedTime(wall - first, clock is not None, wall - second, second > first)
@@ -218,10 +220,18 @@ def in_order(start: ParsedTime, end: ParsedTime) -> tuple[int, int] | None:
     return None
 
 
-@lru_cache(maxsize=2**18)
-def _offsets(quarter_hour: int, zone: ZoneInfo) -> tuple[int, int]:
-    wall = datetime(1970, 1, 1, tzinfo=zone) + timedelta(minutes=15 * quarter_hour)
-    first, second = (wall.replace(fold=fold).utcoffset() or timedelta() for fold in (0, 1))
+@lru_cache(maxsize=2**17)
+def _steady_offset(day: date, zone: ZoneInfo) -> int | None:
+    """The zone's seconds east of UTC, unless the clocks change on that day or at its ends."""
+    midnight = (day.toordinal() - _EPOCH) * DAY
+    offsets = {*_offsets(midnight - 1, zone), *_offsets(midnight + DAY, zone)}
+    return offsets.pop() if len(offsets) == 1 else None
+
+
+def _offsets(wall: int, zone: ZoneInfo) -> tuple[int, int]:
+    """The offsets of a time on the clocks, before and after any change that it falls in."""
+    local = datetime(1970, 1, 1, tzinfo=zone) + timedelta(seconds=wall)
+    first, second = (local.replace(fold=fold).utcoffset() or timedelta() for fold in (0, 1))
     return int(first.total_seconds()), int(second.total_seconds())
 
 
