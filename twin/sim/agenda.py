@@ -16,7 +16,7 @@ Record = Callable[[Draft], Message]
 
 
 class Order(IntEnum):
-    """At one instant, things happen in this order, and within one kind by their tie-breaker.
+    """The order of events at one instant. Within one kind they go by their tie-breaker.
 
     So the census counts a day's last second but not the next day's first, and a bed that is freed
     at a patient's deadline is still in time.

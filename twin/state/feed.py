@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 @dataclass(slots=True)
 class FeedState:
-    """`live` once a live feed has spoken, and `quiet_since` its last word while it is stale.
+    """The health of a real hospital's feed.
 
+    It is `live` once it has spoken, and `quiet_since` is its last word while it is stale.
     `too_long` lists the open stays that have lasted implausibly long.
     """
 

@@ -43,7 +43,10 @@ class Away:
 
 @dataclass(slots=True)
 class WardsState:
-    """`beds` maps each unit's occupants to their beds, where the unit names its beds."""
+    """Who is in a bed, whom a plan has sent away, and the latest plan.
+
+    `beds` maps each unit's occupants to their beds, where the unit names its beds.
+    """
 
     stays: dict[str, OpenStay] = field(default_factory=dict)
     beds: dict[str, dict[str, str | None]] = field(default_factory=dict)

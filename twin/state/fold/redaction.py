@@ -1,4 +1,4 @@
-"""The state that outlives removed rows."""
+"""Checkpoints, which restore the state where rows were removed."""
 
 from dataclasses import fields
 
