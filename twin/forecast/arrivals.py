@@ -10,7 +10,7 @@ import numpy as np
 
 from twin.forecast.averages import WEEK, Flags, Floats, Ints, ratio, tally
 from twin.forecast.chances import fit_chances
-from twin.forecast.days import NIGHTS, Clock, LikeDays, present, spans
+from twin.forecast.days import NIGHTS, ForecastClock, LikeDays, present, spans
 from twin.forecast.occupants import GONE, QUARTERS, NumberedSpells, age_of
 from twin.history.columns import Columns, codes
 from twin.history.episodes import NEVER, EmergencyEpisode, PlannedAdmission
@@ -41,7 +41,7 @@ class Admissions:
     specialty: Ints
 
     @staticmethod
-    def of(spells: NumberedSpells, clock: Clock) -> "Admissions":
+    def of(spells: NumberedSpells, clock: ForecastClock) -> "Admissions":
         columns, due = spells.columns, clock.day_of(spells.columns.due)
         ends = clock.midnights[clock.day_of(columns.began).clip(0) + 1]
         (rows,) = np.nonzero(columns.first & (due >= 0) & (ends <= clock.origins[-1]))
@@ -90,7 +90,7 @@ class FromEmergency:
 
 
 def from_emergency(
-    visits: Columns[EmergencyEpisode], admissions: Admissions, clock: Clock, days: LikeDays
+    visits: Columns[EmergencyEpisode], admissions: Admissions, clock: ForecastClock, days: LikeDays
 ) -> FromEmergency | None:
     """`None` unless visits are known up to now, and say who was admitted."""
     today, units = days.covered.shape
@@ -140,7 +140,7 @@ def from_bookings(
     bookings: Columns[PlannedAdmission],
     admissions: Admissions,
     units: list[str],
-    clock: Clock,
+    clock: ForecastClock,
     days: LikeDays,
 ) -> tuple[Floats, Flags] | None:
     """How many of the standing bookings will be in each unit, by day of origin and night ahead.
@@ -181,7 +181,7 @@ def from_bookings(
     return coming[:, None] * booked @ shares[:, 1:], known
 
 
-def list_allows(usual: Floats, waiting: tuple[Ints, Ints], clock: Clock) -> Floats:
+def list_allows(usual: Floats, waiting: tuple[Ints, Ints], clock: ForecastClock) -> Floats:
     """The share of the usual admissions that the waitlist can supply, by origin and night ahead."""
     joined, left = (np.searchsorted(each, clock.origins) for each in waiting)
     if not joined[-1]:

@@ -8,8 +8,9 @@ import numpy as np
 from twin.forecast.averages import WEEK, Floats, Ints, fading, or_zero, ratio
 
 MEMORY_DAYS = 90
-PRIOR = np.array([0.35, 0.0])  # the weights of the series model and of the usual level
-PRIOR_DAYS = 60  # of errors, which count as much as the prior
+# By night ahead, the weights of the series model and of the usual level.
+PRIOR = np.column_stack([np.linspace(0.05, 0.25, WEEK), np.zeros(WEEK)])[:, None]
+PRIOR_DAYS = 100  # of errors, which count as much as the prior
 TRUSTED_AFTER_DAYS = 8  # with so many, a model counts as much as the count of the moment
 MIN_SD = 0.3  # so that a unit that has never moved is not a certainty
 SD_PER_MEAN_ERROR = np.sqrt(np.pi / 2)  # of a normal curve
@@ -27,13 +28,13 @@ def blended(patients: Floats, series: Floats, actual: Floats) -> Floats:
     weights *= ratio(np.count_nonzero(weights, 0), weights.sum(0), 0)
     usual = ratio((weights * or_zero(actual)).sum(0), weights.sum(0))
     pulls = or_zero(np.stack([series - patients, usual - patients], -1))
-    misses = or_zero(actual - patients) - pulls @ PRIOR
+    misses = or_zero(actual - patients) - (pulls * PRIOR).sum(-1)
     least = np.minimum(
         *((weights * or_zero(actual - each) ** 2).sum(0) for each in (patients, series))
     )
-    ridge = PRIOR_DAYS * ratio(least, weights.sum(0), 1) / 4 + 1e-9
+    ridge = PRIOR_DAYS * ratio(least, weights.sum(0), 1) + 1e-9
     weighted = np.moveaxis(pulls * weights[..., None], 0, -1)
-    products = weighted @ np.moveaxis(pulls, 0, -2) + ridge[..., None, None] * np.eye(len(PRIOR))
+    products = weighted @ np.moveaxis(pulls, 0, -2) + ridge[..., None, None] * np.eye(2)
     slopes = np.linalg.solve(products, weighted @ np.moveaxis(misses, 0, -1)[..., None])[..., 0]
     slopes = (PRIOR + slopes).clip(0, 1)
     slopes /= np.maximum(slopes.sum(-1, keepdims=True), 1)
@@ -62,7 +63,7 @@ def spread(errors: Floats, counts: Floats, actual: Floats) -> Floats:
     free = np.sqrt(np.maximum(counts[-1], 1) * (1 - 0.6 ** np.arange(1, WEEK + 1))[:, None])
     plain += (free - plain) / (1 + scored)
     sd = plain + (own - plain) * scored / (scored + 3)
-    return np.asarray(np.maximum(sd * (1 + FLATTERY_DAYS / (scored + 2 * WEEK)), MIN_SD))
+    return np.asarray(np.maximum(sd * (1 + np.minimum(FLATTERY_DAYS / (scored + WEEK), 0.7) ** 2), MIN_SD))
 
 
 def adding_up(means: Floats, total: Floats, shares: Floats, ceilings: Floats) -> Floats:

@@ -20,7 +20,7 @@ REFIT_DAYS = 4 * WEEK
 
 
 @dataclass(frozen=True)
-class Clock:
+class ForecastClock:
     """The days from `first`, of which number `today` is that of the forecast.
 
     `origins` has the forecast's time of day on each day through today, and `midnights` the instant
@@ -32,12 +32,12 @@ class Clock:
     midnights: Ints
 
     @staticmethod
-    def ending(at: int, zone: ZoneInfo, past_days: int) -> "Clock":
+    def ending(at: int, zone: ZoneInfo, past_days: int) -> "ForecastClock":
         now = local_time(at, zone)
         days = [now.date() + timedelta(n) for n in range(-past_days, NIGHTS + 2)]
         midnights = np.array([instant(day, zone) for day in days])
         origins = [instant(day, zone, now.time()) for day in days[:past_days]]
-        return Clock(days[0], np.array([*origins, at]), midnights)
+        return ForecastClock(days[0], np.array([*origins, at]), midnights)
 
     @property
     def today(self) -> int:

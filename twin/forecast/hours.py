@@ -7,7 +7,7 @@ import numpy as np
 from twin.forecast.arrivals import HOUR, HOURS
 from twin.forecast.averages import Floats, Ints, ratio
 from twin.forecast.blend import MIN_SD
-from twin.forecast.days import Clock
+from twin.forecast.days import ForecastClock
 from twin.forecast.nights import Nights
 
 
@@ -22,7 +22,7 @@ class Hours:
     left: Floats
 
 
-def hours_of(nights: Nights, flows: tuple[Floats, Floats] | None, clock: Clock, at: int) -> Hours:
+def hours_of(nights: Nights, flows: tuple[Floats, Floats] | None, clock: ForecastClock, at: int) -> Hours:
     """`flows` are those expected to come and to leave, by hour of the clock since midnight.
 
     Without them the census runs straight from one midnight to the next. An hour's variance lies

@@ -8,7 +8,7 @@ import numpy as np
 
 from bus_schemas.errors import BadInput
 from twin.forecast.averages import WEEK, Flags, Floats, Ints, by_weekday, padded, ratio, tally
-from twin.forecast.days import Clock
+from twin.forecast.days import ForecastClock
 from twin.history import Past
 from twin.history.census import Censuses
 from twin.history.columns import codes
@@ -103,7 +103,7 @@ def beds_by_day(changes: Mapping[date, int], last: date, days: int) -> Floats:
     return np.array(list(changes.values()), float)[in_force]
 
 
-def retention_of(census: Floats, past: Past, units: list[str], clock: Clock) -> Floats:
+def retention_of(census: Floats, past: Past, units: list[str], clock: ForecastClock) -> Floats:
     """For each unit, the share of one night's patients who are still there the next.
 
     It comes from the spells that have passed a midnight, or else from how long a swing lasts.
@@ -134,7 +134,7 @@ class Displaced:
     today: Floats
 
     @staticmethod
-    def of(past: Past, units: list[str], clock: Clock, retention: Floats) -> "Displaced":
+    def of(past: Past, units: list[str], clock: ForecastClock, retention: Floats) -> "Displaced":
         spells, put_off, today = past.spells, past.postponements, clock.today
         shape = today + 1 + WEEK, len(units)
 

@@ -16,7 +16,7 @@ from twin.forecast.averages import (
 )
 from twin.forecast.blend import adding_up, blended, spread, steadied
 from twin.forecast.counts import expected_excess
-from twin.forecast.days import Clock
+from twin.forecast.days import ForecastClock
 from twin.forecast.levels import YEAR, Displaced, Levels
 from twin.forecast.patients import PatientForecast
 from twin.forecast.series import from_series
@@ -48,7 +48,7 @@ def nights_of(
     retention: Floats,
     ceilings: Floats,
     sums: Floats,
-    clock: Clock,
+    clock: ForecastClock,
     holidays: Mapping[date, str],
 ) -> Nights:
     """Forecast the census that the hospital would have left alone, then allow for past levers.

@@ -11,7 +11,7 @@ import numpy as np
 from twin.calendar import DAY
 from twin.forecast.averages import WEEK, Flags, Floats, Ints, ratio, tally
 from twin.forecast.chances import fit_chances
-from twin.forecast.days import Clock, LikeDays, present
+from twin.forecast.days import ForecastClock, LikeDays, present
 from twin.history.columns import Columns, codes
 from twin.history.episodes import Spell
 
@@ -80,7 +80,7 @@ class UntilMidnight:
     routes: Floats
 
     @staticmethod
-    def fit(spells: NumberedSpells, starts: Ints, clock: Clock, days: LikeDays) -> "UntilMidnight":
+    def fit(spells: NumberedSpells, starts: Ints, clock: ForecastClock, days: LikeDays) -> "UntilMidnight":
         """From the past days, on each of which it begins at one of `starts`."""
         units, columns = days.covered.shape[1], spells.columns
         rows, day = present(columns.began, spells.ended, starts)

@@ -19,7 +19,7 @@ from twin.forecast.arrivals import (
     list_allows,
 )
 from twin.forecast.averages import WEEK, Flags, Floats, Ints, ratio, tally
-from twin.forecast.days import NIGHTS, Clock, LikeDays, like_days
+from twin.forecast.days import NIGHTS, ForecastClock, LikeDays, like_days
 from twin.forecast.occupants import GONE, QUARTERS, NumberedSpells, UntilMidnight, a_day_older
 from twin.history import Past
 from twin.history.columns import codes
@@ -74,7 +74,7 @@ class PatientForecast:
 
 
 def from_patients(
-    past: Past, units: list[str], clock: Clock, covered: Flags, holidays: Mapping[date, str]
+    past: Past, units: list[str], clock: ForecastClock, covered: Flags, holidays: Mapping[date, str]
 ) -> PatientForecast:
     """`covered` says for each past day and unit whether its stays are known in full."""
     today = clock.today
@@ -122,7 +122,7 @@ def _arrivals(
     units: list[str],
     admissions: Admissions,
     emergency: FromEmergency | None,
-    clock: Clock,
+    clock: ForecastClock,
     days: LikeDays,
 ) -> tuple[Floats, Floats, bool]:
     """The unplanned and the planned who are in a bed at their first midnight, and whether bookings
@@ -175,7 +175,7 @@ def _flows(
     emergency: FromEmergency | None,
     planned: Floats,
     due: Floats,
-    clock: Clock,
+    clock: ForecastClock,
     days: LikeDays,
 ) -> Flows:
     """`planned` is how many planned admissions are expected to stay each night."""

@@ -19,6 +19,7 @@ from twin.forecast.averages import (
     running_mean,
     whole_weeks,
 )
+from twin.forecast.holidays import holiday_effect
 
 AHEAD = np.arange(1, WEEK + 1)[:, None]
 PATTERN_WEEKS = 26
@@ -30,10 +31,6 @@ MEMORY_DAYS = 1400
 RIDGE_DAYS = 10
 REWEIGHTINGS = 2
 
-AROUND_HOLIDAY = np.arange(-7, 11)
-HOLIDAY_REACH_DAYS = 14  # to either side, over which the ordinary level is taken
-HOLIDAY_RIDGE, OWN_NAME_RIDGE = 4.0, 4.0
-
 
 def from_series(census: Floats, last: date, holidays: Mapping[date, str]) -> Floats:
     """The forecasts by day of origin, night ahead and unit, for a series that ends on `last`.
@@ -43,46 +40,6 @@ def from_series(census: Floats, last: date, holidays: Mapping[date, str]) -> Flo
     weeks = whole_weeks(census)
     effect = holiday_effect(weeks, last, holidays)
     return (_without_holidays(weeks - effect[:-WEEK]) + following(effect)[:-WEEK])[-len(census) :]
-
-
-def holiday_effect(census: Floats, last: date, holidays: Mapping[date, str]) -> Floats:
-    """How far holidays move each day, and the seven to come, by a ridge regression.
-
-    The days around a holiday have terms that all holidays share, and terms for its name.
-    """
-    days, units = census.shape
-    rows = {(day - last).days + days - 1: name for day, name in holidays.items()}
-    rows = {row: name for row, name in rows.items() if 0 <= row < days + 2 * WEEK}
-    if min(rows, default=days) >= days:
-        return np.zeros((days + WEEK, units))
-    gaps = census - ratio(_around(or_zero(census)), _around(1.0 - np.isnan(census)))
-    by_weekday = gaps.reshape(-1, WEEK, units)
-    pattern = ratio(or_zero(by_weekday).sum(0), (~np.isnan(by_weekday)).sum(0), 0)
-    gaps = (by_weekday - pattern).reshape(days, units)
-
-    names = sorted({name for row, name in rows.items() if row < days})
-    resting = np.argsort(pattern.sum(1))[:2]  # a holiday on a quiet day changes less
-    design = np.zeros((days + WEEK, 2 + len(names), len(AROUND_HOLIDAY)))
-    for row, name in rows.items():
-        (offsets,) = np.nonzero((row + AROUND_HOLIDAY >= 0) & (row + AROUND_HOLIDAY < days + WEEK))
-        terms = [0] + [1] * (row % WEEK not in resting)
-        for term in terms + ([2 + names.index(name)] if name in names else []):
-            design[row + AROUND_HOLIDAY[offsets], term, offsets] += 1
-    ridge = np.repeat([HOLIDAY_RIDGE] * 2 + [OWN_NAME_RIDGE] * len(names), len(AROUND_HOLIDAY))
-    flat = design.reshape(days + WEEK, -1)
-    known = np.count_nonzero(~np.isnan(gaps), axis=1) > 0
-    seen = flat[:days] * known[:, None]
-    seen = seen[known] - _around(seen)[known] / _around(1.0 * known[:, None])[known]
-    slopes = np.linalg.solve(seen.T @ seen + np.diag(ridge), seen.T @ or_zero(gaps[known]))
-    effect: Floats = flat @ slopes
-    return effect
-
-
-def _around(values: Floats) -> Floats:
-    """The sum over the days around each."""
-    sums = np.pad(values.cumsum(0), ((HOLIDAY_REACH_DAYS + 1, 0), (0, 0)))
-    sums = np.pad(sums, ((0, HOLIDAY_REACH_DAYS - 1), (0, 0)), "edge")
-    return np.asarray(sums[2 * HOLIDAY_REACH_DAYS :] - sums[: -2 * HOLIDAY_REACH_DAYS])
 
 
 def _without_holidays(census: Floats) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from bus_schemas.messages.planning import Forecast
 from twin.calendar import DAY, ONE_DAY, instant, local_day, local_time
 from twin.forecast.averages import WEEK, Floats
-from twin.forecast.days import PAST_DAYS, Clock
+from twin.forecast.days import PAST_DAYS, ForecastClock
 from twin.forecast.hours import hours_of
 from twin.forecast.levels import MIN_DAYS, Displaced, Levels, NoForecast, retention_of, too_few
 from twin.forecast.limits import limits_of
@@ -73,7 +73,7 @@ def forecast(state: State, at: int | None = None, history: History | None = None
     """
     at, zone = latest_moment(state) if at is None else at, state.site.zone
     kept_since = -(2**62) if history else state.recent.kept_since
-    history, clock = history or recent_history(state), Clock.ending(at, zone, PAST_DAYS)
+    history, clock = history or recent_history(state), ForecastClock.ending(at, zone, PAST_DAYS)
     past = history.at(at, zone, since=int(clock.midnights[0]))
     is_timed = _is_timed(past, state)
     if not (is_timed or clock.at_midnight):
@@ -84,7 +84,7 @@ def forecast(state: State, at: int | None = None, history: History | None = None
     if not levels.units:
         raise NoForecast(next(iter(lacks.values()), "the census names no unit"))
 
-    clock = Clock.ending(past.time, zone, min(PAST_DAYS, len(levels.census)))
+    clock = ForecastClock.ending(past.time, zone, min(PAST_DAYS, len(levels.census)))
     holidays = _holidays(state, levels)
     patients = _patients(state, past, levels, clock, holidays, kept_since)
     retention = retention_of(levels.census, past, levels.units, clock)
@@ -92,7 +92,7 @@ def forecast(state: State, at: int | None = None, history: History | None = None
     beds, ceilings = limits_of(state, levels)
     groups, sums = _sums(state, levels)
     if patients is None:
-        clock = Clock.ending(int(clock.midnights[clock.today]), zone, clock.today)
+        clock = ForecastClock.ending(int(clock.midnights[clock.today]), zone, clock.today)
     nights = nights_of(levels, patients, displaced, retention, ceilings, sums, clock, holidays)
     flows = patients.flows.summed(sums) if patients else None
     by_hour = (flows.admitted + flows.moved_in, flows.left) if flows and is_timed else None
@@ -149,7 +149,7 @@ def _patients(
     state: State,
     past: Past,
     levels: Levels,
-    clock: Clock,
+    clock: ForecastClock,
     holidays: dict[date, str],
     kept_since: int,
 ) -> PatientForecast | None:
