@@ -74,17 +74,27 @@ def who_leaves(state, history, since=APRIL, through=END_OF_MAY):
         at = instant(day, zone, time(8))
         past = history.at(at, zone)
         census = Levels.of(state, past.censuses).with_units(units).census[-PAST_DAYS:]
-        clock, spells = ForecastClock.ending(at, zone, len(census)), NumberedSpells.of(past.spells, units, at)
-        came = np.histogram(past.spells.began[past.spells.first], clock.midnights[: clock.today + 1])
+        clock, spells = (
+            ForecastClock.ending(at, zone, len(census)),
+            NumberedSpells.of(past.spells, units, at),
+        )
+        came = np.histogram(
+            past.spells.began[past.spells.first], clock.midnights[: clock.today + 1]
+        )
         days = like_days(clock.first, came[0].astype(float), ~np.isnan(census), holidays)
         step = UntilMidnight.fit(spells, clock.origins, clock, days)
 
         (rows,) = np.nonzero((history.spells.began < at) & (history.spells.ended >= at))
-        admitted, ends = history.spells.admitted[rows], clock.midnights[[clock.today + 1] * len(rows)]
+        admitted, ends = (
+            history.spells.admitted[rows],
+            clock.midnights[[clock.today + 1] * len(rows)],
+        )
         leaving = 1 - (step.stays + step.moves)[days.kinds[clock.today]]
         chances += list(leaving[whole.unit[rows], age_of(admitted, ends)])
         left += list(whole.unit_at(rows, ends) == GONE)
-        stayed_hours += list((day.weekday(), hours) for hours in np.minimum((at - admitted) // 43200, 28))
+        stayed_hours.extend(
+            (day.weekday(), hours) for hours in np.minimum((at - admitted) // 43200, 28)
+        )
     _, kind = np.unique(stayed_hours, axis=0, return_inverse=True)
     simple = (np.bincount(kind, left) / np.bincount(kind))[kind]
     print(

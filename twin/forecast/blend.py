@@ -5,11 +5,13 @@ Arrays are by day of origin, night ahead and unit. The last origin is the presen
 
 import numpy as np
 
-from twin.forecast.averages import WEEK, Floats, Ints, fading, or_zero, ratio
+from twin.forecast.averages import WEEK, Floats, Ints, fading, or_zero, ratio, running_mean
 
 MEMORY_DAYS = 90
 # By night ahead, the weights of the series model and of the usual level.
-PRIOR = np.column_stack([np.linspace(0.05, 0.25, WEEK), np.zeros(WEEK)])[:, None]
+PRIOR = np.column_stack([np.linspace(0.15, 0.6, WEEK), np.zeros(WEEK)])[:, None]
+DRIFT_DAYS = 14
+DRIFT = 0.25 * np.cumsum(0.75 ** np.arange(WEEK))[:, None]  # how much of it each night gets
 PRIOR_DAYS = 100  # of errors, which count as much as the prior
 TRUSTED_AFTER_DAYS = 8  # with so many, a model counts as much as the count of the moment
 MIN_SD = 0.3  # so that a unit that has never moved is not a certainty
@@ -20,8 +22,11 @@ FLATTERY_DAYS = 10
 def blended(patients: Floats, series: Floats, actual: Floats) -> Floats:
     """The patient forecast, drawn towards the series model's and the usual level.
 
-    The weights are those that would have done best, by a ridge regression towards `PRIOR`.
+    The weights are those that would have done best, by a ridge regression towards `PRIOR`. First
+    it takes up some of its recent drift, which is its mean error of the first night.
     """
+    drift = or_zero(running_mean((actual - patients)[:-1, 0], DRIFT_DAYS))
+    patients = patients + DRIFT * np.pad(drift, ((1, 0), (0, 0)))[:, None]
     weights = fading(len(actual), MEMORY_DAYS)[:, None, None] * ~np.isnan(
         actual + series + patients
     )
@@ -63,7 +68,9 @@ def spread(errors: Floats, counts: Floats, actual: Floats) -> Floats:
     free = np.sqrt(np.maximum(counts[-1], 1) * (1 - 0.6 ** np.arange(1, WEEK + 1))[:, None])
     plain += (free - plain) / (1 + scored)
     sd = plain + (own - plain) * scored / (scored + 3)
-    return np.asarray(np.maximum(sd * (1 + np.minimum(FLATTERY_DAYS / (scored + WEEK), 0.7) ** 2), MIN_SD))
+    return np.asarray(
+        np.maximum(sd * (1 + np.minimum(FLATTERY_DAYS / (scored + WEEK), 0.7) ** 2), MIN_SD)
+    )
 
 
 def adding_up(means: Floats, total: Floats, shares: Floats, ceilings: Floats) -> Floats:

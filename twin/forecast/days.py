@@ -56,9 +56,10 @@ class ForecastClock:
 class LikeDays:
     """What is usual on each day, from the past days of its kind.
 
-    `kinds` is the weekday that each day counts as. `covered` says, by past day and unit, whether
-    the stays are known. `busy` is how many times the usual admissions were expected, by day of
-    origin and day ahead.
+    `kinds` is the weekday that each day counts as: a holiday as the day of rest, and the days
+    beside it as those beside that. `covered` says, by past day and unit, whether the stays are
+    known. `busy` is how many times the usual admissions were expected, by day of origin and day
+    ahead.
     """
 
     kinds: Ints
@@ -126,7 +127,10 @@ def like_days(
     ahead = np.arange(NIGHTS)
     before = np.append(0, means)[:, None], np.append(model.level.sd**2, variances)[:, None]
     level, _ = model.level.ahead(*before, ahead + 1.0)  # type: ignore[arg-type]
-    kinds = model.terms.weekdays(first.toordinal() + np.arange(days))
+    ordinals, rest = first.toordinal() + np.arange(days), model.terms.rest_day
+    kinds = model.terms.weekdays(ordinals)
+    is_working = (rest - kinds) % WEEK > 1
+    kinds[is_working & np.isin(ordinals - 1, list(model.terms.holidays))] = (rest + 1) % WEEK
     plain = LikeDays(kinds, covered, level)
     usual = ratio(plain.weights @ (admissions * known), plain.weights @ known)
     busy = ratio(expected, usual, 1)[np.arange(past + 1)[:, None] + ahead] * level

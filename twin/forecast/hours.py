@@ -22,7 +22,9 @@ class Hours:
     left: Floats
 
 
-def hours_of(nights: Nights, flows: tuple[Floats, Floats] | None, clock: ForecastClock, at: int) -> Hours:
+def hours_of(
+    nights: Nights, flows: tuple[Floats, Floats] | None, clock: ForecastClock, at: int
+) -> Hours:
     """`flows` are those expected to come and to leave, by hour of the clock since midnight.
 
     Without them the census runs straight from one midnight to the next. An hour's variance lies

@@ -21,9 +21,9 @@ from twin.forecast.levels import YEAR, Displaced, Levels
 from twin.forecast.patients import PatientForecast
 from twin.forecast.series import from_series
 
-LONG_MEMORY_UNITS = (
-    12  # more than these are each forecast from a year, and only their total from all
-)
+LONG_MEMORY_UNITS = 12  # more are each forecast from a year, and only their total from five
+TOTAL_BLENDED_AFTER_DAYS = 3 * WEEK
+EMPTY = 0.05  # a unit that is expected to hold fewer gets no share of the total's correction
 
 
 @dataclass(frozen=True)
@@ -56,61 +56,60 @@ def nights_of(
     `sums` has a column of ones and zeros for each unit, group and total. The units are blended one
     by one. If they add up, their total is blended as well, and they are moved to agree with it.
     """
-    units, origins = (
-        len(levels.units),
-        clock.today + 1 if patients else min(YEAR, len(levels.census)),
-    )
+    units, has_total = len(levels.units), levels.total is not None and len(levels.units) > 1
+    origins = clock.today + 1 if patients else min(YEAR, len(levels.census))
     natural = levels.census + or_zero(padded(displaced.past, len(levels.census)))
     lasting = or_zero(padded(displaced.lasting, origins))
     last_night = padded(natural, origins)
-    actual, counts = following(last_night), last_night
+    actual, counts, news = following(last_night), last_night, np.zeros(lasting.shape)
     if patients:
         counts = last_night + patients.counts - padded(levels.census, origins)
         counts[-1] += displaced.today
-    # A unit that is new to a total stands still in its earlier days.
-    first_known = natural[np.isnan(natural).argmin(0), np.arange(units)]
-    steady = np.where(np.isnan(natural) & levels.counted[:, None], first_known, natural)
+        news = _news(counts - last_night, patients.news, retention)
 
-    def series_of(census: Floats, since_midnight: Floats, keeps: Floats | float) -> Floats:
-        ahead = padded(from_series(census, levels.last, holidays), origins)
-        usual = by_weekday(since_midnight, np.inf)[np.arange(-origins, 0) % WEEK]
-        fades = keeps ** np.arange(0.5, WEEK)[:, None]
-        return ahead + or_zero(since_midnight - usual)[:, None] * fades
-
-    has_total = levels.total is not None and units > 1
-    since = counts - last_night
     is_short = units > LONG_MEMORY_UNITS or (patients and has_total)
-    each = series_of(natural[-YEAR:] if is_short else natural, since, retention)
+    each = from_series(natural[-YEAR:] if is_short else natural, levels.last, holidays)
+    each = padded(each, origins) + news
     if patients:
         each = blended(patients.nights + lasting, each, actual)
     each = steadied(each, counts, levels.known_days)
-    errors, wanted = actual - each, each[-1] - lasting[-1]
+    wanted = each[-1] - lasting[-1]
     mean = wanted.clip(0, ceilings)
 
-    all_actual, all_counts = (
-        following(padded(steady, origins)),
-        padded(steady, origins) + or_zero(since),
-    )
-    all_errors = _summed(
-        np.where(np.isnan(all_actual + all_counts[:, None]), np.nan, or_zero(errors)), sums
-    )
-    all_errors[..., :units] = errors
+    # In a sum, a unit stands still on the days before it was counted, and is forecast to.
+    first_known = natural[np.isnan(natural).argmin(0), np.arange(units)]
+    steady = np.where(np.isnan(natural) & levels.counted[:, None], first_known, natural)
+    steady_counts = padded(steady, origins) + or_zero(counts - last_night)
+    steady_each = np.where(np.isnan(each), steady_counts[:, None], each)
+    truth = _summed(following(padded(steady, origins)), sums)
+    errors = truth - _summed(steady_each, sums)
+    errors[..., :units] = actual - each
+    if has_total and levels.known_days.max() >= TOTAL_BLENDED_AFTER_DAYS:
+        own = from_series(steady.sum(1, keepdims=True), levels.last, holidays)
+        own = padded(own, origins) + news.sum(2, keepdims=True)
+        total = blended(steady_each.sum(2, keepdims=True), own, truth[..., -1:])
+        errors[..., -1:] = truth[..., -1:] - total
+        wanted_in_all = total[-1, :, 0] - lasting[-1].sum(1)
+    else:
+        wanted_in_all = wanted.sum(1)
+    sd = spread(errors, _summed(steady_counts, sums), truth)
     if has_total:
-        keeps = np.average(retention, weights=counts[-1] + 1e-9)
-        own = series_of(steady.sum(1, keepdims=True), or_zero(since).sum(1, keepdims=True), keeps)
-        truth = all_actual.sum(2, keepdims=True)
-        of_units = (np.where(np.isnan(each), all_counts[:, None], each)).sum(2, keepdims=True)
-        total = blended(of_units, own, truth)
-        total = of_units + (total - of_units) * (levels.known_days.max() >= 3 * WEEK)
-        all_errors[..., -1:] = truth - total
-        shares = np.nanmean(np.vstack([errors**2, np.full((1, WEEK, units), 1e-6)]), 0)
-        mean = adding_up(wanted, total[-1, :, 0] - lasting[-1].sum(1), shares, ceilings)
+        mean = adding_up(wanted, wanted_in_all, sd[:, :units] ** 2 * (wanted > EMPTY), ceilings)
 
-    sd = spread(all_errors, _summed(all_counts, sums), _summed(all_actual, sums))
     demand = np.maximum(wanted, patients.nights[-1]) if patients else wanted
     elsewhere = expected_excess(demand - ceilings, sd[:, :units])
     now = patients.counts[-1] if patients else levels.census[-1]
     return Nights(now @ sums, mean @ sums, sd, elsewhere, _summed(steady, sums))
+
+
+def _news(since_midnight: Floats, arrivals: Floats, retention: Floats) -> Floats:
+    """What the censuses cannot tell of each night: today's surprise, and who is known to come."""
+    usual = by_weekday(since_midnight, np.inf)[np.arange(-len(since_midnight), 0) % WEEK]
+    news = arrivals.copy()
+    news[:, 0] += or_zero(since_midnight - usual) * np.sqrt(retention)
+    for night in range(1, WEEK):
+        news[:, night] += retention * news[:, night - 1]
+    return news
 
 
 def _summed(values: Floats, sums: Floats) -> Floats:

@@ -80,7 +80,9 @@ class UntilMidnight:
     routes: Floats
 
     @staticmethod
-    def fit(spells: NumberedSpells, starts: Ints, clock: ForecastClock, days: LikeDays) -> "UntilMidnight":
+    def fit(
+        spells: NumberedSpells, starts: Ints, clock: ForecastClock, days: LikeDays
+    ) -> "UntilMidnight":
         """From the past days, on each of which it begins at one of `starts`."""
         units, columns = days.covered.shape[1], spells.columns
         rows, day = present(columns.began, spells.ended, starts)

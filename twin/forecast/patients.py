@@ -63,12 +63,14 @@ class Flows:
 class PatientForecast:
     """`nights` is by day of origin, night ahead and unit, and `counts` by day of origin and unit.
 
-    `parts` divides today's `nights` into `PARTS`. `uses` names the data that it rests on.
+    `parts` divides today's `nights` into `PARTS`. `news` is how many more than usual the emergency
+    department, the bookings and the waitlist bring, like `nights`. `uses` names the data behind it.
     """
 
     counts: Floats
     nights: Floats
     parts: Floats
+    news: Floats
     flows: Flows
     uses: tuple[str, ...]
 
@@ -86,7 +88,7 @@ def from_patients(
         whole_day if clock.at_midnight else UntilMidnight.fit(spells, clock.origins, clock, days)
     )
     emergency = from_emergency(past.visits, admissions, clock, days)
-    unplanned, planned, booked = _arrivals(past, units, admissions, emergency, clock, days)
+    unplanned, planned, news, booked = _arrivals(past, units, admissions, emergency, clock, days)
 
     # Today's row is played once for each source as well, so that the sum can be taken apart.
     origins = np.append(np.arange(today + 1), [today] * (1 + len(SOURCES)))
@@ -114,7 +116,8 @@ def from_patients(
     coming = planned[:, today].sum(0)
     flows = _flows(spells, admissions, emergency, coming, np.array(due[1:]), clock, days)
     uses = ("stays", *["emergency"] * bool(emergency), *["bookings"] * booked)
-    return PatientForecast(rest_of_day.occupants.sum(2), played[: today + 1], parts, flows, uses)
+    counts = rest_of_day.occupants.sum(2)
+    return PatientForecast(counts, played[: today + 1], parts, news[:, :WEEK], flows, uses)
 
 
 def _arrivals(
@@ -124,9 +127,11 @@ def _arrivals(
     emergency: FromEmergency | None,
     clock: ForecastClock,
     days: LikeDays,
-) -> tuple[Floats, Floats, bool]:
-    """The unplanned and the planned who are in a bed at their first midnight, and whether bookings
-    were used. Each is by source, day of origin, night ahead and unit.
+) -> tuple[Floats, Floats, Floats, bool]:
+    """Those who come and are in a bed at their first midnight.
+
+    The unplanned and the planned are each by source, day of origin, night ahead and unit. Then come
+    their number beyond the usual, and whether bookings were used.
     """
     today, later = clock.today, admissions.later
     unplanned, planned = np.zeros((2, len(SOURCES), today + 1, NIGHTS, len(units)))
@@ -139,7 +144,7 @@ def _arrivals(
         expected[:, 0] = days.usual(admissions.overnight(chosen & later, days))[: today + 1]
         return np.asarray(expected)
 
-    unplanned[3] = usual(~admissions.planned)
+    unplanned[3] = ordinary = usual(~admissions.planned)
     if emergency:
         paired = emergency.paired[admissions.day[emergency.paired] == emergency.paired_from]
         rest = admissions.overnight(~admissions.planned & later, days)
@@ -147,12 +152,19 @@ def _arrivals(
         (known,) = np.nonzero(np.append(emergency.known, True))
         unplanned[0, :, 0] = emergency.expected
         unplanned[3, known, 0] = days.usual(rest, emergency.known)[known].clip(0)
+    news = unplanned.sum(0) - ordinary
     unplanned[3] *= days.busy[..., None]
 
     listed = usual(admissions.listed)
     planned[2] = listed * list_allows(listed, past.waiting, clock)[..., None]
     elective = admissions.planned & ~admissions.listed
     planned[3] = usual(elective)
+    news -= listed + planned[3]
+    put_off = past.postponements
+    ahead, unit = clock.day_of(put_off.until) - today, codes(put_off.unit, units)
+    back = (put_off.until >= past.time) & (ahead < NIGHTS) & (unit >= 0)
+    planned[1, today] = tally((NIGHTS, len(units)), ahead[back], unit[back])
+    news -= planned[1]  # a booking list has them too, and the series model knows of levers
     if bookings := from_bookings(past.bookings, admissions, units, clock, days):
         planned[1], has_list = bookings
         for night in range(NIGHTS):
@@ -161,12 +173,7 @@ def _arrivals(
             unbooked = days.usual(rest, np.append(np.zeros(night, bool), has_list)[:today])
             (known,) = np.nonzero(np.append(has_list, True))
             planned[3, known, night] = unbooked[known + night].clip(0)
-    else:
-        put_off = past.postponements
-        ahead, unit = clock.day_of(put_off.until) - today, codes(put_off.unit, units)
-        back = (put_off.until >= past.time) & (ahead < NIGHTS) & (unit >= 0)
-        planned[1, today] = tally((NIGHTS, len(units)), ahead[back], unit[back])
-    return unplanned, planned, bool(bookings)
+    return unplanned, planned, news + planned.sum(0), bool(bookings)
 
 
 def _flows(

@@ -1,0 +1,96 @@
+"""The forecast from a census alone, its distribution, and its backtest."""
+
+from datetime import timedelta
+
+import numpy as np
+import pytest
+from scipy.stats import binom, nbinom, poisson
+
+from bus_schemas.site import Site
+from tests.support.censuses import MONDAY, reported, swinging
+from twin.forecast.backtest import backtest
+from twin.forecast.counts import CensusDistribution
+from twin.forecast.levels import NoForecast
+from twin.forecast.scoring import baselines
+from twin.forecast.site import forecast
+from twin.history.recent import recent_history
+from twin.model.holidays import is_holiday
+
+WEEKLY = (6, 4, 0, -3, -12, -3, 8)
+
+
+def nights(census, site=None):
+    return forecast(reported({"a": census}, site)[0]).forecast.total.nights
+
+
+def tried(census):
+    state, _ = reported({"a": census})
+    return backtest(state, recent_history(state))
+
+
+def test_a_weekly_pattern_is_forecast_on_its_own_days():
+    ahead = nights(swinging(200, sd=0, week=WEEKLY))
+    assert [night.mean for night in ahead] == pytest.approx(100 + np.roll(WEEKLY, -4), abs=0.2)
+
+
+def test_it_follows_a_drift():
+    census = swinging(500, sd=3)
+    census[-60:] += 40
+    assert [night.mean for night in nights(census)] == pytest.approx([140] * 7, abs=7)
+
+
+def test_it_learns_what_holidays_do():
+    days = [MONDAY + timedelta(day) for day in range(721)]  # through 2025-12-21
+    census = swinging(len(days), sd=3) - [20 * is_holiday("US", day) for day in days]
+    ahead = [night.mean for night in nights(census, Site(country="US"))]
+    assert 12 < ahead[2] - ahead[3] <= 20  # Christmas Day, drawn towards no effect
+
+
+def test_a_new_site_gets_wider_intervals_from_fourteen_days():
+    with pytest.raises(NoForecast, match="there are 13, so 1 more"):
+        nights(swinging(13))
+    widths = [
+        np.mean([night.sd for seed in range(8) for night in nights(swinging(days, seed=seed))])
+        for days in (14, 140)
+    ]
+    assert widths[0] > 1.15 * widths[1]
+
+
+@pytest.mark.parametrize("counts", [poisson(1.3), binom(6, 0.4), nbinom(2, 0.4)])
+def test_a_small_ward_has_a_distribution_over_whole_patients(counts):
+    mean, sd, level = (np.array([each]) for each in (counts.mean(), counts.std(), 2.0))
+    few = CensusDistribution(mean, sd, np.array([np.inf]))
+    assert [few.quantile(share)[0] for share in (0.1, 0.5, 0.9)] == [*counts.ppf([0.1, 0.5, 0.9])]
+    assert few.above(level) == pytest.approx(counts.sf(2))
+    nearly_full = CensusDistribution(60 - mean, sd, np.array([60.0]))
+    assert nearly_full.quantile(0.9) == 60 - counts.ppf(0.1)
+    assert nearly_full.above(60 - level) == pytest.approx(counts.cdf(1))
+
+
+def test_missing_days_are_not_zeros_and_intervals_still_hold():
+    census = swinging(300, week=WEEKLY)
+    census[np.random.default_rng(1).random(300) < 0.2] = np.nan
+    census[130:190] = np.nan
+    found = tried(census).overall
+    assert found.mae < min(found.baselines.values())
+    assert 0.72 < found.coverage_80 < 0.9
+
+
+def test_a_backtest_cannot_see_the_future():
+    census = swinging(60)
+    before, after = (tried(each).total for each in (census, census + 50 * (np.arange(60) >= 50)))
+    is_blind = before["night"] - before["ahead"] < MONDAY.toordinal() + 50
+    assert is_blind.any() and ((before["p50"] == after["p50"]) == is_blind).all()
+
+
+def test_a_backtest_says_how_much_history_it_needs():
+    with pytest.raises(NoForecast, match="21 complete days"):
+        tried(swinging(20))
+    assert tried(swinging(24)).overall.origins == 7
+
+
+def test_baselines():
+    found = baselines(np.arange(50.0))
+    assert found["today"].tolist() == [49] * 7
+    assert found["last_week"].tolist() == [43, 44, 45, 46, 47, 48, 49]
+    assert found["six_week_mean"][0] == np.mean([8, 15, 22, 29, 36, 43])
