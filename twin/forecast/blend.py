@@ -14,7 +14,7 @@ DRIFT_DAYS = 14
 DRIFT = 0.25 * np.cumsum(0.75 ** np.arange(WEEK))[:, None]  # how much of it each night gets
 PRIOR_DAYS = 100  # of errors, which count as much as the prior
 TRUSTED_AFTER_DAYS = 8  # with so many, a model counts as much as the count of the moment
-MIN_SD = 0.3  # so that a unit that has never moved is not a certainty
+MIN_SD = 0.25  # so that a unit that has never moved is not a certainty
 SD_PER_MEAN_ERROR = np.sqrt(np.pi / 2)  # of a normal curve
 FLATTERY_DAYS = 10
 
