@@ -1,12 +1,8 @@
-"""Does `fit` recover a simulated site within its intervals, and how does it do on real stays?"""
+"""Does `fit` recover a simulated site within its intervals?"""
 
 import sys
-import tempfile
 from collections import defaultdict
-from datetime import date
-from pathlib import Path
 
-from tests.support import rig
 from tests.support.fits import fitted_settings, recovered
 from tests.support.sites import reference
 from twin.fit.site_file import dotted
@@ -32,21 +28,8 @@ def recovery(seeds):
         print(f"{kind:32}{f'{inside} of {len(found)}':>26}{sum(errors) / len(errors):>+22.2%}")
 
 
-def held_back():
-    stays = rig.SHARED / "data/stays/hdhi-stays.csv"
-    if not stays.exists():
-        return print(f"\nHDHI is left out: there is no {stays}")
-    last_day = date(2018, 7, 31)
-    with tempfile.TemporaryDirectory() as folder:
-        data, out = Path(folder, "data"), Path(folder, "hdhi.toml")
-        rig.wardtwin("import", "stays", stays, "--data", data)
-        print("\nHDHI: the first 16 months against the last 8")
-        print(rig.wardtwin("fit", "--data", data, "--out", out, "--through", last_day).stdout)
-
-
 def main():
     recovery(int(sys.argv[1]) if len(sys.argv) > 1 else SEEDS)
-    held_back()
 
 
 if __name__ == "__main__":

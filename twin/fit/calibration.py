@@ -18,12 +18,13 @@ from twin.fit.seen import SeenWards
 from twin.fit.settings import Key, Settings
 from twin.kernel.hospital import HospitalKernel
 
-MIN_DAYS, MOST_DAYS = 84, 731
+MIN_DAYS, MOST_DAYS = 84, 1096
 FEWEST_RUNS, MOST_RUNS, TRIES = 8, 24, 4
 BUDGET_STAYS = 400_000  # over the runs of one try, unless that leaves too few runs
 FIRST_SEED = 2001
 TOLERANCE = 1.1  # a swing within this factor is left alone
-SOME_EVIDENCE = 1.5  # standard errors, without which no push-back is assumed
+SOME_EVIDENCE = 1.5  # standard errors, with which a kind of push-back is the one to be scaled
+FAR_TOO_WIDE = 1.15  # a swing that is taken to show push-back by itself
 MOST_PUSH_BACK, MOST_LEVEL_SD = 12.0, 0.5
 
 
@@ -88,12 +89,17 @@ def _match_swing(
     written: dict[Key, float] = {k: settings.lines[k].value for k in pushes if k in settings.lines}
     if middle > 1:
         seen_to = {key: each.value for key, each in pushes.items() if each.score > SOME_EVIDENCE}
+        is_hidden = demand.is_haphazard("emergency") and not settings.has(("emergency",))
+        if not seen_to and middle > FAR_TOO_WIDE and is_hidden:  # no department shows true demand
+            seen_to = {("push_back", "admissions"): 1.0}  # as if it admitted only into free beds
         if seen_to:
             demand.write_usual_census(settings)
             scale = MOST_PUSH_BACK / max(seen_to.values())
             solve({key: scale * value for key, value in seen_to.items()}, written)
     elif written:
         solve(dict.fromkeys(written, 0.0), written)
+        if not any(settings.lines[key].value for key in written):
+            settings.drop(("push_back",))
     else:
         levels: list[Key] = [("demand", route, "level_sd") for route in demand.models]
         now = {key: settings.lines[key].value for key in levels if key in settings.lines}

@@ -71,7 +71,9 @@ def turned_away(seen: SeenWards) -> pd.DataFrame:
     day, cancelled = (seen.period.day_of(bookings[name]) for name in ("planned", "cancelled"))
     due = np.where(day == cancelled, bookings.cancelled, bookings.planned)
     full = np.zeros(len(bookings), bool)
-    electives = seen.covered[seen.covered.route == "elective"]
+    electives = seen.covered[
+        (seen.covered.route == "elective") & ~seen.covered.unit.isin(seen.passing)
+    ]
     for column in ("unit", "specialty"):
         for name, own in electives.groupby(column):
             unit = str(own.unit.mode().iloc[0])

@@ -10,10 +10,10 @@ from bus_schemas.messages.configuration import Origin
 from bus_schemas.messages.envelope import Message
 from bus_schemas.site import Site
 from twin.calendar import ONE_DAY
+from twin.fit.assumptions import assumptions, listed
 from twin.fit.check import Check, Steps, check
 from twin.fit.data import MIN_DAYS, Data
 from twin.fit.figures import ADMISSIONS, MEAN_CENSUS, SWING
-from twin.fit.groups import listed
 from twin.fit.settings import FittedSetting, Settings
 from twin.fit.site import fit_settings
 from twin.fit.site_file import dotted, site_text
@@ -76,7 +76,7 @@ def fit(
         return fitted if through else fit_settings(data, days[0], day).site()
 
     checked = check(data, site_through, days[0], cut, last, steps)
-    summary = _summary(checked)
+    summary = " ".join([_summary(checked), *settings.cautions])
     for name, value in (("since", days[0]), ("through", days[-1]), ("summary", summary)):
         settings.assumed(("fitted", name), value)
     title = f"Fitted by `wardtwin fit` to {state.origin} data of {days[0]} to {days[-1]}."
@@ -97,16 +97,6 @@ def fit(
         site=settings.site(),
         text=site_text(settings, title),
     )
-
-
-def assumptions(site: Site) -> list[str]:
-    """A sentence on each group that the fit only assumed."""
-    return [
-        f"The group '{name}' is assumed, not seen: {listed(site.layout.members[name])} are taken "
-        "to lend each other beds. A specialty column, or [groups] in a site file, would settle it."
-        for name, group in site.groups.items()
-        if group.assumed
-    ]
 
 
 def _summary(checked: Check) -> str:

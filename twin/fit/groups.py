@@ -1,6 +1,6 @@
 """Fitting how wards share their patients: their limits, their groups and the order of overflow."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import date
 from typing import Any
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bus_schemas.site import Site
+from twin.fit.assumptions import listed
 from twin.fit.seen import SeenWards
 from twin.fit.settings import Settings
 
@@ -24,7 +25,7 @@ SAME_STEP = 0.03  # how often a group is chosen beside the favourite, if they ar
 def with_ceilings(settings: Settings, seen: SeenWards) -> SeenWards:
     """Give beds to the wards that have none known, where a census keeps stopping at one number.
 
-    If most wards show such a ceiling, the others get the most that they held.
+    If most wards show such a ceiling, the others get the most that they held. If few do, none does.
     """
     recent = seen.census[seen.period.covered].tail(RECENT_NIGHTS)
     unknown = [unit for unit in recent if not seen.beds.get(str(unit))]
@@ -34,12 +35,14 @@ def with_ceilings(settings: Settings, seen: SeenWards) -> SeenWards:
     capped = piled & (tops >= 4) & (below > 0)
     if tops[capped].sum() > tops.sum() / 2:
         capped = tops > 0
+    elif tops[capped].sum() < tops.sum() / 5:  # too few to tell from chance, or to matter
+        return seen
     ceilings = {str(unit): int(top) for unit, top in tops[capped].items()}
     for unit, beds in ceilings.items():
         note = f"not known: its census reached this on {at_top[unit]} nights and never passed it"
         settings.assumed(("wards", unit, "beds"), beds, note)
     if ceilings:
-        settings.notes.append(
+        settings.cautions.append(
             f"The beds of {listed(ceilings)} are not known, and are assumed from the number at "
             "which the census keeps stopping. Load the real ones with `import capacity`."
         )
@@ -50,14 +53,6 @@ def grouped_wards(settings: Settings) -> set[str]:
     """The wards that some group lists."""
     lists = (line for line in settings if line.key[0] == "groups" and line.key[2:] == ("wards",))
     return {unit for line in lists for unit in line.value}
-
-
-def listed(names: Iterable[str], most: int = 4) -> str:
-    """Names in a sentence, with a count in place of those past the first few."""
-    each = list(names)
-    if len(each) > most + 1:
-        each[most:] = [f"{len(each) - most} more"]
-    return " and ".join(filter(None, [", ".join(each[:-1]), *each[-1:]]))
 
 
 class WardGroups:
@@ -77,7 +72,7 @@ class WardGroups:
         self._units = [str(unit) for unit in spells.unit.unique()]
         self._general = sorted(set(self._units) - set(seen.passing))
         self._days = _bed_days(seen)
-        self._owners: pd.Series[Any] = self._days.idxmax() if len(self._days) else pd.Series()
+        self._owners = _owners(self._days)
         noons = seen.period.noons[seen.period.covered]
         census = seen.census[seen.period.covered]
         self._excess = {u: census[u].to_numpy() - seen.beds_at(u, noons) for u in self._units}
@@ -190,6 +185,15 @@ class WardGroups:
             steps.append([name for name, is_in in zip(left, together, strict=True) if is_in])
             left = [name for name in left if name not in steps[-1]]
         return [*steps, left] if left else steps
+
+
+def _owners(days: pd.DataFrame) -> "pd.Series[Any]":
+    """Each ward's specialty: of those that fill much of it, the one that relies on it most.
+
+    In a full hospital, a large specialty's outliers can outnumber a small one's own patients.
+    """
+    reliance = days.div(days.sum(axis=1), axis=0).where(days >= days.max() / 3, 0)
+    return reliance.idxmax() if len(days) else pd.Series()
 
 
 def _bed_days(seen: SeenWards) -> pd.DataFrame:

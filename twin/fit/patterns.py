@@ -48,6 +48,13 @@ class DemandFit:
     def season(self, route: str) -> Floats:
         return self.models[route].season(SEASON_PARTS)
 
+    def is_haphazard(self, route: str) -> bool:
+        """Whether a route's counts vary about as much as chance would make them, or more."""
+        if route not in self.models:
+            return False
+        usual = self._usual(route)
+        return bool(np.nansum((self.counts[route] - usual) ** 2) > usual.sum() / 2)
+
     def write(self, settings: Settings) -> None:
         settings.drop(("demand",), ("push_back",))
         if self._holidays:

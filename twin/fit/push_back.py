@@ -11,6 +11,7 @@ from twin.fit.seen import SeenWards
 
 MIN_DAYS = 56
 CLEAR_SCORE = 3.0  # standard errors
+RECENT_NIGHTS = 3
 LONG_NIGHTS = 30  # from here on, a stay's chance of ending is taken as steady
 
 
@@ -36,7 +37,11 @@ def excess_census(seen: SeenWards) -> Floats:
 
 
 def on_discharges(seen: SeenWards, weekdays: Ints) -> Elasticity:
-    """Each day's discharges, against those expected from who was in a bed and for how long."""
+    """Each day's discharges, against those expected from who was in a bed and for how long.
+
+    Discharges that were put off raise the census and then catch up, which is no push-back. So the
+    days around a holiday are left out, and the census is that of the last few nights.
+    """
     period, stays = seen.period, seen.stays[~seen.stays.doubted]
     first = period.day_of(stays.began)
     last = np.maximum(period.day_of(stays.ended), first)
@@ -49,28 +54,30 @@ def on_discharges(seen: SeenWards, weekdays: Ints) -> Elasticity:
     leaves = (day == last[stay]) & (stays.lever == "").to_numpy()[stay]
     hazards = np.bincount(cell, leaves) / np.maximum(np.bincount(cell), 1)
     counts, expected = (sums(day, each, period.length) for each in (leaves, hazards[cell]))
+    unusual = np.convolve(weekdays != period.weekdays, np.ones(RECENT_NIGHTS + 1))[: period.length]
+    excess = np.convolve(excess_census(seen), np.ones(RECENT_NIGHTS) / RECENT_NIGHTS)
+    excess = np.where(period.covered & (unusual == 0), excess[: period.length], np.nan)
     priors = np.full(7, 3.0), np.zeros(7, int)
-    return _slope(seen, counts, expected, np.eye(7)[weekdays], weekdays, priors)
+    return _slope(excess, counts, expected, np.eye(7)[weekdays], weekdays, priors)
 
 
 def on_admissions(seen: SeenWards, counts: Floats, terms: DemandTerms) -> Elasticity:
     """Each day's emergencies, against the demand model with its level."""
     days = seen.period.first.toordinal() + np.arange(seen.period.length)
     design, weekdays = terms.design(days), terms.weekdays(days)
-    rise = _slope(seen, counts, np.ones(len(days)), design, weekdays, terms.priors())
+    rise = _slope(excess_census(seen), counts, np.ones(len(days)), design, weekdays, terms.priors())
     return Elasticity(-rise.value, rise.error)
 
 
 def _slope(
-    seen: SeenWards,
+    excess: Floats,
     counts: Floats,
     expected: Floats,
     design: Floats,
     weekdays: Ints,
     priors: tuple[Floats, Ints],
 ) -> Elasticity:
-    excess = excess_census(seen)
-    known = seen.period.covered & ~np.isnan(excess) & ~np.isnan(counts) & (expected > 0)
+    known = ~np.isnan(excess) & ~np.isnan(counts) & (expected > 0)
     if known.sum() < MIN_DAYS or not excess[known].std():
         return Elasticity()
     counts, expected = np.where(known, counts, 0), expected * known

@@ -18,7 +18,7 @@ from twin.history.columns import Columns
 from twin.history.episodes import NEVER, Spell
 
 ROUTES = ("emergency", "elective")
-PASSING_SHARE = 1 / 3  # of a ward's patients move on, if it is a stop rather than a home
+PASSING_SHARES = 0.1, 1 / 3  # a ward from which fewer move on is no stop, and with more it is one
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,8 @@ class SeenWards:
         """The wards, such as assessment units and intensive care, from which many move on."""
         over = self.covered[self.covered.ended < NEVER]
         moving = 1 - over.groupby("unit")["last"].mean()
-        found = [str(unit) for unit in moving.index[moving > PASSING_SHARE]]
+        enough = np.clip(4 * moving.median(), *PASSING_SHARES)  # few can move in a full hospital
+        found = [str(unit) for unit in moving.index[moving > enough]]
         return found if len(found) < len(moving) else []
 
     def beds_at(self, unit: str, at: ArrayLike) -> Floats:

@@ -32,13 +32,14 @@ class FittedSetting(BaseModel):
 class Settings:
     """Settings in the order of the file, and the tables that lack one which they cannot do without.
 
-    `notes` say what a reader should know about the fit.
+    `notes` say what a reader should know about the fit, and `cautions` about any result of it.
     """
 
     def __init__(self) -> None:
         self.lines: dict[Key, FittedSetting] = {}
         self.unusable: set[Key] = set()
         self.notes: list[str] = []
+        self.cautions: list[str] = []
 
     def site(self) -> Site:
         return site_from(self.usable(), "the fitted site")

@@ -23,7 +23,9 @@ NOT_KEPT = {"start", "change", "fitted"}
 def fit_settings(data: Data, since: date, through: date) -> Settings:
     """What the data cannot show stays as the given site has it, or is marked as missing."""
     site, records, settings = data.site, data.records, Settings()
-    settings.keep((), site.model_dump(include={"name", "timezone", "start"}))
+    settings.keep(
+        (), site.model_dump(include={"name", "timezone", "country", "start"}, exclude_none=True)
+    )
     settings.keep((), site.model_dump(include={"clinic", "waitlist"}, exclude_none=True))
     settings.keep((), site.model_dump(include=OF_WARDS, exclude_defaults=True))
     if data.state.origin == "real":

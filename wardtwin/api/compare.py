@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bus_schemas.site import Site
+from wardtwin.api.arguments import When, as_day
 from wardtwin.api.directory import DataDirectory
 from wardtwin.studies import Scenario
 from wardtwin.studies.study import run_study
@@ -19,6 +20,8 @@ def compare(
     *scenarios: Scenario | Path | str | Mapping[str, Any],
     site: Site | Path | str | None = None,
     from_now: bool = False,
+    since: When | None = None,
+    through: When | None = None,
     days: int | None = None,
     agents: bool = False,
     precision: float = 0.05,
@@ -36,11 +39,14 @@ def compare(
         TOML files that hold what differs from the site, or mappings from dotted keys to a value,
         a change ("+2", "-10%") or a range ("4..8").
     site
-        The site to study, such as the one that `fit` returns. By default this hospital's.
+        The site to study, such as the one that `fit` returns. By default this hospital's, which
+        is fitted first if it is real.
     from_now
         Start from the log's beds and waitlist, in place of a steady state.
+    since, through
+        The first and the last day to study. By default those of the scenarios' `[change]`.
     days
-        The days to study: by default 365, or 28 from now.
+        How many days to study, in place of `through`: by default 365, or 28 from now.
     agents
         Let the site's agents act, in place of staff rules.
     precision
@@ -61,6 +67,7 @@ def compare(
     DataFrame
         A row for each `scenario`, `metric` and `group`. `low` and `high` bound
         `value - baseline` with 95% confidence, and `verdict` says what that means.
+        `attrs["notes"]` gives the dates studied, and how well the twin fitted.
 
     Examples
     --------
@@ -73,6 +80,8 @@ def compare(
         site=site or self.given_site,
         data=self.home.path,
         from_now=from_now,
+        since=as_day(since, "since"),
+        through=as_day(through, "through"),
         days=days,
         agents=agents,
         precision=precision,

@@ -1,19 +1,15 @@
 """A site fitted to the log, and its check on days that the fit has not seen."""
 
-from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from agents.policy import Progress, quietly
 from bus_schemas.site import Site
-from replay.log.history import history_of
 from twin.fit import fitting
-from twin.history.clinic import HISTORY_TYPES
 from wardtwin.api.arguments import When, as_day
 from wardtwin.api.directory import DataDirectory
-from wardtwin.home import Home
 from wardtwin.reports.fit import write_site
 from wardtwin.reports.rows import Rows
+from wardtwin.studies.fitted import fit_site
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,7 +44,7 @@ def fit(
         Use no day before this.
     through
         Hold back later days, and check on them. By default the site rests on all days, and the
-        check is that of a second fit, to the first two thirds.
+        check is that of further fits, which stop at points in the last third.
     out
         Also write the site file here.
 
@@ -74,20 +70,6 @@ def fit(
     if out:
         write_site(result, Path(out))
     return FittedSite(result.site, check_rows(result).frame())
-
-
-def fit_site(
-    home: Home,
-    site: Site | None = None,
-    since: date | None = None,
-    through: date | None = None,
-    progress: Progress = quietly,
-) -> fitting.Fit:
-    """The fit of the log. What cannot be fitted comes from `site`, or else from the log's own."""
-    with home.log() as log:
-        state = log.state()
-        events, history = log.events(0, state.seq, HISTORY_TYPES), history_of(log, state.seq)
-        return fitting.fit(events, state, site, since, through, progress, history)
 
 
 def check_rows(result: fitting.Fit) -> Rows:

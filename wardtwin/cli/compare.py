@@ -1,12 +1,13 @@
 """`compare`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from wardtwin.cli.app import DEFAULT_DATA, Csv, Data, Json, SiteFile, app
-from wardtwin.reports.terminal import print_json, print_table, progress, say
+from wardtwin.reports.terminal import plain, print_json, progress
 
 
 @app.command()
@@ -27,6 +28,12 @@ def compare(
     from_now: Annotated[
         bool, typer.Option("--from-now", help="Start from the log's beds and waitlist.")
     ] = False,
+    since: Annotated[
+        str | None, typer.Option("--from", metavar="DATE", help="The first day to study.")
+    ] = None,
+    through: Annotated[
+        str | None, typer.Option(metavar="DATE", help="The last day to study.")
+    ] = None,
     days: Annotated[
         int | None, typer.Option(min=1, max=36_500, help="Days to study: 365, or 28 from now.")
     ] = None,
@@ -52,6 +59,7 @@ def compare(
     json: Json = False,
 ) -> None:
     """Ask what if: compare scenarios with the site, on the same simulated patients."""
+    from wardtwin.reports.output import Terminal
     from wardtwin.studies import Scenario, output
     from wardtwin.studies.study import run_study
 
@@ -61,6 +69,8 @@ def compare(
         site=site,
         data=data,
         from_now=from_now,
+        since=since,
+        through=through,
         days=days,
         agents=agents,
         precision=precision,
@@ -73,11 +83,10 @@ def compare(
     )
     if json:
         print_json(study.rows())
+        for note in (*study.endless(), *study.notes):
+            print(plain(note), file=sys.stderr)
     else:
-        say(f"{study.premise}\n{output.CAVEAT}")
-        for name, findings in output.by_scenario(study).items():
-            print_table(output.HEADERS, output.table(findings), f"\n{name}")
-            say("\n" + "\n".join(output.summary(study, name)))
+        output.tell_study(Terminal(), study)
     study.table().write(csv)
     if report:
         output.write_report(study, report)

@@ -33,10 +33,11 @@ def fit(
     json: Json = False,
 ) -> None:
     """Fit a site file to the log, and check it against days that the fit has not seen."""
-    from wardtwin.api.fit import check_rows, fit_site
+    from wardtwin.api.fit import check_rows
     from wardtwin.home import Home
     from wardtwin.reports.fit import fit_report, tell_fit, write_site
     from wardtwin.reports.output import Terminal
+    from wardtwin.studies.fitted import fit_site
 
     first, last = (day.date() if day else None for day in (since, through))
     result = fit_site(Home(data), site_of(site), first, last, progress)

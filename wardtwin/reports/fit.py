@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from bus_schemas.errors import BadInput
+from twin.fit.assumptions import listed
 from twin.fit.check import Check, Comparison, Curve
 from twin.fit.figures import ALL_UNITS
 from twin.fit.fitting import Fit
-from twin.fit.groups import listed
 from twin.fit.settings import FittedSetting, Key
 from twin.fit.site import MODEL_TABLES
 from twin.fit.site_file import intervals_text, written

@@ -16,10 +16,13 @@ from wardtwin.studies.scenario import Key, Scenario
 from wardtwin.studies.trial import Engine, Part, Trial
 
 PARTS: tuple[Part, ...] = ("clinic", "waitlist", "wards")
+OF_WARDS = ("wards", "groups", "emergency", "bookings", "demand", "push_back", "change")
 ACTOR: dict[Part, Role] = {"clinic": "admitter", "wards": "planner"}  # a prediction moves nobody
 
 
 class Pair(NamedTuple):
+    """The two sides of a scenario, for one part of the hospital."""
+
     scenario: str
     baseline: Trial
     changed: Trial
@@ -55,8 +58,6 @@ def pairs(scenarios: Sequence[Scenario], setting: StudySetup) -> list[Pair]:
         for part in _concerned(scenario, setting.site):
             if not getattr(site, part):
                 raise BadInput(f"{scenario.name}: without the {part} there is nothing to compare")
-            if set(site.wards) != set(setting.site.wards):
-                raise BadInput(f"{scenario.name}: a study compares the same wards on both sides")
             sides = zip((setting.site, site), _policies(scenario, part, setting, site), strict=True)
             found.append(
                 Pair(scenario.name, *(trial(part, _alone(s, part, scenario, p)) for s, p in sides))
@@ -78,7 +79,9 @@ def _parts_of(key: Key, name: str) -> Iterator[Part]:
             yield "clinic"
         case ("waitlist", *_) | ("agents", "delay"):
             yield "waitlist"
-        case ("wards" | "planning", *_) | ("agents", "planner"):
+        case ("planning", *_) | ("agents", "planner"):
+            yield "wards"
+        case (table, *_) if table in OF_WARDS:
             yield "wards"
         case ("start" | "timezone" | "name", *_):
             raise BadInput(f"{name}: {key[0]} cannot differ between a scenario and its baseline")
@@ -100,20 +103,17 @@ def _policies(scenario: Scenario, part: Part, setting: StudySetup, site: Site) -
 
 
 def _alone(site: Site, part: Part, scenario: Scenario, policy: str) -> Site:
-    """The site cut down to the units that a trial runs.
+    """The site cut down to the part that a trial runs.
 
     Without the clinic, the waitlist's referrals arrive directly, at the same total rate.
     """
-    keys = [key for key in scenario.changes if "wards" in _parts_of(key, scenario.name)]
-    names = {key[1] if key[0] == "wards" and key[1:] else "*" for key in keys} or {"*"}
-    wards = {unit: ward for unit, ward in site.wards.items() if names & {unit, "*"}}
     refers = part == "waitlist" and ("waitlist", "referral_share") in scenario.changes
     acting = {role: policy if role == ACTOR.get(part) else "off" for role in ROLES}
     return site.model_copy(
         update={
             "clinic": site.clinic if part == "clinic" or refers else None,
             "waitlist": site.waitlist if part == "waitlist" else None,
-            "wards": wards if part == "wards" else {},
+            **({} if part == "wards" else {name: getattr(Site(), name) for name in OF_WARDS}),
             "agents": Agents.model_validate(acting),
         }
     )

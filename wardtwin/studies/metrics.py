@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+ALL_UNITS = "all units"
 Measurements = dict[tuple[str, str], tuple[float, float]]  # (metric, group): (total, count)
 
 
@@ -11,7 +12,7 @@ def add(found: Measurements, metric: str, group: str, total: float, count: float
 
 
 class Metric(NamedTuple):
-    """`better` is the direction that the group would wish for.
+    """A measure of a study. `better` is the direction that the group would wish for.
 
     Precision is relative to the metric's size, or to `least_size` if that is larger, so that no
     time goes into pinning down a figure that is next to nothing.
@@ -23,10 +24,14 @@ class Metric(NamedTuple):
     is_share: bool = False
 
     def show(self, value: float) -> str:
-        return f"{value:.1%}" if self.is_share else f"{value:,.2f}"
+        return f"{value:.1%}" if self.is_share else f"{value:,.{1 if abs(value) >= 10 else 2}f}"
 
     def show_change(self, change: float) -> str:
-        return f"{100 * change:+.1f}" if self.is_share else f"{change:+,.2f}"
+        return (
+            f"{100 * change:+.1f}"
+            if self.is_share
+            else f"{change:+,.{1 if abs(change) >= 10 else 2}f}"
+        )
 
 
 METRICS = {
@@ -34,11 +39,16 @@ METRICS = {
     "admitted_share": Metric("Share who get a bed", "higher", 0.2, is_share=True),
     "mean_wait_days": Metric("Mean wait of the admitted, in days", "lower", 5),
     "list_length": Metric("Patients on the list", None, 5),
+    # a list or an emergency department that grows without end
+    "growth_per_week": Metric("Growth of the queue, a week", "lower", 10),
     # any ward
     "occupied_beds": Metric("Beds occupied", None, 5),
-    # general wards, by unit
+    # general wards, by unit and for all units
     "nights_over_safe_share": Metric("Nights above the safe level", "lower", 0.5, is_share=True),
     "nights_over_capacity_share": Metric("Nights above capacity", "lower", 0.5, is_share=True),
+    "outliers": Metric("Outliers, who lie outside their group", "lower", 40),
+    "boarding_hours_per_day": Metric("Hours spent waiting for a bed, a day", "lower", 500),
+    "cancelled_electives_per_week": Metric("Electives cancelled, a week", "lower", 30),
     "removed_per_week": Metric("Patients removed by a plan, a week", None, 10),
     "cost_per_night": Metric("Cost of crowding and levers, a night", "lower", 10),
     # the clinic, by provider

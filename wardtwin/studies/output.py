@@ -2,99 +2,161 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from wardtwin.studies.metrics import METRICS
+from wardtwin.reports.document import COLOURS, Report, chart_text
+from wardtwin.reports.output import Figure, Page
+from wardtwin.studies.growth import GROWTH
+from wardtwin.studies.metrics import ALL_UNITS, METRICS
 from wardtwin.studies.replication import Finding
 from wardtwin.studies.study import NO_CLEAR_DIFFERENCE, Study, verdict
 
-HEADERS = ("metric", "group", "baseline", "scenario", "difference (95% interval)", "verdict")
 CAVEAT = (
-    "Every scenario meets the same patients as its baseline. The intervals show simulation noise "
-    "only, not doubt about the site's own figures. Shares differ in percentage points."
+    "Every scenario meets the same patients as its baseline. The intervals are 95%, and show "
+    "simulation noise only, not doubt about the site's own figures. Shares differ in points."
 )
+WHOLE_IN_WORDS = {
+    "occupied_beds": "beds occupied",
+    "outliers": "outliers",
+    "boarding_hours_per_day": "hours a day spent waiting for a bed",
+    "cancelled_electives_per_week": "electives cancelled a week",
+}
+WARD_COLUMNS = {
+    "occupied_beds": "beds occupied",
+    "nights_over_safe_share": "nights above the safe level",
+    "outliers": "outliers",
+}
+PART_HEADINGS = {"waitlist": "The waitlist", "clinic": "The clinic"}
+MOST_IN_A_CHART = 30
 
 
-def by_scenario(study: Study) -> dict[str, list[Finding]]:
-    return {name: [f for f in study.findings if f.scenario == name] for name in study.baselines}
-
-
-def table(findings: list[Finding]) -> Iterator[tuple[str, ...]]:
-    for finding in findings:
-        metric, (baseline, value, low, high) = METRICS[finding.metric], finding.difference
-        change = "{} ({} to {})".format(*map(metric.show_change, (value - baseline, low, high)))
-        shown = (metric.show(baseline), metric.show(value), change, verdict(finding))
-        yield finding.metric, finding.group, *shown
-
-
-def summary(study: Study, name: str) -> Iterator[str]:
-    """Who gains and who loses in one scenario, and how far the replications went."""
-    findings = by_scenario(study)[name]
-    most = max((f.replications for f in findings), default=0)
-    yield f"Against the site as it is, with {study.baselines[name]}; up to {most} replications."
-    for key, metric in METRICS.items():
-        moves = [
-            f"{f.group} {verdict(f)} ({metric.show(f.difference.baseline)} to "
-            f"{metric.show(f.difference.value)})"
-            for f in findings
-            if f.metric == key and verdict(f) in ("gains", "loses")
-        ]
-        if moves:
-            yield f"{metric.label}: {'; '.join(moves)}."
-    if all(verdict(finding) == NO_CLEAR_DIFFERENCE for finding in findings):
-        yield "No clear difference in anything that was measured."
-    if wide := sum(finding.excess > 1 for finding in findings):
-        yield f"Wider than asked: {wide} of the intervals. Raise --max-replications to narrow them."
+def tell_study(page: Page, study: Study) -> None:
+    """Each scenario's answer, then what it rests on, then the figures."""
+    scenarios = {n: [f for f in study.findings if f.scenario == n] for n in study.baselines}
+    for name, findings in scenarios.items():
+        for sentence in (*study.endless(name), f"{name}: {' '.join(answer(findings))}"):
+            page.text(sentence)
+    for sentence in (study.premise, *study.notes):
+        page.note(sentence)
+    for name, findings in scenarios.items():
+        prefix = f"{name}: " if len(scenarios) > 1 else ""
+        wards = [each for each in findings if each.part == "wards"]
+        if whole := [each for each in wards if each.group == ALL_UNITS]:
+            page.heading(f"{prefix}The whole hospital")
+            _table(page, whole, with_groups=False)
+            _wards(page, prefix, [each for each in wards if each.group != ALL_UNITS])
+        for part, heading in PART_HEADINGS.items():
+            if own := [each for each in findings if each.part == part]:
+                page.heading(f"{prefix}{heading}")
+                _table(page, own, with_groups=True)
+                _chart(page, [each for each in own if each.metric == own[0].metric])
+        most = max((each.replications for each in findings), default=0)
+        page.note(
+            f"Against the site as it is, with {study.baselines[name]}; up to {most} replications."
+        )
+        if wide := sum(each.excess > 1 for each in findings):
+            page.note(
+                f"Wider than asked: {wide} intervals. Raise --max-replications to narrow them."
+            )
+    page.note(CAVEAT)
 
 
 def write_report(study: Study, path: Path) -> None:
-    from wardtwin.reports.document import Report
-
     report = Report("What-if study")
-    report.text(study.premise)
-    report.note(CAVEAT)
-    for name in study.baselines:
-        report.heading(name)
-        for line in summary(study, name):
-            report.text(line)
-    for metric, about in METRICS.items():
-        if findings := [finding for finding in study.findings if finding.metric == metric]:
-            report.heading(about.label)
-            report.chart(_chart(findings), height=min(1200, 170 + 26 * len(findings)))
-            rows = (
-                (f.scenario, *row[1:]) for f, row in zip(findings, table(findings), strict=True)
-            )
-            report.table(("change", *HEADERS[1:]), rows)
+    tell_study(report, study)
     report.write(path)
 
 
-def _chart(findings: list[Finding]) -> Any:
-    """Each difference with its interval, beside the line of no difference."""
-    import plotly.graph_objects as go
+def answer(findings: list[Finding]) -> Iterator[str]:
+    """What clearly changes: in the whole hospital, and for each class and provider."""
+    clear = [each for each in findings if _is_clear(each)]
+    whole = {each.metric: each for each in clear if (each.part, each.group) == ("wards", ALL_UNITS)}
+    if moves := [_in_words(whole.pop(key)) for key in WHOLE_IN_WORDS if key in whole]:
+        yield f"{', '.join(moves)}."
+    if not moves:
+        yield from (f"{METRICS[key].label}: {_from_to(each)}." for key, each in whole.items())
+    said = bool(moves or whole)
+    for key, metric in METRICS.items():
+        if moves := [
+            f"{each.group} {verdict(each)} ({_from_to(each)})"
+            for each in clear
+            if each.metric == key != GROWTH and each.part != "wards" and metric.better
+        ]:
+            said = True
+            yield f"{metric.label}: {'; '.join(moves)}."
+    if not clear:
+        yield "No clear difference in anything that was measured."
+    elif not said:
+        yield "No clear difference overall, though some figures below move."
 
-    from wardtwin.reports.document import chart_text
 
-    metric = METRICS[findings[0].metric]
-    scale, figure = 100 if metric.is_share else 1, go.Figure()
-    symbols = ("circle", "square", "diamond", "triangle-up", "cross", "x")
-    for index, name in enumerate(dict.fromkeys(finding.scenario for finding in findings)):
-        own = [finding for finding in findings if finding.scenario == name]
-        figure.add_scatter(
-            name=chart_text(name),
-            mode="markers",
-            orientation="h",
-            marker={"size": 9, "symbol": symbols[index % len(symbols)]},
-            y=[chart_text(finding.group) for finding in own],
-            x=[scale * (f.difference.value - f.difference.baseline) for f in own],
-            error_x={"array": [scale * finding.difference.half_width for finding in own]},
-        )
-    unit = ", in percentage points" if metric.is_share else ""
-    wish = f" ({metric.better} is better)" if metric.better else ""
-    figure.add_vline(0, line_color="#52606d", line_width=1)
-    return figure.update_layout(
-        scattermode="group",
-        showlegend=True,
-        legend={"orientation": "h", "y": 1, "yanchor": "bottom"},
-        xaxis={"title": f"Difference from the baseline{unit}{wish}", "rangemode": "tozero"},
-        yaxis={"autorange": "reversed", "type": "category"},
-    )
+def _is_clear(finding: Finding) -> bool:
+    return verdict(finding) != NO_CLEAR_DIFFERENCE
+
+
+def _in_words(finding: Finding) -> str:
+    change = finding.difference.value - finding.difference.baseline
+    amount = f"{METRICS[finding.metric].show(abs(change))} {'more' if change > 0 else 'fewer'}"
+    return f"{amount} {WHOLE_IN_WORDS[finding.metric]} ({_from_to(finding)})"
+
+
+def _from_to(finding: Finding) -> str:
+    return "{} to {}".format(*map(METRICS[finding.metric].show, finding.difference[:2]))
+
+
+def _table(page: Page, findings: list[Finding], with_groups: bool) -> None:
+    """Figures that are zero on both sides are left out."""
+    rows = []
+    for each in (each for each in findings if any(each.difference)):
+        metric, (baseline, value, low, high) = METRICS[each.metric], each.difference
+        change = "{} ({} to {})".format(*map(metric.show_change, (value - baseline, low, high)))
+        name = f"{metric.label}: {each.group}" if with_groups else metric.label
+        unclear = "" if _is_clear(each) else ", not clear"
+        change = change + unclear if low or high else "none"
+        rows.append((name, metric.show(baseline), metric.show(value), change))
+    page.table(("figure", "as it is", "changed", "difference"), rows)
+
+
+def _wards(page: Page, prefix: str, findings: list[Finding]) -> None:
+    """The wards that the change reaches, with the most changed first."""
+    figures = {(each.group, each.metric): each for each in findings}
+    units = list(dict.fromkeys(each.group for each in findings))
+    reached = list(dict.fromkeys(each.group for each in findings if _is_clear(each)))
+    if len(units) < 2 or not reached:
+        return
+    beds = [figures[unit, "occupied_beds"] for unit in reached]
+    beds.sort(key=lambda each: -abs(each.difference.value - each.difference.baseline))
+    shown = [k for k in WARD_COLUMNS if any(f.metric == k and any(f.difference) for f in findings)]
+    page.heading(f"{prefix}The wards that it reaches")
+    _chart(page, beds)
+    rows = [
+        [each.group, *(_from_to(f) if (f := figures.get((each.group, k))) else "" for k in shown)]
+        for each in beds
+    ]
+    page.table(("ward", *(WARD_COLUMNS[key] for key in shown)), rows)
+    if others := len(units) - len(reached):
+        page.note(f"No clear difference in {others} of the {len(units)} wards.")
+
+
+def _chart(page: Page, findings: list[Finding]) -> None:
+    """Each clear difference with its interval, beside the line of no difference."""
+    shown = [each for each in findings if _is_clear(each)][:MOST_IN_A_CHART]
+    if len(shown) < 2:
+        return
+    metric = METRICS[shown[0].metric]
+    scale = 100 if metric.is_share else 1
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "marker": {"color": COLOURS[0]},
+        "y": [chart_text(each.group) for each in shown],
+        "x": [scale * (each.difference.value - each.difference.baseline) for each in shown],
+        "error_x": {"array": [scale * each.difference.half_width for each in shown], "width": 0},
+    }
+    across = f"{metric.label}: change{', in points' if metric.is_share else ''}"
+    axes = {
+        "xaxis": {"title": across, "side": "top"},
+        "yaxis": {"autorange": "reversed", "type": "category", "dtick": 1, "automargin": True},
+        "margin": {"b": 10},
+    }
+    chart: Figure = {"data": [bars], "layout": axes}
+    page.chart(chart, 80 + 22 * len(shown))

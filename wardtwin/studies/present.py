@@ -1,9 +1,12 @@
 """The log's present, as a state from which a simulation can start."""
 
+from dataclasses import replace
+from datetime import date
+
 from bus_schemas.errors import BadInput
 from bus_schemas.site import Site
 from replay.log import EventLog
-from twin.calendar import ONE_DAY, instant, local_day
+from twin.calendar import ONE_DAY, instant
 from twin.model.capacity import bed_changes, beds_on
 from twin.state import State
 from twin.state.clinic import ClinicState
@@ -23,21 +26,23 @@ def present(log: EventLog) -> State:
         state = log.state(log.seq_at(instant(complete[-1] + ONE_DAY, state.site.zone)))
     if any(day.basis != "stays" for day in list(state.census.days.values())[-1:]):
         raise BadInput("--from-now: a census does not say who is in the beds; import stays")
-    state.clinic, state.questions = ClinicState(), QuestionsState()
-    return state
+    return replace(state, clinic=ClinicState(), questions=QuestionsState())
 
 
-def with_todays_beds(site: Site, state: State) -> Site:
-    """The site with `beds` as they are now, so that a scenario's `+2` is two more than today.
+def with_beds_of(day: date, site: Site, state: State) -> Site:
+    """The site with `beds` as they are on a day, so that a scenario's `+2` is two more than then.
 
-    It takes over the state's logged changes of capacity, which would overrule any scenario.
+    It takes over the state's logged changes of capacity.
     """
-    state.site, wards = site, {}
-    today = local_day(state.clock, site.zone) if state.seq else site.start
+    state, wards = replace(state, site=site), {}
     for unit, ward in site.wards.items():
-        later = {day: beds for day, beds in bed_changes(state, unit).items() if day > today}
+        later = {since: beds for since, beds in bed_changes(state, unit).items() if since > day}
         wards[unit] = ward.model_copy(
-            update={"beds": beds_on(state, unit, today), "beds_from": later}
+            update={"beds": beds_on(state, unit, day), "beds_from": later}
         )
-    state.census.capacity = {}
     return site.model_copy(update={"wards": wards})
+
+
+def without_logged_beds(state: State) -> State:
+    """The state less its changes of capacity, which would overrule any scenario."""
+    return replace(state, census=replace(state.census, capacity={}))

@@ -14,10 +14,11 @@ from twin.draws import key_of
 from wardtwin.studies.design import Pair
 from wardtwin.studies.metrics import METRICS, Measurements
 from wardtwin.studies.paired import PairedDifference, paired
-from wardtwin.studies.trial import Trial
+from wardtwin.studies.trial import Part, Trial
 from wardtwin.studies.workers import RunAll
 
 FIRST_ROUND = 10
+NONE_IN_AN_ABSENT_WARD = ("occupied_beds", "outliers")
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,14 @@ class Precision:
 
 
 class Finding(NamedTuple):
+    """How one metric of one group differs between a scenario and its baseline."""
+
     scenario: str
     metric: str
     group: str
     difference: PairedDifference
     replications: int
+    part: Part
     excess: float  # the half-width, as a multiple of the one asked for
 
 
@@ -79,11 +83,16 @@ def _compare(
     keys = dict.fromkeys(key for run in (*baseline, *changed) for key in run)
     for metric, group in sorted(keys, key=lambda key: list(METRICS).index(key[0])):
         sides = [[run.get((metric, group), (0, 0)) for run in side] for side in (baseline, changed)]
-        difference = paired(np.array(sides[0], float), np.array(sides[1], float))
+        before, after = np.array(sides, float)
+        if metric in NONE_IN_AN_ABSENT_WARD and pair.baseline.part == "wards":
+            before[:, 1] = after[:, 1] = np.maximum(before[:, 1], after[:, 1])
+        difference = paired(before, after)
         if difference:
             size = max(abs(difference.baseline), abs(difference.value), METRICS[metric].least_size)
             excess = difference.half_width / (precision.relative * size)
-            yield Finding(pair.scenario, metric, group, difference, len(baseline), excess)
+            yield Finding(
+                pair.scenario, metric, group, difference, len(baseline), pair.baseline.part, excess
+            )
 
 
 def _enough(found: list[Finding], done: int, precision: Precision) -> int:

@@ -12,15 +12,23 @@ from typing import Any
 from bus_schemas.errors import BadInput
 from bus_schemas.site import Site
 from bus_schemas.site.file import changed, parse_toml, read_toml
+from bus_schemas.site.layout import WAYS_IN
+from bus_schemas.site.wards import PatientHome
 
 MAX_SWEEP = 200  # scenarios that one may expand to
 Key = tuple[str, ...]
 
 # Tables of names that the user chose. Validation would take a slip here for a new pool or ward.
-_NAMED = {("wards",), ("waitlist", "pools"), ("waitlist", "classes"), ("clinic", "providers")}
+_NAMED = {
+    ("wards",),
+    ("groups",),
+    ("waitlist", "pools"),
+    ("waitlist", "classes"),
+    ("clinic", "providers"),
+}
 _NUMBER = r"\d{1,9}(?:\.\d{1,9})?"
 _RELATIVE = re.compile(rf"([+-]{_NUMBER})\s*(%?)")
-_RANGE = re.compile(rf"({_NUMBER})\.\.({_NUMBER})(?::({_NUMBER}))?")
+_RANGE = re.compile(rf"(-?{_NUMBER})\.\.(-?{_NUMBER})(?::({_NUMBER}))?")
 
 
 @dataclass(frozen=True)
@@ -86,10 +94,7 @@ class Scenario:
         settings = site.model_dump(exclude_none=True)
         changes: dict[str, Any] = {}
         for pattern, value in self.changes.items():
-            matches = list(_matches(pattern, settings))
-            if not matches:
-                raise BadInput(f"{self.name}: {'.'.join(pattern)}: the * matches nothing")
-            for key, current in matches:
+            for key, current in self._keys(pattern, value, site, settings):
                 table = changes
                 for part in key[:-1]:
                     table = table.setdefault(part, {})
@@ -100,6 +105,30 @@ class Scenario:
                     changed(site, changes, self.name)  # a misspelt key is the likelier cause
                 table[key[-1]] = _resolved(key, value, current)
         return changed(site, changes, self.name)
+
+    def _keys(
+        self, pattern: Key, value: Any, site: Site, settings: Mapping[str, Any]
+    ) -> list[tuple[Key, Any]]:
+        """The keys that a change applies to. A `*` passes over what has nothing to change."""
+        matches, name = list(_matches(pattern, settings)), f"{self.name}: {'.'.join(pattern)}"
+        is_relative = bool(_RELATIVE.fullmatch(str(value)))
+        if pattern[0] == "wards" and pattern[2:] and pattern[2] in PatientHome.model_fields:
+            ward = site.wards.get(pattern[1])
+            if pattern[1] == "*":  # a specialty's patients are every ward's
+                matches += _matches(("groups", *pattern[1:]), settings)
+            elif ward and not ward.has_patients and (is_relative or pattern[2] not in WAYS_IN):
+                group = site.layout.group_of(pattern[1])
+                fix = f"change groups.{group}" if group else "change their groups, or use [change]"
+                raise BadInput(f"{name}: this ward's patients belong to a specialty; {fix}")
+        if "*" in pattern:
+            matches = [
+                (key, current)
+                for key, current in matches
+                if current is not None or (not is_relative and _has_table(key, settings))
+            ]
+        if not matches:
+            raise BadInput(f"{name}: the * matches nothing that has this setting")
+        return matches
 
 
 def _key(dotted: str, origin: str) -> Key:
@@ -144,7 +173,16 @@ def _matches(pattern: Key, settings: Any, found: Key = ()) -> Iterator[tuple[Key
         yield from _matches(pattern[1:], table.get(part), (*found, part))
 
 
+def _has_table(key: Key, settings: Any) -> bool:
+    """Whether the table is there in which a key would lie."""
+    for part in key[:-1]:
+        settings = settings.get(part) if isinstance(settings, dict) else None
+    return settings is not None
+
+
 def _resolved(key: Key, value: Any, current: Any) -> Any:
+    if key == ("change", "close") and isinstance(value, str):
+        return [value]
     match = _RELATIVE.fullmatch(value) if isinstance(value, str) else None
     if match is None:
         return value
@@ -152,6 +190,8 @@ def _resolved(key: Key, value: Any, current: Any) -> Any:
         return [_resolved(key, value, each) for each in current]
     if isinstance(current, bool) or not isinstance(current, int | float):
         raise BadInput(f"{'.'.join(key)}: it has no number to change by {value}; give a value")
+    if match[2] and key == ("change", "stay_days"):
+        raise BadInput(f"change.stay_days: give days, such as -0.5, and not {value}")
     amount = float(match[1])
     result = current * (1 + amount / 100) if match[2] else current + amount
     return round(result) if isinstance(current, int) else result

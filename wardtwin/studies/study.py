@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import date, timedelta
 from pathlib import Path
 from shutil import copytree
 from tempfile import TemporaryDirectory
@@ -11,16 +12,17 @@ from agents.models import ModelStore
 from agents.policy import Progress, quietly
 from bus_schemas.errors import BadInput
 from bus_schemas.site import Site
-from bus_schemas.site.file import read_site, reference_site
 from twin.calendar import local_time
-from twin.state import State
 from wardtwin.home import Home
 from wardtwin.reports.rows import Rows
+from wardtwin.studies.dates import days_between, named_days
 from wardtwin.studies.design import StudySetup, pairs
+from wardtwin.studies.growth import GROWTH, endless_growth, growth_in_words
 from wardtwin.studies.metrics import METRICS
-from wardtwin.studies.present import present, with_todays_beds
+from wardtwin.studies.present import without_logged_beds
 from wardtwin.studies.replication import Finding, Precision, findings
 from wardtwin.studies.scenario import Scenario
+from wardtwin.studies.subject import study_subject
 from wardtwin.studies.trial import Engine
 from wardtwin.studies.workers import workers
 
@@ -43,11 +45,20 @@ def verdict(finding: Finding) -> str:
 
 @dataclass(frozen=True)
 class Study:
-    """`premise` says in words what was simulated, and `baselines` what each was compared with."""
+    """What a study found. `premise` says what was simulated, and `notes` how far to trust it.
+
+    `baselines` says in words what each scenario was compared with.
+    """
 
     premise: str
     baselines: Mapping[str, str]
     findings: list[Finding]
+    notes: list[str]
+
+    def endless(self, scenario: str | None = None) -> list[str]:
+        """A sentence on each queue that grows without end, in one scenario or in all."""
+        chosen = (each for each in self.findings if scenario in (None, each.scenario))
+        return [growth_in_words(each) for each in chosen if each.metric == GROWTH]
 
     def rows(self) -> list[dict[str, Any]]:
         """`low` and `high` bound `value - baseline` with 95% confidence."""
@@ -62,7 +73,7 @@ class Study:
                 row | {"verdict": verdict(finding), "replications": finding.replications}
                 for row, finding in zip(self.rows(), self.findings, strict=True)
             ),
-            [self.premise],
+            [self.premise, *self.endless(), *self.notes],
         )
 
     def frame(self) -> "pd.DataFrame":
@@ -74,6 +85,8 @@ def run_study(
     site: Site | Path | str | None = None,
     data: Path | str | None = None,
     from_now: bool = False,
+    since: date | str | None = None,
+    through: date | str | None = None,
     days: int | None = None,
     agents: bool = False,
     precision: float = Precision.relative,
@@ -86,43 +99,37 @@ def run_study(
 ) -> Study:
     """Compare scenarios with the site: by default that of the log in `data`, or the reference.
 
-    A scenario is a TOML file, or a mapping from dotted keys to values.
+    A scenario is a TOML file, or a mapping from dotted keys to values. A real hospital is fitted
+    first, unless `site` has its rates. `Hospital.compare` explains the other parameters.
     """
     if not precision > 0 or max_replications < 2 or (days is not None and days < 1):
         raise BadInput("a study needs a precision above 0, two replications, and one day")
     swept = _named([each for scenario in scenarios for each in _scenario(scenario).swept()])
+    first, last = named_days(since, through, days, from_now)
     home = Home(data) if data else None
-    known = State()
-    if home and (from_now or home.log_path.exists()):
-        with home.log() as log:
-            known = present(log) if from_now else log.state()
-    elif from_now:
-        raise BadInput("a study from now needs a log: name its directory")
-    if isinstance(site, Path | str):
-        site = read_site(Path(site))
-    if from_now and site and site.timezone != known.site.timezone:
-        raise BadInput(f"timezone: the log has {known.site.timezone}; give the site file the same")
-    if site is None and known.origin == "real":
-        raise BadInput(
-            "a study of a real hospital needs its rates: "
-            "write them with `wardtwin fit --out FILE`, then give --site FILE"
-        )
-    # A site file that is named stands as written, unless the study starts from the log's beds.
-    beds = known if from_now or site is None else State()
-    site = with_todays_beds(site or (known.site if known.seq else reference_site()), beds)
-    days = days or (FROM_NOW_DAYS if from_now else STEADY_DAYS)
+    subject = study_subject(home, site, from_now, progress)
+    known, changes = subject.known, [each.applied_to(subject.site).change for each in swept]
+    if not (first or last or days or from_now) and all(each.since for each in changes):
+        first = min(each.since or date.max for each in changes)
+        if all(each.through for each in changes):
+            last = max(each.through or date.min for each in changes)
+    first = first or subject.first_day
+    days = (
+        days_between(first, last) if last else days or (FROM_NOW_DAYS if from_now else STEADY_DAYS)
+    )
+    site = subject.starting(first)
 
     with TemporaryDirectory() as folder, workers(jobs, scheduler) as run_all:
-        if home and home.models.folder.exists():  # a study leaves the data directory as it was
+        if home and home.models.folder.exists():  # a study trains no model into the data directory
             copytree(home.models.folder, folder, dirs_exist_ok=True)
-        start = known.dump() if from_now else None
-        setting = StudySetup(
-            site, days, known, start, agents, engine, ModelStore(Path(folder)), progress
+        start = without_logged_beds(known).dump() if from_now else None
+        store = ModelStore(Path(folder))
+        designed = pairs(
+            swept, StudySetup(site, days, known, start, agents, engine, store, progress)
         )
-        designed = pairs(swept, setting)
         found = findings(designed, seed, Precision(precision, max_replications), run_all, progress)
+        found += endless_growth(designed, found, seed, run_all)
 
-    origin = f"{local_time(known.clock, site.zone):%Y-%m-%d %H:%M}" if from_now else "steady state"
     acting = {scenario.name: "staff rules" for scenario in swept}
     for name in acting:
         roles = [
@@ -130,7 +137,17 @@ def run_study(
         ]
         if roles:
             acting[name] = f"the {' and the '.join(roles)} acting"
-    return Study(f"Simulated: {site.name}, {days} days from {origin}.", acting, found)
+    last = first + timedelta(days - 1)
+    premise = f"Simulated: {site.name}, the {days} days from {first} through {last}"
+    if from_now:
+        premise += f", starting with the patients of {local_time(known.clock, site.zone):%F %H:%M}"
+    notes = subject.notes(of_wards=any(pair.baseline.part == "wards" for pair in designed))
+    notes += [
+        f"The change of {scenario.name} falls outside the days studied."
+        for scenario, change in zip(swept, changes, strict=True)
+        if (change.since or first) > last or (change.through or last) < first
+    ]
+    return Study(f"{premise}.", acting, found, notes)
 
 
 def _scenario(given: Scenario | Path | str | Mapping[str, Any]) -> Scenario:

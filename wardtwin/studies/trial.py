@@ -1,7 +1,7 @@
 """A trial: one part of a hospital under one set of settings, ready to be run with any seed."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from agents.models import Model
@@ -19,7 +19,7 @@ Engine = Literal["auto", "simpy"]
 
 @dataclass(frozen=True)
 class Trial:
-    """`site` holds only the units of `part`. `present` is the state to start from, as JSON."""
+    """The units of one `part` of a site, over `days` from its start or from a `present` in JSON."""
 
     part: Part
     site: Site
@@ -32,7 +32,8 @@ class Trial:
     def start(self, seed: int) -> State:
         """The present, or else a steady state of this trial's own settings."""
         state = State.load(self.present) if self.present else opening_state(self.site, seed)
-        state.wards.plan_applied &= "planner" in self.agents
+        if "planner" not in self.agents:
+            state = replace(state, wards=replace(state.wards, plan_applied=False))
         premises = Configured(site=self.site, origin="simulated", mode="live", agents=self.agents)
         state.record(Draft(premises, state.clock))
         return state

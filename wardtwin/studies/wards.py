@@ -1,36 +1,124 @@
-"""One replication of the general wards."""
+"""One replication of the general wards, in the compiled kernel or, with a planner, in SimPy."""
 
-from datetime import timedelta
+from collections import Counter
+from dataclasses import replace
+from datetime import date, timedelta
+from typing import NamedTuple
+
+import numpy as np
 
 from agents.planner.costs import day_cost
-from bus_schemas.messages.wards import CensusTaken
-from twin.calendar import instant, local_day
-from twin.model.capacity import beds_on, safe_level
-from wardtwin.studies.metrics import Measurements, add
+from bus_schemas.messages.bookings import BookingCancelled
+from bus_schemas.messages.emergency import EmergencyDecided
+from bus_schemas.messages.wards import Admitted, CensusTaken
+from twin.calendar import instant
+from twin.kernel.hospital import HospitalKernel
+from twin.kernel.ward_tables import Array
+from twin.model.capacity import safe_level
+from twin.model.network import WardNetwork
+from twin.state.census import UnitDay
+from wardtwin.studies.metrics import ALL_UNITS, Measurements, add
 from wardtwin.studies.trial import Trial
 
-RUN_IN_DAYS = 28  # a steady state has the patients whom earlier plans sent away coming back
+RUN_IN_DAYS = 28  # before the first day, so that those whom earlier plans sent away come back
+
+_kernel: dict[tuple[str, int, str | None], HospitalKernel] = {}  # the last that was prepared
+
+
+class WardNights(NamedTuple):
+    """By day and ward: the census, the beds or NaN, the outliers, and the three levers pulled."""
+
+    units: list[str]
+    census: Array
+    beds: Array
+    outliers: Array
+    levers: Array
+    boarding_hours: float
+    cancellations: int
 
 
 def measure(trial: Trial, seed: int) -> Measurements:
-    """Count the midnights. A unit with no capacity gets no figure that needs one."""
-    state, zone, planning = trial.start(seed), trial.site.zone, trial.site.planning
-    first_day = local_day(state.clock, zone) + timedelta(0 if trial.present else RUN_IN_DAYS)
-    until = instant(first_day + timedelta(trial.days), zone)
-    found: Measurements = {}
-    for event in trial.events(state, seed, until):
-        if not isinstance(event.data, CensusTaken) or event.data.date < first_day:
-            continue
-        for unit in trial.site.wards:
-            day = state.census.days[event.data.date].units[unit]
-            night = {
-                "occupied_beds": day.occupied,
-                "removed_per_week": 7 * (day.early + day.postponed + day.sent_away),
-            }
-            if (beds := beds_on(state, unit, event.data.date)) is not None:
-                night["nights_over_safe_share"] = day.occupied > safe_level(beds, planning)
-                night["nights_over_capacity_share"] = day.occupied > beds
-                night["cost_per_night"] = day_cost(day, beds, planning)
-            for metric, value in night.items():
-                add(found, metric, unit, value, 1)
+    """Count the midnights. A unit whose beds are unknown gets no figure that needs them."""
+    in_kernel = trial.engine == "auto" and not trial.agents
+    nights = _from_kernel(trial, seed) if in_kernel else _from_events(trial, seed)
+    planning, days, found = trial.site.planning, trial.days, Measurements()
+    whole = nights.census.sum(axis=1), nights.beds.sum(axis=1), nights.levers.sum(axis=1)
+    each = zip(nights.census.T, nights.beds.T, nights.levers.swapaxes(0, 1), strict=True)
+    for unit, (census, beds, levers) in zip(
+        [ALL_UNITS, *nights.units], [whole, *each], strict=True
+    ):
+        add(found, "occupied_beds", unit, census.sum(), days)
+        add(found, "removed_per_week", unit, 7 * levers.sum(), days)
+        alike = Counter(map(tuple, np.column_stack([census, beds, levers])[beds >= 0].tolist()))
+        for row, count in alike.items():
+            occupied, room, early, postponed, away = map(int, row)
+            over = occupied > safe_level(room, planning), occupied > room
+            add(found, "nights_over_safe_share", unit, count * over[0], count)
+            add(found, "nights_over_capacity_share", unit, count * over[1], count)
+            if unit != ALL_UNITS:
+                day = UnitDay(occupied, early=early, postponed=postponed, sent_away=away)
+                add(found, "cost_per_night", unit, count * day_cost(day, room, planning), count)
+    if (nights.beds >= 0).all():
+        cost = sum(found["cost_per_night", unit][0] for unit in nights.units)
+        add(found, "cost_per_night", ALL_UNITS, cost, days)
+    if (nights.beds[:, np.isin(nights.units, list(trial.site.layout.grouped))] >= 0).any():
+        outliers = nights.outliers.sum(axis=0)
+        for unit, total in zip(
+            [ALL_UNITS, *nights.units], [outliers.sum(), *outliers], strict=True
+        ):
+            add(found, "outliers", unit, total, days)
+        add(found, "boarding_hours_per_day", ALL_UNITS, nights.boarding_hours, days)
+        add(found, "cancelled_electives_per_week", ALL_UNITS, 7 * nights.cancellations, days)
     return found
+
+
+def _from_kernel(trial: Trial, seed: int) -> WardNights:
+    key = trial.site.model_dump_json(), trial.days, trial.present
+    if (kernel := _kernel.get(key)) is None:
+        present = trial.start(seed) if trial.present else None
+        kernel = HospitalKernel(trial.site, trial.site.start, trial.days, present)
+        _kernel.clear()
+        _kernel[key] = kernel
+    run = kernel.play(seed)
+    levers = np.zeros((*run.census.shape, 3))
+    totals = float(run.boarding_hours.sum()), int(run.cancellations.sum())
+    return WardNights(run.units, run.census, run.beds, run.outliers, levers, *totals)
+
+
+def _from_events(trial: Trial, seed: int) -> WardNights:
+    site, first = trial.site, trial.site.start
+    if trial.agents and not trial.present:
+        trial = replace(
+            trial, site=site.model_copy(update={"start": first - timedelta(RUN_IN_DAYS)})
+        )
+    state, network = trial.start(seed), WardNetwork(site)
+    begins, ends = (instant(first + timedelta(days), site.zone) for days in (0, trial.days))
+    begins = max(begins, state.clock)
+    waiting = {who: visit.decided for who, visit in state.emergency.items() if visit.decided}
+    table: dict[date, list[list[float]]] = {}
+    seconds = cancellations = 0
+    for event in trial.events(state, seed, ends):
+        match event.data:
+            case EmergencyDecided():
+                waiting[event.subject or ""] = event.at
+            case Admitted() if event.subject in waiting:
+                seconds += max(0, event.at - max(begins, waiting.pop(event.subject)))
+            case BookingCancelled(reason="no_bed"):
+                cancellations += begins <= event.at < ends
+            case CensusTaken(date=day) if day >= first:
+                stays = state.wards.stays.values()
+                away = Counter(
+                    s.unit for s in stays if network.layout.is_outlier(s.unit, s.specialty)
+                )
+                days = {
+                    unit: state.census.days[day].units.get(unit, UnitDay())
+                    for unit in network.units
+                }
+                table[day] = [
+                    [own.occupied, away[unit], own.early, own.postponed, own.sent_away]
+                    for unit, own in days.items()
+                ]
+    seconds += sum(ends - max(begins, decided) for decided in waiting.values())
+    rows, beds = np.array(list(table.values())), network.beds(first, trial.days)
+    census, outliers, levers = rows[..., 0], rows[..., 1], rows[..., 2:]
+    return WardNights(network.units, census, beds, outliers, levers, seconds / 3600, cancellations)

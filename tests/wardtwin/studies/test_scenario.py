@@ -1,6 +1,7 @@
 import pytest
 
 from bus_schemas.errors import BadInput
+from bus_schemas.site import Site
 from tests.support.rig import ROOT
 from tests.support.sites import reference
 from wardtwin.studies import Scenario
@@ -20,6 +21,32 @@ def test_a_star_reaches_every_ward_and_a_change_every_weekday():
     for name, ward in reference().wards.items():
         expected = [1.1 * rate for rate in ward.emergency.per_weekday]
         assert site.wards[name].emergency.per_weekday == pytest.approx(expected)
+
+
+def test_a_star_skips_what_lacks_the_table_and_reaches_a_specialtys_patients():
+    route = {"per_weekday": [10] * 7, "stay": {"mean_days": 2, "sd_days": 1}}
+    site = Site(
+        wards={"a": {"emergency": route, "beds": 5}, "b": {"elective": route}, "c": {"group": "G"}},
+        groups={"G": {"emergency": route}},
+    )
+    settings = ["wards.*.emergency.per_weekday=+50%", "wards.*.beds=+1"]
+    new = Scenario.from_settings(settings).applied_to(site)
+    assert [new.wards["a"].emergency.per_weekday[0], new.groups["G"].emergency.per_weekday[0]] == [
+        15,
+        15,
+    ]
+    assert (new.wards["a"].beds, new.wards["b"], new.wards["c"]) == (
+        6,
+        site.wards["b"],
+        site.wards["c"],
+    )
+    with pytest.raises(BadInput, match="belong to a specialty; change groups"):
+        Scenario.from_settings(["wards.c.discharge_chance=-10%"]).applied_to(site)
+
+
+def test_a_change_counts_from_nothing_on_any_site():
+    change = applied("change.stay_days=-0.5", "change.emergency_demand=+10%").change
+    assert (change.stay_days, change.emergency_demand) == (-0.5, pytest.approx(1.1))
 
 
 def test_a_word_needs_no_quotes():
@@ -55,6 +82,9 @@ def test_each_example_is_a_scenario_of_the_reference_hospital(path):
         ("waitlist.pools.glioma.beds=-9", "greater than or equal to 0"),
         ("waitlist.pools.glioma.beds=9..4", "LOW..HIGH"),
         ("waitlist.pools.glioma.beds=1..99999999", "more than 200 scenarios"),
+        ("change.stay_days=-10%", "give days"),
+        ("change.close=general_surgery", "nowhere to go"),
+        ("wards.*.transferred.stay.mean_days=+1", "matches nothing"),
         ("hold", "key=value"),
     ],
 )

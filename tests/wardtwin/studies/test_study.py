@@ -7,7 +7,6 @@ from functools import partial
 
 import pytest
 
-from bus_schemas.errors import BadInput
 from bus_schemas.site import Site
 from replay.unlogged import run_unlogged
 from tests.support.rig import ROOT, shared, wardtwin
@@ -119,8 +118,6 @@ def test_from_now_on_an_extract_starts_before_its_drain(tmp_path):
     frame = compare({"wards.hospital.beds": 100}, site=site, **options)
     assert values(frame, "occupied_beds").baseline["hospital"] == 76  # on 2019-03-31
     assert "cost_per_night" not in set(frame.metric)  # the baseline has no capacity
-    with pytest.raises(BadInput, match="wardtwin fit"):
-        compare({"wards.hospital.beds": 100}, **options)
 
 
 def test_turning_an_agent_off_mirrors_turning_it_on():
