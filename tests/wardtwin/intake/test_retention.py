@@ -9,7 +9,7 @@ import pytest
 from bus_schemas.errors import BadInput
 from bus_schemas.messages.intake import FeedHeard
 from tests.support import rig
-from tests.support.hl7_feed import adt
+from tests.support.hl7_feed import adt, message, patient, segment
 from tests.support.logs import bodies, tamper
 from twin.state import Draft
 from wardtwin.home import COPY
@@ -148,3 +148,14 @@ def test_an_erased_stay_stays_out_whatever_more_is_said_of_it(home):
     erase(home, "MRN775")
     hear(home, admission, *(adt(event, 5, "202404031000") for event in ("A02", "A06", "A08")))
     assert pseudonyms_of(home).of("visit", "VIS885").encode() not in home.log_path.read_bytes()
+
+
+def test_a_prune_keeps_what_an_open_stay_was_told_under_its_old_number(home):
+    fields = segment("PV1", {2: "I", 19: "VIS886"}), segment("MRG", {1: "MRN775", 5: "VIS885"})
+    renumbered = message("ADT^A50", "202403031000", patient(5), *reversed(fields))
+    hear(home, adt("A01", 5, "202403021000"), renumbered)
+    (before,) = home.state().wards.stays.values()
+    prune(home, date(2024, 3, 10))
+    hear(home, adt("A02", 6, "202404031000", "South"))
+    (after,) = home.state().wards.stays.values()
+    assert (after.unit, after.admitted) == ("South", before.admitted)
