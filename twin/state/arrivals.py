@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from bus_schemas.messages.bookings import BookingMade
 from bus_schemas.messages.emergency import AgeBand, EmergencyArrived
+from twin.calendar import DAY
+
+LONGEST_VISIT = 7 * DAY  # after which a real emergency visit that is still open has lost its end
 
 
 @dataclass(slots=True)

@@ -35,6 +35,7 @@ class Changes:
     def __init__(self, records: Records, words: Vocabulary, position: Position) -> None:
         self._records, self._words, self._own = records, words, OwnTimelines(records, words)
         self._cursor, self._playing = position.cursor, position.playing
+        self._played = position.played if position.playing else None
         today = None if position.cursor is None else local_day(position.cursor, words.site.zone)
         self.recount = Recount(words.site.zone, today)
         self.due: list[Due] = []
@@ -87,8 +88,15 @@ class Changes:
 
     def pause(self) -> None:
         """Leave what an interrupted file has not played yet for when it goes on."""
-        cursor = self._cursor or 0
-        self.due = [due for due in self.due if due[0] <= cursor or not is_of_stay(due[2])]
+        self.due = [due for due in self.due if not self._waits(due[0], due[2])]
+
+    def play_after(self, played: int) -> None:
+        """Let each correction end at `played`, with what follows that left to be played in turn."""
+        self._played, corrections, self.corrections = played, self.corrections, []
+        for subject, told, timeline in corrections:
+            now, later = self._split(timeline)
+            self.corrections.append((subject, told, now))
+            self._queue(subject, later)
 
     def _add(
         self,
@@ -220,11 +228,17 @@ class Changes:
             self.left_out[self._own.why_none(record)] += 1
 
     def _split(self, timeline: list[Step]) -> tuple[list[Step], list[Step]]:
-        """A stay's moves past the cursor wait for their turn among the midnights."""
+        """The steps that are or can be logged now, and those that wait for their turn."""
         for index, (at, data) in enumerate(timeline):
-            if is_of_stay(data) and (self._cursor is None or at > self._cursor):
+            if self._waits(at, data):
                 return timeline[:index], timeline[index:]
         return timeline, []
+
+    def _waits(self, at: int, data: Payload) -> bool:
+        """A stay's move waits for the cursor, and any other step only while a file is played."""
+        if is_of_stay(data):
+            return self._cursor is None or at > self._cursor
+        return self._played is not None and at > self._played
 
     def _queue(self, subject: str, steps: Iterable[Step]) -> None:
         self.due += [(at, subject, data) for at, data in steps]

@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 
 from bus_schemas.messages.facts import EmergencyAttendance
-from twin.calendar import DAY
+from twin.state.arrivals import LONGEST_VISIT
 
-LONGEST_VISIT = 7 * DAY  # after which one that is still open has lost its end
 BED_WITHIN = 6 * 3600  # of leaving, for a stay to be the visit's outcome
 
 

@@ -86,6 +86,13 @@ class EventWriter:
         for subject, was, now in self._changes.corrections:
             self.correct(subject, was, now)
 
+    def catch_up(self, played: int) -> None:
+        """Log at once what is due by `played`, but for the moves of stays."""
+        past = [each for each in self._due if each[0] <= played and not is_of_stay(each[2])]
+        self._due[:] = [each for each in self._due if each[0] > played or is_of_stay(each[2])]
+        for at, subject, data in reversed(past):
+            self._record_step(at, subject, data)
+
     def next_at(self) -> int | None:
         bell = self._bell if self._bell_is_due() else FOREVER
         at = min(bell, self._due[-1][0] if self._due else FOREVER)
@@ -144,10 +151,8 @@ class EventWriter:
                 at, subject, data = due.pop()
                 if bulk and data.TYPE.startswith(("ward.", "emergency.", "booking.")):
                     bulk.record(self._held(at), subject, data)
-                elif isinstance(data, InSession):
-                    self._record_in_session(at, subject, data)
                 else:
-                    self.record(at, subject, data)
+                    self._record_step(at, subject, data)
             if not rings:
                 return
             self._ring(self._bell)
@@ -175,6 +180,12 @@ class EventWriter:
         elif self._state.wards.stays and day - ONE_DAY in self._state.census.days:
             self.record(now, None, HuddleCalled(date=day))
         self._set_bell(now)
+
+    def _record_step(self, at: int, subject: str, data: Payload) -> None:
+        if isinstance(data, InSession):
+            self._record_in_session(at, subject, data)
+        else:
+            self.record(at, subject, data)
 
     def _record_in_session(self, at: int, subject: str, data: InSession) -> None:
         """News of a session that has closed is a correction."""

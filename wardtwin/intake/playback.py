@@ -30,8 +30,13 @@ class Playback(StoppedWorld):
 
     def __init__(self, loading: Loading, changes: Changes) -> None:
         self._transaction = loading.transaction
+        position, clock = self._transaction.position, self._transaction.sequencer.state.clock
+        played = position.played if position.playing and position.played is not None else clock
+        position.played = played
+        changes.play_after(played)
         self._event_writer = loading.event_writer(changes, lambda *_: True)
         self._event_writer.open(restate=True)
+        self._event_writer.catch_up(played)
         loading.announce()
         self._note_position()
 
@@ -40,6 +45,8 @@ class Playback(StoppedWorld):
 
     def step(self) -> None:
         self._transaction.db.begin()
+        position = self._transaction.position
+        position.played = max(position.played or 0, self.next_at() or 0)
         self._event_writer.step()
         self._note_position()
 

@@ -5,13 +5,16 @@ from datetime import date, datetime
 import pytest
 
 from bus_schemas.errors import BadInput
+from bus_schemas.site.reading import TableFormat
 from tests.support.episodes import Episodes, adt, load_hl7
 from tests.support.logs import events
 from tests.support.reading import at
-from tests.support.real_data import load, site, state
+from tests.support.real_data import load, site, state, steady
+from wardtwin.home import Home
 from wardtwin.intake.retention import prune
 from wardtwin.intake.work import Undo
 from wardtwin.intake.write_queue import submit
+from wardtwin.services.runs import Run, simulate
 
 VISITS = "visit number,arrived,decided,left,outcome,area,triage,age\n"
 BOOKINGS = "visit number,booked,planned,specialty,outcome,cancelled\n"
@@ -179,3 +182,30 @@ def test_a_pre_admission_is_a_booking(home):
         [made, ("cancelled", "05-03 10:00")],
         [made, ("changed", "05-05 10:00")],
     ]
+
+
+def test_a_visit_whose_end_never_comes_leaves_the_department_after_a_week(home):
+    load_hl7(home, emergency("A04", "011000"), adt("A01", "071000", "V2", patient="M2"))
+    assert len(state(home).emergency) == 1
+    load_hl7(home, adt("A03", "091000", "V2", patient="M2"))
+    assert not state(home).emergency
+
+
+def test_an_interrupted_feed_loses_no_visit_and_no_booking(tmp_path):
+    days = [f"2024-01-{number:02}" for number in range(1, 10)]
+    tables = {
+        "stays": steady(range(5), per_day=2),
+        "emergency": VISITS + "\n".join(f"E{day},{day} 22:00,,{day} 23:00,home,,," for day in days),
+        "bookings": BOOKINGS
+        + "\n".join(f"B{day},2024-01-01 08:00,{day},,admitted," for day in days),
+    }
+    for kind, text in tables.items():
+        (tmp_path / kind).write_text(text)
+    feed = {kind: ([tmp_path / kind], TableFormat()) for kind in tables}
+    whole, halted = Home(tmp_path / "whole"), Home(tmp_path / "halted")
+    (halted.folder("secrets") / "pseudonym.key").write_text(whole.secret("pseudonym.key"))
+    for home, stop in ((whole, None), (halted, 3), (halted, None)):
+        simulate(home, Run(site(), feed=feed, days=stop))
+    assert len(events(halted, "emergency.left")) == len(events(halted, "booking.fulfilled")) == 9
+    assert Episodes(halted).timelines == Episodes(whole).timelines
+    assert not events(halted, "timeline.corrected")

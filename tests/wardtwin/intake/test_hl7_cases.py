@@ -209,6 +209,7 @@ EVENTS = {
         [ADMIT, adt("A08", "041000", pv1={2: "O"}), adt("A08", "051000", pv1={2: "O"})],
         {"V1": [IN, OUT]},
     ),
+    "an A07 needs no class": ([ADMIT, adt("A07", "041000", pv1={2: ""})], {"V1": [IN, OUT]}),
     "an update without a class changes none": (
         [ADMIT, adt("A08", "021000", ward="Oak", pv1={2: "N"})],
         {"V1": [IN]},

@@ -10,7 +10,7 @@ from bus_schemas.messages.emergency import EmergencyArrived, EmergencyDecided, E
 from bus_schemas.messages.envelope import Message, Payload, subject_of
 from bus_schemas.messages.wards import CensusTaken
 from twin.state import State, folds
-from twin.state.arrivals import BookedElective, EmergencyVisit
+from twin.state.arrivals import LONGEST_VISIT, BookedElective, EmergencyVisit
 
 
 @folds(EmergencyArrived)
@@ -54,3 +54,8 @@ folds(BookingFulfilled)(_booking_ended)
 def _day_ended(state: State, event: Message, data: CensusTaken, at: int) -> None:
     for subject in [subject for subject, each in state.bookings.items() if each.planned < at]:
         del state.bookings[subject]
+    if state.origin == "real":
+        for subject in [
+            s for s, each in state.emergency.items() if each.arrived < at - LONGEST_VISIT
+        ]:
+            del state.emergency[subject]

@@ -75,7 +75,9 @@ class Position(Note):
     """How far the log has come.
 
     Every move of a stay and every midnight up to `cursor` is in the log. Later ones are in the
-    records only while a file is `playing`. A live feed's clock is the wall clock plus `offset`; it
+    records only while a file is `playing`, as are all other events after `played`.
+
+    A live feed's clock is the wall clock plus `offset`; it
     last spoke at `heard_at`, and the clock's events up to `ticked` are logged.
     """
 
@@ -87,6 +89,7 @@ class Position(Note):
     heard_at: int | None = None
     ticked: int = 0
     heard: list[Span] = []
+    played: int | None = None
 
 
 class Sources(Note):

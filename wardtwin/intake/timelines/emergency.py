@@ -6,7 +6,8 @@ from operator import attrgetter
 
 from bus_schemas.messages.emergency import EmergencyArrived, EmergencyDecided, EmergencyLeft
 from bus_schemas.messages.facts import EmergencyAttendance, in_role
-from wardtwin.intake.emergency_outcome import LONGEST_VISIT, with_admission
+from twin.state.arrivals import LONGEST_VISIT
+from wardtwin.intake.emergency_outcome import with_admission
 from wardtwin.intake.store.records import Step, StoredFact
 from wardtwin.intake.timelines.stops import Course, places
 from wardtwin.intake.vocabulary import Vocabulary

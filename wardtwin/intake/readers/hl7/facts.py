@@ -61,6 +61,7 @@ USED_TYPES = frozenset((*(f"ADT^{e}" for e in _ADT), *(f"SIU^{e}" for e in SCHED
 
 _PRIOR = {"PV1-19": "MRG-5", "PID-18": "MRG-3", "PV1-50": "MRG-6"}
 _STARTS = ("TQ1-7", "SCH-11.4", "AIS-4", "AIP-6", "AIL-6", "AIG-8")
+_CLASS_AFTER = {"ADT^A06": "I", "ADT^A07": "O"}
 _PROCESSING = {"P": "production", "T": "training", "D": "debugging"}  # table 0103
 
 
@@ -113,7 +114,7 @@ def _movement(fields: Fields, kind: MovementKind) -> Movement:
     at = fields.when("EVN-6", *own, "EVN-2", "MSH-7").at
     recorded = fields.instant("EVN-2", "MSH-7") or at
     patient, other_numbers = _patient(fields)
-    patient_class = fields.word("PV1-2")
+    patient_class = fields.word("PV1-2") or _CLASS_AFTER.get(fields.message.type, "")
     born = fields.text("PID-7") if patient_class.casefold() in EMERGENCY else ""
     return Movement(
         visit,
