@@ -103,7 +103,7 @@ class Trial:
         # Of the latest to join only the quick have been admitted, so they are no fair sample.
         longest = {name: np.quantile(waits[names == name], 0.95) for name in set(names)}
         ripe = state.clock - joined > DAY * np.array([longest[name] for name in names])
-        names, waits, low, middle, high, *rules = (each[ripe] for each in (names, *columns[1:]))
+        names, joined, waits, low, middle, high, *rules = (c[ripe] for c in (names, *columns))
         errors = {r: abs(own - waits).mean() for r, own in zip(SIMPLE_RULES, rules, strict=True)}
         best, inside = min(errors, key=errors.get), (low <= waits) & (waits <= high)
         varies = varying(names, waits)
@@ -112,6 +112,10 @@ class Trial:
             f"{abs(middle - waits).mean():.1f} days, {best} {errors[best]:.1f}; covers "
             f"{inside[varies].mean():.0%} of those that vary, {inside.mean():.0%} of all"
         )
+        if title.endswith("falls"):
+            falls_at = state.clock - 547 * DAY
+            spared = varies & ((joined > falls_at) | (joined + waits * DAY < falls_at))
+            print(f"  without those who were waiting as it fell, {inside[spared].mean():.0%}")
         for name, ends in state.waitlist.outcomes.items():
             recent = [e.waited_seconds / DAY for e in ends if e.admitted][-40:]
             chance = chance_on_joining(state, name)

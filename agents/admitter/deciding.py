@@ -62,13 +62,14 @@ def _decide(
             serve=ACTIONS[action][1],
             expected_ledger=round(float(values[action]), 2),
         )
-        for action in np.argsort(-values, kind="stable")[:2]
+        for action in np.argsort(-values, kind="stable")
         if np.isfinite(values[action])
     )
     risk = RISKS[session.risk[0]] if session.still_booked[0] else None
     other = next(iter(others), None)
+    opposite = next((each for each in others if each.admit != best.admit), other)
     currency = state.site.clinic.currency if state.site.clinic else None
-    why = reason(slot, int(session.expected[0, slot.slot :].sum()), best, other, currency)
+    why = reason(slot, int(session.expected[0, slot.slot :].sum()), best, opposite, currency)
     return SlotDecided(**dict(best), next_best=other, risk=risk, reason=why)
 
 

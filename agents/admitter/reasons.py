@@ -12,7 +12,7 @@ def reason(
     other: Alternative | None,
     currency: str | None,
 ) -> str:
-    """Who waits, what is still booked, what to do, and what the next best choice would cost."""
+    """Who waits, what is still booked, what to do, and what the other choice would cost."""
     waiting = [
         _counted(count, noun)
         for count, noun in (

@@ -25,6 +25,7 @@ from twin.state import State
 ROLLOUTS = 400
 LEAST_ROLLOUTS = 40
 LISTINGS_PLAYED = 400_000  # over all rollouts of a real list: a long one's luck evens out
+_ROUNDING = np.array([-0.001, 0, 0.001])
 PASSED_OVER = "passed over for weeks by those who joined later, so the order does not say when"
 OUTLASTED = "has waited longer than nearly all recent patients"
 
@@ -185,4 +186,7 @@ class _Predictor:
         if not len(in_time := days[days <= limit]):
             return Chance(0.0)
         p_admit = round(float(share) * len(in_time) / len(days), 4)
-        return Chance(p_admit, Percentiles.of(percentiles(in_time)))
+        waits, ward = percentiles(in_time), self._state.site.waitlist
+        if ward and basis.method == "site" and ward.admits_daily(ward.classes[name].pool):
+            waits = (waits + _ROUNDING).clip(min=0)  # many wait the very same time
+        return Chance(p_admit, Percentiles.of(waits))

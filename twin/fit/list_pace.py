@@ -13,7 +13,7 @@ from bus_schemas.site.base import Duration
 from bus_schemas.site.waitlist import PatientClass, Pool, Waitlist
 from twin.calendar import DAY, instant, local_day
 from twin.fit import list_order
-from twin.fit.list_record import OPEN, ClassRecord, Ints, ListRecord
+from twin.fit.list_record import OPEN, Ints, ListRecord
 from twin.model.holidays import country_of
 from twin.model.theatre import TheatreDays, daily_instants, holiday_mask
 
@@ -89,7 +89,7 @@ class ListPast:
             for name, target in order.target_days.items():
                 classes[name] = PatientClass(
                     pool=pool,
-                    arrivals_per_day=self._arrivals_per_day(own[name]),
+                    arrivals_per_day=float(self.arrivals(name).mean() / 7),
                     stay=DAY_CASE,
                     deadline_days=self._deadline(name),
                     target_days=target,
@@ -118,6 +118,11 @@ class ListPast:
         seconds = np.sort(ended - self._midnights[self._day(ended)])
         second = min(int(seconds[len(seconds) // 2]) + 1, DAY - 1) if len(seconds) else 0
         return time(second // 3600, second // 60 % 60, second % 60)
+
+    def arrivals(self, name: str) -> Ints:
+        """A class's listings in each week since their rate last changed."""
+        weekly: Ints = self._daily(self.classes[name].joined).sum(axis=1)
+        return weekly[steady_since(weekly, max(0.3, weekly.mean())) :]
 
     def admissions(self, names: Sequence[str]) -> Ints:
         """These classes' admissions, by week and weekday."""
@@ -165,10 +170,6 @@ class ListPast:
     @property
     def _admit_second(self) -> int:
         return 3600 * self.admit_time.hour + 60 * self.admit_time.minute + self.admit_time.second
-
-    def _arrivals_per_day(self, listings: ClassRecord) -> float:
-        weekly = self._daily(listings.joined).sum(axis=1)
-        return float(weekly[steady_since(weekly, weekly.mean()) :].mean() / 7)
 
     def _deadline(self, name: str) -> Duration | float | str:
         """The age at which nearly all removals happen, or else a steady rate of them."""

@@ -76,6 +76,9 @@ def fit_theatre(settings: Settings, past: ListPast, pools: Mapping[str, Sequence
         settings.fitted((*key, "notice_days"), notice, [], "the shortest waits")
         for name in names:
             own = "waitlist", "classes", name
+            weekly = past.arrivals(name)  # a queue is as sensitive to this as to its pace
+            note = f"{weekly.sum():,} listings in the last {len(weekly)} weeks"
+            settings.figure((*own, "arrivals_per_day"), rate(weekly.sum(), 7 * len(weekly)), note)
             settings.drop((*own, "notice_days"))
             if past.notices[name] != notice:
                 settings.fitted((*own, "notice_days"), past.notices[name], [], "its shortest waits")

@@ -88,9 +88,16 @@ def waits(
     elif isinstance(answer, WaitingList):
         _print_list(answer)
         if answer.patients and listing is None:
-            _print_long_waits(predict_long_waits(home, trial))
+            _print_if_any(predict_long_waits(home, trial))
     else:
         _print_newcomer(answer)
+
+
+def _print_if_any(outlook: "LongWaits") -> None:
+    if outlook.remedies and not any(each.high for each in outlook.counts):
+        weeks = outlook.counts[0].over_weeks
+        return say(f"Nobody is expected to wait over {weeks} weeks in the next 12 months.")
+    return _print_long_waits(outlook)
 
 
 def _print_long_waits(outlook: "LongWaits") -> None:

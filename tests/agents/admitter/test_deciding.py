@@ -9,11 +9,13 @@ from agents.admitter import hdqn_training
 from agents.admitter.deciding import HDQN, OPTIMAL
 from agents.admitter.model_file import admitter_in, shipped
 from agents.admitter.no_show import NoShowModel, Recipe, Trait
+from agents.admitter.reasons import reason
 from agents.models import Model
 from agents.policy import quietly
 from bus_schemas.errors import BadInput
 from bus_schemas.messages import clinic as events
 from bus_schemas.messages.actions import Declined
+from bus_schemas.messages.clinic import Alternative, SlotOpened
 from bus_schemas.messages.configuration import Configured
 from tests.support import rig
 from tests.support.clinics import clinic_site, run_simpy
@@ -64,6 +66,18 @@ def test_a_decision_gives_its_expected_ledger_and_the_next_best(policy, error):
     assert (action.next_best.admit, action.next_best.serve) == (True, "booked")
     assert action.next_best.expected_ledger == pytest.approx(55 - 50 - 2.4 - 70, abs=error)
     assert decided(policy, *asked(7, requests=0)).next_best is None
+
+
+def test_the_reason_names_the_queue_the_book_the_other_choice_and_its_cost():
+    slot = SlotOpened.model_construct(booked_waiting=1, walk_ins_waiting=2, requests=2)
+    chosen = Alternative(admit=False, serve="booked", expected_ledger=20)
+    other = Alternative(admit=True, serve="booked", expected_ledger=-128.2)
+    assert reason(slot, 3, chosen, other, "£") == (
+        "With 1 booked patient and 2 walk-ins waiting, 2 asking to be let in and 3 bookings still "
+        "to come, turn them away and see a booked patient next: to let one in instead would cost "
+        "about £148 by the end of the session."
+    )
+    assert "148 EUR" in reason(slot, 3, chosen, other, "EUR")
 
 
 def test_the_hdqn_expects_what_the_solver_does():
