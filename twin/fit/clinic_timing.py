@@ -44,7 +44,7 @@ def fit_timing(
             data = CensoredData(minutes[is_known], left=minutes[~is_known])
             shape, _, scale = gamma.fit(data, (mean / spread) ** 2, floc=0, scale=spread**2 / mean)
             mean, spread = shape * scale, np.sqrt(shape) * scale
-        note = f"{is_known.sum():,} visits of known length, and {(~is_known).sum():,} of which only a limit is"
+        note = f"{is_known.sum():,} known lengths, and {(~is_known).sum():,} upper limits"
         settings.drop((*key, "visit_minutes"))
         settings.figure((*key, "visit_minutes", "mean"), _mean(mean, spread, is_known.sum()), note)
         settings.fitted((*key, "visit_minutes", "sd"), float(spread), [], "")

@@ -9,7 +9,7 @@ from agents.admitter import hdqn_training
 from agents.admitter.deciding import HDQN, OPTIMAL
 from agents.admitter.model_file import admitter_in, shipped
 from agents.admitter.no_show import NoShowModel, Recipe, Trait
-from agents.admitter.reasons import reason
+from agents.admitter.reasons import reason as in_words
 from agents.models import Model
 from agents.policy import quietly
 from bus_schemas.errors import BadInput
@@ -72,12 +72,12 @@ def test_the_reason_names_the_queue_the_book_the_other_choice_and_its_cost():
     slot = SlotOpened.model_construct(booked_waiting=1, walk_ins_waiting=2, requests=2)
     chosen = Alternative(admit=False, serve="booked", expected_ledger=20)
     other = Alternative(admit=True, serve="booked", expected_ledger=-128.2)
-    assert reason(slot, 3, chosen, other, "£") == (
+    assert in_words(slot, 3, chosen, other, "£") == (
         "With 1 booked patient and 2 walk-ins waiting, 2 asking to be let in and 3 bookings still "
         "to come, turn them away and see a booked patient next: to let one in instead would cost "
         "about £148 by the end of the session."
     )
-    assert "148 EUR" in reason(slot, 3, chosen, other, "EUR")
+    assert "148 EUR" in in_words(slot, 3, chosen, other, "EUR")
 
 
 def test_the_hdqn_expects_what_the_solver_does():
