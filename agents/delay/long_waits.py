@@ -106,7 +106,9 @@ def long_waits(
     if not starts:
         return LongWaits(counts, [], None, notes)
     futures = _Futures(starts, stuck, [*days, by], weeks, state.origin == "real")
-    spread = np.quantile(futures.counts(0), [0.5, 0.1, 0.9], axis=0, method="nearest")
+    spread = np.quantile(
+        futures.counts(0) + futures.stuck, [0.5, 0.1, 0.9], axis=0, method="nearest"
+    )
     counts += [
         LongWaiters(day, each, *spread[:, month, index].tolist())
         for month, day in enumerate(days)
@@ -148,7 +150,10 @@ def _starts(state: State) -> tuple[list[PoolStart], Ints, list[str]]:
         [real.record.classes[n].waiting[: real.passed_over(method, n)] for n in names]
     )
     if len(stuck):
-        notes.append(f"{len(stuck):,} whom later patients have long passed over are taken to stay.")
+        notes.append(
+            f"{len(stuck):,} whom later patients have long passed over are taken to stay. More "
+            "operations would not reach them, so a target counts only the others."
+        )
     return [real.start(method, pool) for pool in played], stuck, notes
 
 
@@ -159,10 +164,11 @@ class _Futures:
         self, starts: list[PoolStart], stuck: Ints, days: list[date], weeks: list[int], unsure: bool
     ) -> None:
         now, zone = starts[0].now, starts[0].site.zone
-        self._days, self._weeks, self._stuck = days, weeks, stuck
+        self._days, self._weeks = days, weeks
         self._today, self._span = local_day(now, zone), (max(days) - local_day(now, zone)).days + 2
         self._ends = np.array([instant(day + ONE_DAY, zone) for day in days])
-        self._starts = starts
+        self._limits = self._ends[:, None] - 7 * DAY * np.array(weeks)
+        self._starts, self.stuck = starts, (stuck < self._limits[..., None]).sum(axis=2)
         pools = [start.ward.pools[start.pool] for start in starts]
         self._rates = [np.array(pool.operations_per_weekday or ()) for pool in pools]
         self.operations_a_week = round(float(sum(map(sum, self._rates))), 1) or None
@@ -197,9 +203,7 @@ class _Futures:
             return found(extra, fewest(0.9))
         if not any(map(len, self._rates)):
             return found(reason="this list waits for beds, so try more of those with `compare`")
-        return found(
-            reason="operations alone cannot do it; beds, notice or the passed over hold it"
-        )
+        return found(reason="operations alone cannot do it, as beds or the notice hold it back")
 
     def _joined(self, start: PoolStart, rng: np.random.Generator, unsure: bool) -> PoolStart:
         for name in start.classes:
@@ -218,13 +222,12 @@ class _Futures:
             self._theatre(start, rates, extra * share / max(waiting.sum(), 0.5))
             for start, rates, share in zip(self._starts, self._rates, waiting, strict=True)
         ]
-        limits = self._ends[:, None] - 7 * DAY * np.array(self._weeks)
-        counts = np.tile((self._stuck < limits[..., None]).sum(axis=2), (len(self._runs), 1, 1))
+        counts = np.zeros((len(self._runs), *self._limits.shape), np.int64)
         for run, starts in enumerate(self._runs):
             for start, days in zip(starts, theatres, strict=True):
                 own = days._replace(operations=days.operations[[run % len(days.operations)]])
                 (ended,), _, _ = start._replace(days=own).play(1, run, self._span, newcomers=False)
-                is_long = start.listings.since < limits[..., None]
+                is_long = start.listings.since < self._limits[..., None]
                 counts[run] += (is_long & (ended >= self._ends[:, None, None])).sum(axis=2)
         return counts
 

@@ -90,7 +90,7 @@ class RealList:
         recent = RecentClass.in_state(self.state, name, joining=False)
         longest = max(recent.head_days, recent.wait_days.max(initial=0))
         if self._newcomer("shared_pace", name)[1] > 3 * longest + 28:
-            return "too few of this class have been admitted so far to tell how fast it moves"
+            return "too few of this class have lately been admitted to tell how fast it moves"
         return Basis("class_average" if self._averages(name) else "shared_pace", USUAL_STRETCH)
 
     def start(self, method: Played, pool: str) -> PoolStart:
@@ -146,7 +146,7 @@ class RealList:
         """Why the site file cannot describe a class's pool as it stands, if that is so."""
         state, ward = self.state, self.state.site.waitlist
         if ward is None or name not in ward.classes:
-            return "the site file has no such class"
+            return "no site file describes this class"
         pool = ward.classes[name].pool
         rules = ward.pools[pool]
         if rules.beds is None or rules.operations_per_weekday is not None:

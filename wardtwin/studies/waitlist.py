@@ -13,6 +13,7 @@ from bus_schemas.site.waitlist import Waitlist
 from twin.calendar import DAY, instant
 from twin.kernel.compiled import NEVER
 from twin.kernel.play import play
+from twin.kernel.rollouts import HORIZON_DAYS
 from twin.model.waitlist_rules import occupants_by_class
 from twin.sim.opening import empty_before
 from twin.state import State
@@ -70,8 +71,10 @@ def measure(trial: Trial, seed: int) -> Measurements:
 
 
 def _follow_up_days(ward: Waitlist) -> int:
+    has_theatre = any(map(ward.admits_daily, ward.pools))  # whose waits may run to years
+    open_ended = HORIZON_DAYS if has_theatre else OPEN_ENDED_FOLLOW_UP_DAYS
     deadlines = [each.deadline_days for each in ward.classes.values()]
-    days = [d if isinstance(d, float) else OPEN_ENDED_FOLLOW_UP_DAYS for d in deadlines]
+    days = [d if isinstance(d, float) else open_ended for d in deadlines]
     return ceil(max(days, default=0))
 
 

@@ -87,7 +87,9 @@ def test_it_gives_way_to_a_rule_that_did_better_and_corrects_its_intervals():
 
 def test_the_passed_over_get_no_number_and_hold_nobody_up():
     forgotten = [Patient("all", day) for day in range(-90, -70)]
-    listed = chances_on_list(final_state(forgotten + clockwork()))
+    state = final_state(forgotten + clockwork())
+    listed, outlook = chances_on_list(state), long_waits(state, [18])
+    assert (outlook.counts[-1].patients, outlook.remedies[0].extra_a_week) == (20, 0)
     assert all("passed over" in each.chance.reason for each in listed[:20])
     assert [round(each.chance.wait_days.p50) for each in listed[20:23]] == [1, 2, 3]
 
