@@ -77,8 +77,8 @@ class Position(Note):
     Every move of a stay and every midnight up to `cursor` is in the log. Later ones are in the
     records only while a file is `playing`, as are all other events after `played`.
 
-    A live feed's clock is the wall clock plus `offset`; it
-    last spoke at `heard_at`, and the clock's events up to `ticked` are logged.
+    A live feed's clock is the wall clock plus `offset`; it last spoke at `heard_at`, and the
+    clock's events up to `ticked` are logged.
     """
 
     KEY = "position"

@@ -12,12 +12,16 @@ from hl7.client import MLLPClient
 from prometheus_client import CollectorRegistry
 
 from bus_schemas.errors import BadInput, Refusal, WardtwinError
+from bus_schemas.messages.envelope import decode
+from bus_schemas.replies import Confirmed
 from bus_schemas.site import Site
 from tests.support import rig
 from tests.support.hl7_feed import RECORD_PREFIX, SURNAME, VISIT_PREFIX, adt, message, send, verdict
 from wardtwin.home import Home
 from wardtwin.intake.readers.hl7.message import MAX_MESSAGE_BYTES
+from wardtwin.intake.spool import Spool
 from wardtwin.services.hl7 import conversation, mllp
+from wardtwin.services.hl7.handover import deliverer
 from wardtwin.services.hl7.listener import hl7_listener
 
 ADMIT = adt("A01", 1, "202403051430", control_id="first")
@@ -261,3 +265,25 @@ def test_tls_with_a_client_certificate(feed, tmp_path):
                     link.sendall(FRAME)
                 assert answer(link) == expected
     assert len(feed.facts) == 1
+
+
+def test_a_change_of_number_in_latin_1_crosses_the_bus_and_training_does_not(feed):
+    reports = []
+
+    def ask(report, _seconds):
+        reports.append(decode(report.encode()).data)
+        return Confirmed(id=report.id, seq=0)
+
+    changed = adt("A06", 2, "202403051430", "Süd").replace("|P|2.5", "|P|2.5||||||8859/1")
+    changed += f"MRG|||||{VISIT_PREFIX}1\r"
+    with (
+        feed.listening(deliverer(feed.home, Spool(feed.home), ask)) as address,
+        connection(address) as link,
+    ):
+        for text in (ADMIT.replace("|P|", "|T|"), changed):
+            link.sendall(b"\x0b" + text.encode("latin-1") + b"\x1c\r")
+            assert answer(link)[0] == "AA"
+    (report,) = reports
+    assert report.movements[0].location == "Süd"
+    assert report.renumberings[0].visit == report.movements[0].visit
+    assert feed.count("messages", type="ADT_A01", outcome="unused") == 1
