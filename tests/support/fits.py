@@ -4,9 +4,14 @@ from datetime import date, timedelta
 from itertools import chain
 
 from bus_schemas.messages.configuration import Configured
-from twin.calendar import instant
+from bus_schemas.messages.wards import CensusTaken
+from bus_schemas.site import Site
+from twin.calendar import DAY, instant
 from twin.fit.data import Data
 from twin.fit.site import fit_settings
+from twin.history import History
+from twin.history.episodes import EmergencyEpisode, PlannedAdmission, Spell
+from twin.kernel.hospital import HospitalKernel
 from twin.sim.opening import opening, run_by_staff
 from twin.state import Draft, State
 
@@ -41,3 +46,38 @@ def recovered(site, settings):
         truths = truth if isinstance(truth, tuple) else [truth]
         for value, interval in zip(truths, setting.intervals, strict=False):
             yield setting.key, value, interval
+
+
+def kernel_data(site, days, *, beds=True, specialties=True, department=True, seed=1):
+    """A kernel's run as a real hospital's data, with none of the site's settings but its country."""
+    run, history = HospitalKernel(site, site.start, days).play(seed), History()
+    stays, episodes = run.stays.tolist(), history.recent
+    stays = [dict(zip(run.stays.dtype.names, row, strict=True)) for row in stays]
+    for stay, unit, began, ended in run.spells[["stay", "unit", "began", "ended"]].tolist():
+        own, rows = stays[stay], episodes.spells.setdefault(f"{stay:016x}", [])
+        route = "elective" if own["elective"] else "emergency"
+        about = own["admitted"], own["admitted"], route, run.homes[own["home"]] * specialties
+        rows.append(Spell(began, ended, run.units[unit], *about, first=not rows))
+    for number, own in enumerate(stays if department else ()):
+        asked, subject = own["decided"], f"{number:016x}"
+        if own["elective"]:
+            outcome, booked = "unknown" if own["cancelled"] else "admitted", asked - 14 * DAY
+            row = PlannedAdmission(
+                booked, asked, booked, asked, "", run.homes[own["home"]], outcome
+            )
+            episodes.bookings[subject] = [row]
+        else:
+            row = EmergencyEpisode(
+                asked - DAY // 8, own["admitted"], decided=asked, outcome="admitted"
+            )
+            episodes.visits[subject] = [row]
+    for number, night in enumerate(run.census.tolist()):
+        day, units = site.start + timedelta(number), dict(zip(run.units, night, strict=True))
+        history.days[day] = CensusTaken(date=day, occupied=sum(night), units=units, complete=True)
+    known = {unit: {"beds": ward.beds} for unit, ward in site.wards.items() if beds}
+    given = Site(country=site.country, wards=known)
+    return Data([], State(origin="real", clock=int(run.midnights[-1])), given, history)
+
+
+def fitted_site(data):
+    return fit_settings(data, min(data.stay_days), max(data.stay_days)).site()
