@@ -49,7 +49,7 @@ def recovered(site, settings):
 
 
 def kernel_data(site, days, *, beds=True, specialties=True, department=True, seed=1):
-    """A kernel's run as a real hospital's data, with none of the site's settings but its country."""
+    """A kernel's run as a real hospital's data, in which no rate or group is given."""
     run, history = HospitalKernel(site, site.start, days).play(seed), History()
     stays, episodes = run.stays.tolist(), history.recent
     stays = [dict(zip(run.stays.dtype.names, row, strict=True)) for row in stays]
