@@ -58,7 +58,8 @@ def test_mimic_gives_the_same_stays_from_its_table_and_from_fhir(tmp_path):
     classes = dict.fromkeys(["EMER", "OBSENC", "AMB", "SS"], True)
     encounters = [shared("data/fhir/mimic-iv-demo/MimicEncounter.ndjson.gz")]
     unmapped = import_files(fhir, "fhir", Files(encounters, site(**zone)), dry_run=True)
-    assert unmapped.new + sum(unmapped.left_out.values()) == 275
+    assert sum(unmapped.left_out.values()) == 275
+    assert unmapped.new == 119, "those of class EMER are emergency visits"
     assert any("class EMER" in cause for cause in unmapped.left_out)
     import_files(fhir, "fhir", Files(encounters, site(intake={"classes": classes}, **zone)))
 
