@@ -1,5 +1,7 @@
 """Checking an action against the question that it answers."""
 
+from datetime import date
+
 from bus_schemas.errors import Impossible
 from bus_schemas.messages.actions import Declined
 from bus_schemas.messages.clinic import SlotDecided, SlotOpened
@@ -21,7 +23,10 @@ def check_action(state: State, question: Message, action: Message) -> None:
         case SlotOpened() as slot, SlotDecided() as decision:
             _check_slot(slot, decision)
         case CensusTaken() as census, OccupancyPlanned() as plan:
-            _check_plan(state, census, plan)
+            _check_plan(state, census.date + ONE_DAY, plan)
+            _check_against_census(state, census, plan)
+        case HuddleCalled() as meeting, OccupancyPlanned() as plan:
+            _check_plan(state, meeting.date, plan)
         case _:
             raise Impossible(f"{action.type} does not answer {question.type}")
 
@@ -37,14 +42,24 @@ def _check_slot(slot: SlotOpened, decision: SlotDecided) -> None:
         raise Impossible("no walk-in is waiting")
 
 
-def _check_plan(state: State, census: CensusTaken, plan: OccupancyPlanned) -> None:
-    if plan.date != census.date + ONE_DAY:
-        raise Impossible("a plan is for the day after its census")
+def _check_plan(state: State, day: date, plan: OccupancyPlanned) -> None:
+    site = state.site
+    if plan.date != day:
+        raise Impossible("a plan is for the day after its census, or the day of its meeting")
+    named = {*plan.units, *(unit for move in plan.moves for unit in (move.unit, move.to))}
+    if state.origin == "simulated" and not named <= set(site.layout.units):
+        raise Impossible("the plan names a unit that is not a general ward")
     for unit, levers in plan.units.items():
-        if unit not in (state.site.wards if state.origin == "simulated" else census.units):
+        if levers.transfers > site.planning.transfer_cap:
+            raise Impossible("the plan passes planning.transfer_cap")
+        if levers.escalation_beds > (site.wards[unit].escalation_beds if unit in site.wards else 0):
+            raise Impossible("the plan opens more escalation beds than a unit has")
+
+
+def _check_against_census(state: State, census: CensusTaken, plan: OccupancyPlanned) -> None:
+    for unit, levers in plan.units.items():
+        if state.origin != "simulated" and unit not in census.units:
             raise Impossible("the plan names a unit that is not a general ward")
         held = census.units.get(unit, 0)
         if census.basis != "percent" and levers.early_discharges + levers.transfers > held:
             raise Impossible("the plan removes more patients than a unit holds")
-        if levers.transfers > state.site.planning.transfer_cap:
-            raise Impossible("the plan passes planning.transfer_cap")

@@ -171,7 +171,7 @@ def _ordinary_days(week: Week, states: Floats) -> tuple[Floats, Floats]:
     planning, kept, level = week.planning, week.retention, week.ordinary.mean()
     caps = {
         lever: round(np.mean([getattr(day, lever) for day in week.caps]))
-        for lever in Levers.model_fields
+        for lever in ("early_discharges", "postponements", "transfers")
     }
     sd = max(week.ordinary.std() * sqrt(1 - kept**2), week.sd[0])
     # The week's best limits, so that a day of closed beds does not pass for the rule.

@@ -11,7 +11,7 @@ from bus_schemas.site.base import Amount, Name, Share
 
 
 class HuddleCalled(Question):
-    """It is `planning.huddle_time` on `date`, and the forecast is due to be refreshed."""
+    """A bed meeting of `planning.huddle_time` begins on `date`, and is due a new plan."""
 
     TYPE = "huddle.called"
     ASKS = "planner"
@@ -99,7 +99,7 @@ class Forecast(Part):
 
 
 class OccupancyForecast(Action):
-    """The forecast from the moment of the huddle."""
+    """The forecast from the moment of a bed meeting. It leaves the day's plan as it is."""
 
     TYPE = "action.occupancy_forecast"
     SENDERS = ("planner",)
@@ -108,22 +108,46 @@ class OccupancyForecast(Action):
 
 
 class Levers(Part):
-    """How many patients each lever should remove from one unit."""
+    """What one unit should do in the rest of the day.
+
+    `escalation_beds` is how many of those beds to have open. `moves_out` counts patients who are
+    due home tomorrow and move to a free bed of another group, and `moves_back` outliers who move
+    from here to a ward of their own group.
+    """
 
     early_discharges: Count = 0
     postponements: Count = 0
     transfers: Count = 0
+    escalation_beds: Count = 0
+    moves_out: Count = 0
+    moves_back: Count = 0
 
     @property
     def total(self) -> int:
+        """How many patients the levers remove from the hospital."""
         return self.early_discharges + self.postponements + self.transfers
+
+    @property
+    def is_idle(self) -> bool:
+        return not (self.total or self.escalation_beds or self.moves_out or self.moves_back)
+
+
+class WardMove(Part):
+    """Where some of a unit's `moves_out` or `moves_back` go."""
+
+    unit: Name
+    to: Name
+    lever: Literal["moves_out", "moves_back"]
+    patients: Count
 
 
 class Grounds(Part):
     """Why a unit gets its levers.
 
-    The risks are the chances that the coming night is crowded. `shortfall` is how many beds too
-    many are still expected once the plan is carried out.
+    `actions` has a sentence for each lever that is used, and `advice` joins them. The risks are the
+    chances that the coming night is crowded. Where the beds are known, `shortfall` is how many
+    patients above the safe level are still expected once the plan is carried out, and `elsewhere`
+    how many will then need a bed on another ward.
     """
 
     advice: Reason
@@ -131,10 +155,34 @@ class Grounds(Part):
     risk_without: Share
     risk_with: Share
     shortfall: Count = 0
+    elsewhere: Count = 0
+    actions: dict[Name, Reason] = {}
+
+
+class PoolBeds(Part):
+    """Tonight in some wards that lend each other beds, without and with the plan.
+
+    `assumed` says that a fit only guessed at one of their `groups`.
+    """
+
+    groups: tuple[Name, ...]
+    units: tuple[Name, ...]
+    assumed: bool = False
+    beds: Count
+    safe: Count
+    mean_without: Amount
+    mean_with: Amount
+    risk_without: Share
+    risk_with: Share
 
 
 class OccupancyPlanned(Action):
-    """What to do on `date`, the day after the census. `remove` is the total of all levers."""
+    """What to do in the rest of `date`. It replaces what is undone of that day's earlier plan.
+
+    `remove` is how many patients the levers remove from the hospital. `summary` gives the answer in
+    sentences, and `attention` the units that need something, fullest first. `unhelped` has the
+    crowded units for which the planner has no lever, each with the reason.
+    """
 
     TYPE = "action.occupancy_planned"
     SENDERS = ("planner",)
@@ -142,7 +190,12 @@ class OccupancyPlanned(Action):
     date: dt.date
     remove: Count
     units: dict[Name, Levers] = {}
+    moves: tuple[WardMove, ...] = ()
     grounds: dict[Name, Grounds] = {}
+    summary: tuple[Reason, ...] = ()
+    attention: tuple[Name, ...] = ()
+    unhelped: dict[Name, Reason] = {}
+    pools: tuple[PoolBeds, ...] = ()
     forecast: Forecast | None = None
 
     @model_validator(mode="after")

@@ -3,7 +3,7 @@
 from datetime import date, time
 from typing import Annotated, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from bus_schemas.site.base import (
     Amount,
@@ -118,9 +118,19 @@ class Planning(Section):
 
     safe_share: Annotated[float, Field(gt=0, le=1)] = 0.92
     over_capacity_cost: Amount = 3.0
-    huddle_time: time = time(8, 30)
+    huddle_time: Annotated[
+        tuple[time, ...],
+        Field(max_length=24),
+        BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given]),
+    ] = (time(8, 30), time(12), time(16))
     round_time: time = time(11)
     escalate_after_hours: Annotated[float, Field(ge=0, le=1000)] = 4.0  # of boarding; a staff rule
+
+    outlier_cost: Amount = 0.5  # a night
+    boarding_cost: Amount = 0.25  # an hour
+    cancellation_cost: Amount = 4.0
+    escalation_cost: Amount = 1.0  # a bed and day
+    move_cost: Amount = 0.25
 
     early_discharge_cost: Amount = 0.4
     early_discharge_cap_share: Share = 0.2

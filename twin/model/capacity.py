@@ -5,6 +5,7 @@ from datetime import date
 from math import floor
 
 from bus_schemas.site.wards import Planning
+from twin.calendar import ONE_DAY
 from twin.state import State
 
 
@@ -16,7 +17,8 @@ def safe_level(beds: int, planning: Planning) -> int:
 def bed_changes(state: State, unit: str) -> dict[date, int]:
     """A unit's beds by the day from which they hold, in order. Empty if they are unknown.
 
-    For one and the same day, a logged change overrules the site file.
+    For one and the same day, a logged change overrules the site file. While the site's `[change]`
+    holds, a ward that it closes has none, and one that it opens has them only then.
     """
     site, changes = state.site, {}
     if site.waitlist and site.waitlist.unit == unit and site.waitlist.beds is not None:
@@ -25,7 +27,21 @@ def bed_changes(state: State, unit: str) -> dict[date, int]:
         if ward.beds is not None:
             changes[date.min] = ward.beds
         changes |= ward.beds_from
-    return dict(sorted((changes | state.census.capacity.get(unit, {})).items()))
+    elif unit in site.change.open:
+        changes[date.min] = site.change.open[unit].beds
+    changes = dict(sorted((changes | state.census.capacity.get(unit, {})).items()))
+    closes, opens = unit in site.change.close, unit in site.change.open
+    if not (closes or opens):
+        return changes
+    edges = {site.change.since or date.min}
+    edges |= {site.change.through + ONE_DAY} if site.change.through else set()
+    found, usual = {}, None
+    for day in sorted({*changes, *edges}):
+        usual = changes.get(day, usual)
+        beds = 0 if (closes if site.change.holds_on(day) else opens) else usual
+        if beds is not None:
+            found[day] = beds
+    return found
 
 
 def beds_on(state: State, unit: str, day: date) -> int | None:

@@ -8,7 +8,7 @@ from bus_schemas.messages.envelope import Message, Payload
 from bus_schemas.messages.planning import HuddleCalled, OccupancyPlanned
 from bus_schemas.messages.wards import CensusTaken
 from bus_schemas.site import Site
-from twin.calendar import ONE_DAY, instant, local_day
+from twin.calendar import ONE_DAY, instant, local_day, meetings
 from twin.model.network import WardNetwork
 from twin.sim.agenda import Agenda, Order, Process, Record
 from twin.sim.clinic import SimulatedClinic
@@ -48,7 +48,7 @@ class SimulatedHospital:
             SimulatedWaitlist(agenda, site.waitlist)
         self._wards = SimulatedWards(agenda) if site.wards else None
         agenda.start(midnights(agenda))
-        if site.wards:
+        if site.wards and site.planning.huddle_time:
             agenda.start(self._huddles(local_day(state.clock, site.zone)))
 
     def next_at(self) -> int:
@@ -73,11 +73,10 @@ class SimulatedHospital:
     def _huddles(self, day: date) -> Process:
         agenda = self._agenda
         while True:
-            at = instant(day, agenda.zone, agenda.state.site.planning.huddle_time)
-            at = max(at, instant(day, agenda.zone) + 1)  # after the plan is made
-            if at > agenda.resumed_at:
-                yield agenda.at(at, Order.HUDDLE)
-                agenda.emit(HuddleCalled(date=day))
+            for at in meetings(day, agenda.zone, agenda.state.site.planning.huddle_time):
+                if at > agenda.resumed_at:
+                    yield agenda.at(at, Order.HUDDLE)
+                    agenda.emit(HuddleCalled(date=day))
             day += ONE_DAY
 
 

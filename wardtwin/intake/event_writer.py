@@ -12,7 +12,7 @@ from bus_schemas.messages.clinic import InSession
 from bus_schemas.messages.envelope import FEED, IMPORT, Payload
 from bus_schemas.messages.planning import HuddleCalled
 from bus_schemas.messages.wards import Census, CensusTaken
-from twin.calendar import DAY, ONE_DAY, instant, local_time
+from twin.calendar import DAY, ONE_DAY, instant, local_time, meetings
 from twin.state import Draft
 from wardtwin.intake.bulk import Bulk
 from wardtwin.intake.census.nights import MidnightCensus
@@ -168,9 +168,9 @@ class EventWriter:
         """The next midnight or huddle."""
         day = self._transaction.day(after)
         self._midnight = instant(day + ONE_DAY, self._zone)
-        huddle = instant(day, self._zone, self._transaction.site.planning.huddle_time)
-        huddle = max(huddle, instant(day, self._zone) + 1)
-        self._bell = huddle if self._timed and huddle > after else self._midnight
+        times = self._transaction.site.planning.huddle_time if self._timed else ()
+        later = (at for at in meetings(day, self._zone, times) if at > after)
+        self._bell = next(later, self._midnight)
 
     def _ring(self, now: int) -> None:
         day = self._transaction.day(now)

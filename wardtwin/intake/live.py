@@ -11,7 +11,7 @@ from bus_schemas.messages.facts import Personal
 from bus_schemas.messages.intake import FeedHeard, FeedQuiet, Reported, WordMet
 from bus_schemas.site import Site
 from replay.sequencer import Sequencer
-from twin.calendar import DAY, instant, local_time
+from twin.calendar import DAY, local_time, meetings
 from twin.state import Draft
 from wardtwin.intake.census.coverage import with_message_at
 from wardtwin.intake.changes import Changes
@@ -202,6 +202,6 @@ class Live(StoppedWorld):
 def _next_bell(transaction: Transaction, after: int) -> int:
     """The next midnight, huddle, start of a slot or end of a session."""
     timetable, day = Timetable(transaction.site), transaction.day(after)
-    huddle = instant(day, transaction.site.zone, transaction.site.planning.huddle_time)
-    bells = (huddle, timetable.day_ends(after), *timetable.bells(day))
+    huddles = meetings(day, transaction.site.zone, transaction.site.planning.huddle_time)
+    bells = (*huddles, timetable.day_ends(after), *timetable.bells(day))
     return min(bell for bell in bells if bell > after)

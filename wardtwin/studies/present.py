@@ -5,6 +5,7 @@ from datetime import date
 
 from bus_schemas.errors import BadInput
 from bus_schemas.site import Site
+from bus_schemas.site.demand import WhatIf
 from replay.log import EventLog
 from twin.calendar import ONE_DAY, instant
 from twin.model.capacity import bed_changes, beds_on
@@ -34,7 +35,7 @@ def with_beds_of(day: date, site: Site, state: State) -> Site:
 
     It takes over the state's logged changes of capacity.
     """
-    state, wards = replace(state, site=site), {}
+    state, wards = replace(state, site=site.model_copy(update={"change": WhatIf()})), {}
     for unit, ward in site.wards.items():
         later = {since: beds for since, beds in bed_changes(state, unit).items() if since > day}
         wards[unit] = ward.model_copy(

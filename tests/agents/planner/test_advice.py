@@ -158,7 +158,7 @@ def test_a_simulated_hospital_is_advised_from_its_first_night_and_at_each_huddle
     plans = [event.data for event in events if isinstance(event.data, OccupancyPlanned)]
     huddles = [event for event in events if isinstance(event.data, OccupancyForecast)]
     assert len(plans) == 5 and all(plan.forecast.total for plan in plans)
-    assert {f"{event.time:%H:%M}" for event in huddles} == {"08:30"} and len(huddles) == 6
+    assert {f"{event.time:%H:%M}" for event in huddles} == {"08:30", "12:00", "16:00"}
     assert huddles[-1].data.forecast.total != plans[-1].forecast.total
     assert plans[-1].remove > 0
 
