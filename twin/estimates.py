@@ -1,11 +1,7 @@
 """Figures with 95% intervals."""
 
-from collections.abc import Hashable, Iterable
-from math import sqrt
-
-import numpy as np
 from pydantic import BaseModel
-from scipy.special import betaincinv, gammaincinv, stdtrit
+from scipy.special import betaincinv, gammaincinv
 
 TAIL = 0.025
 
@@ -40,27 +36,3 @@ def share(count: int, among: int) -> Estimate:
     low = betaincinv(count, among - count + 1, TAIL) if count else 0.0
     high = betaincinv(count + 1, among - count, 1 - TAIL) if count < among else 1.0
     return Estimate(value=count / among, low=low, high=high)
-
-
-def mean_in_blocks(
-    values: Iterable[tuple[Hashable, float]], min_blocks: int, unseen: float = 0.0
-) -> Estimate | None:
-    """The mean of values that may move together within their block, such as a day.
-
-    The interval is Student's over the blocks, and never narrower than if the values were
-    independent. There is none with fewer than `min_blocks`. It is as wide as if two more values
-    had fallen `unseen` either side of the mean, for rare ones that a small sample misses.
-    """
-    numbers: dict[Hashable, int] = {}
-    pairs = [(numbers.setdefault(block, len(numbers)), value) for block, value in values]
-    if len(numbers) < min_blocks:
-        return None
-    blocks, each = np.array(pairs).T
-    mean = each.mean()
-    reach = max(
-        stdtrit(len(gaps) - 1, 1 - TAIL)
-        * sqrt((gaps @ gaps + 2 * unseen**2) * len(gaps) / (len(gaps) - 1))
-        / len(each)
-        for gaps in (each - mean, np.bincount(blocks.astype(int), each - mean))
-    )
-    return Estimate(value=mean, low=mean - reach, high=mean + reach)

@@ -4,14 +4,18 @@ from collections.abc import Iterable
 from datetime import date
 
 from agents.models import ModelStore
+from agents.policy import Progress, quietly
 from bus_schemas.errors import BadInput
 from bus_schemas.messages.actions import Action, Challenged, Settled
 from bus_schemas.messages.configuration import Mode, Origin
 from bus_schemas.messages.envelope import Message, data_of
+from bus_schemas.messages.intake import ClockSetBack
 from bus_schemas.messages.planning import OccupancyPlanned
 from bus_schemas.site.agents import CHALLENGER
 from replay.respond import parts
-from replay.scorecard.panel import Agent, AgentScores, Panel
+from replay.scorecard.findings import AGENT_NAMES
+from replay.scorecard.look_back import Agent
+from replay.scorecard.panel import AgentScores, Panel
 from twin.calendar import instant, local_day
 from twin.history import History
 from twin.state import State
@@ -20,7 +24,7 @@ REMEMBERED_QUESTIONS = 10_000  # a challenger may answer after the question has 
 
 
 class Scorecard(AgentScores):
-    """The advice given from `since` through `through`."""
+    """The scores of the advice from `since` through `through`."""
 
     site: str
     origin: Origin
@@ -37,6 +41,8 @@ class Scorecard(AgentScores):
             replay = self.admitter.estimated
             gain = replay.gain if replay else None
             figures["admitter: gain a session"] = gain.value if gain else None
+            turned_away = replay.agent.tally["turned_away"] if replay else None
+            figures["admitter: walk-ins turned away a session"] = turned_away
         if self.delay:
             for name in ("auc", "brier", "calibration_error", "wait_error_days", "coverage"):
                 label = f"delay: {name.replace('_', ' ')}"
@@ -56,7 +62,7 @@ def scorecard(
     since: date | None = None,
     admitter: Agent | None = None,
 ) -> Scorecard:
-    """Score a log, given from its first event on.
+    """Score a log, given from its first event on. `LogScorer` also asks the agents on history.
 
     With `since`, earlier advice is left out. With `admitter`, the sessions are played under that
     policy and model in place of those that the log names.
@@ -91,6 +97,9 @@ class Scorer:
         elif isinstance(data, Challenged) and event.cause in self._challenged:
             question = self._challenged.pop(event.cause)
             self._rivals.answered(state, self._history, question, data.action)
+        elif isinstance(data, ClockSetBack):
+            for panel in (self._acting, self._rivals):
+                panel.set_back(local_day(event.at, state.site.zone))
         mode = state.mode
         state.apply(event)
         if self._since_at is None:
@@ -104,6 +113,19 @@ class Scorer:
             self._rivals.book.see(state, event)
         if event.id in state.questions.open and self._counts(event):
             self._asked(event)
+
+    @property
+    def has_waitlist(self) -> bool:
+        return bool(self._history.listings)
+
+    @property
+    def has_imports(self) -> bool:
+        return bool(self._history.imports)
+
+    def look_back(self, state: State, history: History, progress: Progress = quietly) -> None:
+        """Ask the agents about the imported past, once. `state` and `history` are the latest."""
+        for panel in (self._acting, self._rivals):
+            panel.look_back(state, history, self._since, progress)
 
     def card(self) -> Scorecard:
         state, intact_since = self._state, self._history.intact_since
@@ -120,10 +142,20 @@ class Scorer:
             notes.append(f"The log was pruned before {intact_since}, so no earlier day is scored.")
         if self._mode_changed:
             notes.append(f"Only the advice since the change to {state.mode} mode is scored.")
-        if self._history.imports and self._acting.first_day is None:
+        through = local_day(state.clock - 1, state.site.zone) if state.seq else None
+        kinds = {each.kind for each in self._history.imports}
+        asked = [
+            AGENT_NAMES[role] for role, its in acting.scores().items() if its.answers.on_history
+        ]
+        if acting.admitter and acting.admitter.estimated and "appointments" in kinds:
+            asked.append(AGENT_NAMES["admitter"])
+        elif asked:  # the clock runs on to an extract's last discharge
+            through = self._acting.last_day
+        if asked:
             notes.append(
-                "Imported history asks no agent. To score their advice on an extract, play it into "
-                "a new data directory with `wardtwin up --feed FILE --speed max`."
+                f"Imported history has no advice, so the {' and the '.join(asked).lower()} "
+                f"{'were' if len(asked) > 1 else 'was'} asked afterwards, knowing only what came "
+                "before each day. Records count as since corrected, and the settings are today's."
             )
         return Scorecard(
             **dict(acting),
@@ -131,7 +163,7 @@ class Scorer:
             origin=state.origin,
             mode=state.mode,
             since=self._acting.first_day,
-            through=local_day(state.clock - 1, state.site.zone) if state.seq else None,
+            through=through,
             notes=notes,
             challengers=rivals,
         )

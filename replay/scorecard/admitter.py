@@ -21,13 +21,23 @@ from replay.scorecard.clinic_book import (
     Result,
     Side,
 )
-from replay.scorecard.findings import AgentScore, Answers, Basis, Row, Verdict, part_of, verdict_on
-from twin.estimates import Estimate, mean_in_blocks
+from replay.scorecard.findings import (
+    AgentScore,
+    Answers,
+    Basis,
+    Row,
+    Verdict,
+    days_to_verdict,
+    how_much_longer,
+    part_of,
+    verdict_on,
+)
+from twin.confidence_sequence import RunningMean
+from twin.estimates import Estimate
 from twin.history import History
 from twin.state import State
 from twin.verdict import check_action
 
-MIN_DAYS = 5
 MAX_FOREIGN_SHARE = 0.02  # of sessions; an erased patient leaves some that differ
 MAX_MISFIT_SHARE = 0.1  # of the patients who came
 
@@ -89,24 +99,24 @@ class AdmitterScore(AgentScore):
     def _rows(self) -> Iterator[Row]:
         replay, by_rule = self.estimated, self.against_staff_rule
         staff = "the staff rule" if by_rule else "staff"
+        if replay and replay.gain:
+            measure = "The agent's gain a session, in the site file's prices"
+            yield Row.of(measure, replay.gain, "+.2f", "estimate")
         if self.sessions:
-            yield Row(measure="Sessions scored", value=f"{self.sessions:,}")
+            yield Row.of("Sessions scored", self.sessions, ",")
         if slots := self.agreement:
             basis: Basis = "estimate" if by_rule or slots.asked_again else "observed"
             agreed = slots.both_admit + slots.both_refuse
             asked = agreed + slots.only_agent_admits + slots.only_staff_admit
-            value = part_of(slots.same_decision, slots.slots)
-            yield Row(measure=f"Slots with the same decision as {staff}", value=value, basis=basis)
-            measure = "Slots with a walk-in, and the same answer"
-            yield Row(measure=measure, value=part_of(agreed, asked), basis=basis)
+            measure = f"Slots with the same decision as {staff}"
+            yield Row.part(measure, slots.same_decision, slots.slots, basis)
+            yield Row.part("Slots with a walk-in, and the same answer", agreed, asked, basis)
         if replay:
             for name, side in ((staff, replay.staff), ("the agent", replay.agent)):
                 how = "as run by" if side.basis == "observed" else "replayed under"
-                measure = f"Ledger a session, {how} {name}"
-                yield Row(measure=measure, value=f"{side.ledger:,.2f}", basis=side.basis)
-        if replay and replay.gain:
-            value = f"{replay.gain:+.2f}"
-            yield Row(measure="The agent's gain a session", value=value, basis="estimate")
+                yield Row.of(f"Ledger a session, {how} {name}", side.ledger, ",.2f", side.basis)
+                measure = f"Walk-ins turned away a session, {how} {name}"
+                yield Row.of(measure, side.tally["turned_away"], ".2f", side.basis)
 
 
 def decision(
@@ -188,9 +198,11 @@ def _judge(
         )
     else:
         live = score.against_staff_rule
-        score.estimated = _replay(sessions, live and not on_trial, not (live or counts["moved"]))
-        score.verdict = verdict_on(score.estimated.gain)
-        score.summary = _summary(score.verdict, score.estimated.gain, len(sessions))
+        gain, seen = _gain(sessions), (live and not on_trial, not (live or counts["moved"]))
+        score.estimated = _replay(sessions, gain.interval, *seen)
+        score.verdict, score.days_to_verdict = verdict_on(gain.interval), days_to_verdict(gain)
+        score.summary = _summary(score.verdict, score.estimated, len(sessions))
+        score.summary += how_much_longer(gain)
         if foreign:
             score.notes.append(
                 f"In {foreign:,} sessions the policy does not repeat the logged advice."
@@ -208,12 +220,23 @@ def _judge(
             )
 
 
+def _gain(sessions: Sequence[tuple[date, PlayedSession]]) -> RunningMean:
+    days, gains = zip(
+        *sorted((day.toordinal(), each.agent.ledger - each.staff.ledger) for day, each in sessions),
+        strict=True,
+    )
+    # Most sessions gain much the same and a few lose a lot, so a short trial looks too certain.
+    unseen = pstdev(played.staff.ledger for _, played in sessions) * any(gains)
+    return RunningMean.of(days, gains, 1, unseen)
+
+
 def _replay(
-    sessions: Sequence[tuple[date, PlayedSession]], agent_seen: bool, staff_seen: bool
+    sessions: Sequence[tuple[date, PlayedSession]],
+    gain: Estimate | None,
+    agent_seen: bool,
+    staff_seen: bool,
 ) -> ReplayedLedgers:
     gains = sorted((day, played.agent.ledger - played.staff.ledger) for day, played in sessions)
-    # Most sessions gain much the same and a few lose a lot, so a short trial looks too certain.
-    unseen = pstdev(played.staff.ledger for _, played in sessions) * any(gain for _, gain in gains)
     days: dict[date, DayGain] = {}
     for day, amount in gains:
         so_far = days.setdefault(day, DayGain(date=day, sessions=0, gain=0))
@@ -222,7 +245,7 @@ def _replay(
     return ReplayedLedgers(
         agent=_mean([played.agent for _, played in sessions], agent_seen),
         staff=_mean([played.staff for _, played in sessions], staff_seen),
-        gain=mean_in_blocks(gains, MIN_DAYS, unseen),
+        gain=gain,
         days=list(days.values()),
     )
 
@@ -241,13 +264,16 @@ def _mean(sides: Sequence[Side], observed: bool) -> MeanSession:
     )
 
 
-def _summary(verdict: Verdict, gain: Estimate | None, sessions: int) -> str:
-    if gain is None:
-        return f"Not enough evidence: an interval needs sessions on {MIN_DAYS} days."
+def _summary(verdict: Verdict, replay: ReplayedLedgers, sessions: int) -> str:
+    if replay.gain is None:
+        return f"Not enough evidence yet, after {sessions:,} sessions."
     if verdict == "same":
         return f"Same as staff: the ledger is equal over {sessions:,} sessions."
     words = {"better": "Better than staff", "worse": "Worse than staff, so do not take its advice"}
+    own, staff = (side.tally["turned_away"] for side in (replay.agent, replay.staff))
+    how = "as many" if f"{own:.2f}" == f"{staff:.2f}" else "more" if own > staff else "fewer"
     return (
-        f"{words.get(verdict, 'Not enough evidence to tell it from staff')}: "
-        f"a gain of {gain:+.2f} a session, over {sessions:,} sessions."
+        f"{words.get(verdict, 'Not enough evidence to tell it from staff')}: an estimated gain of "
+        f"{replay.gain:+.2f} a session in the site file's prices, over {sessions:,} sessions. "
+        f"It turns away {how} walk-ins: {own:.2f} a session, against {staff:.2f}."
     )

@@ -12,16 +12,24 @@ from agents.delay.scores import DelayMeasures, calibration_bins, score
 from agents.delay.simple_rules import SIMPLE_RULES, RecentClass
 from bus_schemas.messages.envelope import Message, data_of, subject_of
 from bus_schemas.messages.waitlist import DelayPredicted, Joined, Percentiles
-from replay.scorecard.findings import AgentScore, Answers, Row, Verdict, verdict_on
+from replay.scorecard.findings import (
+    AgentScore,
+    Answers,
+    Row,
+    Verdict,
+    days_to_verdict,
+    how_much_longer,
+    verdict_on,
+)
 from twin.calendar import DAY
-from twin.estimates import Estimate, mean_in_blocks, share
+from twin.confidence_sequence import RunningMean
+from twin.estimates import Estimate, share
 from twin.history import History
 from twin.history.episodes import KnownListing
 from twin.state import State
 from twin.survival import survival
 
 BLOCK_DAYS = 30  # neighbours on the list share their luck
-MIN_BLOCKS = 4
 ENDED_SHARE = 0.95
 MAX_UNRESOLVED_SHARE = 0.1
 RECENT_LISTINGS = 500
@@ -75,12 +83,12 @@ class DelayScore(AgentScore):
         yield Row(
             measure="Listings old enough to have an outcome",
             value=f"{scored:,}; {self.too_young:,} are too young",
+            number=scored,
+            among=scored + self.too_young,
         )
         if self.overall:
-            value = (
-                f"{self.overall.predicted:.1%} predicted, {self.overall.admitted.value:.1%} were"
-            )
-            yield Row(measure="Share admitted", value=value)
+            predicted = Row.of("Share predicted to be admitted", self.overall.predicted, ".1%")
+            yield predicted.beside("in fact", self.overall.admitted.value, ".1%")
         for measure, name, spec in (
             ("AUC (0.5 is chance)", "auc", ".2f"),
             ("Brier score (lower is better)", "brier", ".3f"),
@@ -89,16 +97,16 @@ class DelayScore(AgentScore):
             ("Waits inside the 80% interval", "coverage", ".0%"),
         ):
             own, other = getattr(self.predictor, name, None), getattr(self.baseline, name, None)
-            if own is not None:
-                shown = other is not None and "%" not in spec  # hindsight makes the shares right
-                beside = f"; class average in hindsight {other:{spec}}" if shown else ""
-                yield Row(measure=measure, value=f"{own:{spec}}{beside}")
+            if own is not None and (other is None or "%" in spec):  # hindsight gets shares right
+                yield Row.of(measure, own, spec)
+            elif own is not None and other is not None:
+                yield Row.of(measure, own, spec).beside("class average in hindsight", other, spec)
         if waits := self.waits:
-            rule = f"{waits.best_rule} {waits.rule_errors_days[waits.best_rule]:.1f}"
-            measure = "Error in days, beside the best simple rule's"
-            yield Row(measure=measure, value=f"{waits.error_days:.1f}; {rule}")
+            rule = waits.best_rule
+            row = Row.of("Error in days, beside the best simple rule's", waits.error_days, ".1f")
+            yield row.beside(rule.replace("_", " "), waits.rule_errors_days[rule], ".1f")
         if waits and waits.coverage is not None:
-            yield Row(measure="Inside it, of the waits that vary", value=f"{waits.coverage:.0%}")
+            yield Row.of("Inside it, of the waits that vary", waits.coverage, ".0%")
 
 
 class _Prediction(NamedTuple):
@@ -120,6 +128,9 @@ class DelayScorer:
     def __init__(self) -> None:
         self._predictions: dict[str, _Prediction] = {}
 
+    def has_predicted(self, subject: str) -> bool:
+        return subject in self._predictions
+
     def advised(self, state: State, question: Message, prediction: DelayPredicted) -> None:
         classes = state.site.waitlist.classes if state.site.waitlist else {}
         name = data_of(question, Joined).patient_class
@@ -134,7 +145,8 @@ class DelayScorer:
         if not cases:
             return DelayScore(
                 verdict="not_enough_evidence",
-                summary="Not enough evidence: no listing is old enough to have an outcome.",
+                summary="Not enough evidence: no listing is old enough to have an outcome. "
+                "A verdict takes about four months from the first.",
                 answers=answers,
                 too_young=too_young,
                 unresolved=unresolved,
@@ -145,29 +157,27 @@ class DelayScorer:
         averages = {name: _average(own) for name, own in classes.items()}
         said = [case.prediction.own for case in cases]
         usual = [averages[case.listing.patient_class] for case in cases]
-        gain = mean_in_blocks(
-            (
-                (
-                    (case.listing.joined - cases[0].listing.joined) // (BLOCK_DAYS * DAY),
-                    (base.p_admit - case.admitted) ** 2 - (own.p_admit - case.admitted) ** 2,
-                )
-                for case, own, base in zip(cases, said, usual, strict=True)
-            ),
-            MIN_BLOCKS,
-        )
+        gains = [
+            (base.p_admit - case.admitted) ** 2 - (own.p_admit - case.admitted) ** 2
+            for case, own, base in zip(cases, said, usual, strict=True)
+        ]
+        judged = RunningMean.of([case.listing.joined / DAY for case in cases], gains, BLOCK_DAYS)
+        gain = judged.interval
         chances, verdict = [own.p_admit for own in said], verdict_on(gain)
         summary = _summary(verdict, gain, len(cases))
-        waits = _wait_score(cases)
+        waits, closer = _wait_score(cases) or (None, judged)
         if waits and all(case.prediction.deadline_days is None for case in cases):
-            verdict = verdict_on(waits.gain)
+            verdict, judged = verdict_on(waits.gain), closer
             summary = _wait_summary(verdict, waits)
+        summary, more_days = summary + how_much_longer(judged), days_to_verdict(judged)
         left_out = f"{unresolved:,} listings have no outcome, though they are old or off the list"
         if unresolved > MAX_UNRESOLVED_SHARE * (unresolved + len(cases)):
-            verdict = "not_enough_evidence"
+            verdict, more_days = "not_enough_evidence", None
             summary = f"Not enough evidence: {left_out}, so the rest are no fair sample."
         return DelayScore(
             verdict=verdict,
             summary=summary,
+            days_to_verdict=more_days,
             answers=answers,
             notes=[f"{left_out}. They are left out."] if unresolved else [],
             too_young=too_young,
@@ -219,7 +229,7 @@ def varying(classes: NDArray[np.str_], wait_days: NDArray[np.float64]) -> NDArra
     return np.isin(classes, varied) & (wait_days > 0)
 
 
-def _wait_score(cases: Sequence[_Case]) -> WaitScore | None:
+def _wait_score(cases: Sequence[_Case]) -> tuple[WaitScore, RunningMean] | None:
     cases = [c for c in cases if c.admitted and not isnan(sum(c.prediction.by_rule))]
     if not cases:
         return None
@@ -229,24 +239,24 @@ def _wait_score(cases: Sequence[_Case]) -> WaitScore | None:
     misses = abs(np.array([case.prediction.by_rule for case in cases]).T - waits)
     best = int(misses.mean(axis=1).argmin())
     # Those who wait at the same time share their luck, so a block is as long as a long wait.
-    block = max(BLOCK_DAYS, np.quantile(waits, 0.9) / 2) * DAY
-    blocks = [int(case.listing.joined // block) for case in cases]
+    block_days = max(BLOCK_DAYS, float(np.quantile(waits, 0.9)) / 2)
+    joined = [case.listing.joined / DAY for case in cases]
+    gain = RunningMean.of(joined, misses[best] - abs(middle - waits), block_days)
     varies = varying(np.array([case.listing.patient_class for case in cases]), waits)
-    return WaitScore(
+    scored = WaitScore(
         admissions=len(cases),
         error_days=abs(middle - waits).mean(),
         rule_errors_days=dict(zip(SIMPLE_RULES, misses.mean(axis=1), strict=True)),
         best_rule=SIMPLE_RULES[best],
-        gain=mean_in_blocks(
-            zip(blocks, misses[best] - abs(middle - waits), strict=True), MIN_BLOCKS
-        ),
+        gain=gain.interval,
         coverage=((low <= waits) & (waits <= high))[varies].mean() if varies.any() else None,
     )
+    return scored, gain
 
 
 def _wait_summary(verdict: Verdict, waits: WaitScore) -> str:
     if waits.gain is None:
-        return f"Not enough evidence: a comparison needs waits from {MIN_BLOCKS} separate spans."
+        return f"Not enough evidence yet, after {waits.admissions:,} admissions."
     words = {"better": "Better than", "worse": "Worse than", "same": "Same as"}
     return (
         f"{words.get(verdict, 'Not enough evidence to tell it from')} the best simple rule: "
@@ -299,10 +309,7 @@ def _calibration(cases: Sequence[_Case]) -> Calibration:
 
 def _summary(verdict: Verdict, gain: Estimate | None, listings: int) -> str:
     if gain is None:
-        return (
-            "Not enough evidence: a comparison needs outcomes of listings from "
-            f"{MIN_BLOCKS} spans of {BLOCK_DAYS} days."
-        )
+        return f"Not enough evidence yet, after the outcomes of {listings:,} listings."
     if verdict == "same":
         return f"Same as each class's average, over {listings:,} listings."
     words = {"better": "Better than", "worse": "Worse than"}

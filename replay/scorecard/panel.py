@@ -7,29 +7,29 @@ from functools import partial
 from pydantic import BaseModel
 
 from agents.models import Model, ModelStore
-from agents.policy import Policy
+from agents.policy import Progress
 from agents.roster import policy
-from bus_schemas.messages.actions import Action, Declined, Question
+from bus_schemas.messages.actions import Action, Question
 from bus_schemas.messages.clinic import SlotDecided, SlotOpened
 from bus_schemas.messages.configuration import Setup
 from bus_schemas.messages.envelope import Message, data_of
 from bus_schemas.messages.planning import OccupancyPlanned
 from bus_schemas.messages.waitlist import DelayPredicted
+from bus_schemas.messages.wards import CensusTaken
 from bus_schemas.site.agents import ROLES, Role
 from replay.scorecard.admitter import AdmitterScore, admitter_score, decision
 from replay.scorecard.clinic_book import ClinicBook
 from replay.scorecard.delay import DelayScore, DelayScorer
 from replay.scorecard.findings import AgentScore, Answers
+from replay.scorecard.look_back import Agent, past_plans, past_predictions
 from replay.scorecard.planner import PlannerScore, PlannerScorer
 from replay.scorecard.sessions import Decide
 from twin.history import History
 from twin.state import State
 
-Agent = tuple[Policy, Model | None]
-
 
 class AgentScores(BaseModel):
-    """An agent that the site lacks is `None`. `policies` names those that each role has played."""
+    """A score for each agent that the site has. `policies` names those that each has played."""
 
     policies: dict[Role, list[str]]
     admitter: AdmitterScore | None
@@ -41,9 +41,10 @@ class AgentScores(BaseModel):
 
 
 class Panel:
-    """`setups` gives the agents of a state whom this panel scores.
+    """Collects the advice of one agent for each role, and scores it.
 
-    Advice that is `on_trial` is never carried out. `admitter` replaces the one that the log names.
+    `setups` gives those agents for a state. Advice that is `on_trial` is never carried out.
+    `admitter` replaces the one that the log names.
     """
 
     def __init__(
@@ -61,32 +62,64 @@ class Panel:
     def start_at(self, at: int) -> None:
         """Forget all advice so far, and score none from before that instant."""
         self.book.start_at(at)
+        self._since_at = at
         self._delay, self._planner = DelayScorer(), PlannerScorer()
         self._answers = {role: Answers() for role in ROLES}
+        self._planned_after: set[date] = set()  # the censuses that asked the planner
         self._policies: dict[Role, dict[str, None]] = {}
         self.first_day: date | None = None
+        self.last_day: date | None = None
 
     def asked(self, state: State, question: Message) -> bool:
         """Count a question, if it is for one of the panel's agents."""
         role = data_of(question, Question).ASKS
         if setup := self._setups(state).get(role):
-            self.first_day = self.first_day or question.time.date()
+            self._cover(question.time.date())
             self._answers[role].asked += 1
+            if isinstance(question.data, CensusTaken):
+                self._planned_after.add(question.data.date)
             self._policies.setdefault(role, {})[setup.policy] = None
         return setup is not None
 
     def answered(self, state: State, history: History, question: Message, action: Action) -> None:
-        answers = self._answers[data_of(question, Question).ASKS]
-        if isinstance(action, Declined):
-            answers.decline(action.reason)
-            return
-        answers.advised += 1
+        self._answers[data_of(question, Question).ASKS].count(action)
         if isinstance(action, SlotDecided) and self._admitter is None:
             self.book.advised(data_of(question, SlotOpened), action)
         elif isinstance(action, DelayPredicted):
             self._delay.advised(state, question, action)
         elif isinstance(action, OccupancyPlanned):
-            self._planner.advised(history, action)
+            self._planner.advised(history, action, state.site.zone)
+            self._planner.offered(action)
+
+    def look_back(
+        self, state: State, history: History, since: date | None, progress: Progress
+    ) -> None:
+        """Ask the agents what they would have said where history was imported, and count that.
+
+        `state` and `history` are the log's latest, and whole.
+        """
+        setups = self._setups(state)
+        if setup := setups.get("planner"):
+            planner = policy("planner", setup.policy)
+            for day, action in past_plans(
+                planner, state, history, since, self._planned_after, progress
+            ):
+                self._count_on_history("planner", setup, day, action)
+                if isinstance(action, OccupancyPlanned):
+                    self._planner.advised(history, action, state.site.zone)
+        if (setup := setups.get("delay")) and history.listings:
+            agent = policy("delay", setup.policy), self._model(setup)
+            for past, question, action in past_predictions(
+                agent, state, history, since, self._delay.has_predicted, progress
+            ):
+                self._count_on_history("delay", setup, question.time.date(), action)
+                if isinstance(action, DelayPredicted):
+                    self._delay.advised(past, question, action)
+
+    def set_back(self, day: date) -> None:
+        """Forget the plans for later days, since the data that they rested on is gone."""
+        self._planner.set_back(day)
+        self._planned_after = {each for each in self._planned_after if each < day}
 
     def scores(self, state: State, history: History, plans_carried_out: bool) -> AgentScores:
         answers = {role: each.model_copy(deep=True) for role, each in self._answers.items()}
@@ -102,9 +135,30 @@ class Panel:
         if "delay" in roles and (state.site.waitlist or history.listings):
             delay = self._delay.score(state, history, answers["delay"])
         if "planner" in roles:
-            planner = self._planner.score(history, answers["planner"], plans_carried_out)
+            every = () if self._challengers else history.responses.values()
+            responses = [each for each in every if each.plan.timestamp() >= self._since_at]
+            planner = self._planner.score(history, answers["planner"], plans_carried_out, responses)
+        for score in filter(None, (delay, planner)):
+            if (declined := score.answers.declined) and not score.answers.advised:
+                reason = max(declined, key=declined.__getitem__)
+                score.summary = f"Not enough evidence: it has given no advice, since {reason}."
         policies = {role: list(names) for role, names in self._policies.items()}
         return AgentScores(policies=policies, admitter=admitter, delay=delay, planner=planner)
+
+    def _count_on_history(self, role: Role, setup: Setup, day: date, action: Action) -> None:
+        answers = self._answers[role]
+        answers.asked += 1
+        answers.on_history += 1
+        answers.count(action)
+        self._cover(day)
+        self._policies.setdefault(role, {})[setup.policy] = None
+
+    def _cover(self, day: date) -> None:
+        self.first_day = min(self.first_day or day, day)
+        self.last_day = max(self.last_day or day, day)
+
+    def _model(self, setup: Setup) -> Model | None:
+        return self._models.load(setup.model) if setup.model else None
 
     def _admitter_at(self, state: State) -> Decide | None:
         if self._admitter:
@@ -113,5 +167,4 @@ class Panel:
         return partial(self._decide, setup) if setup else None
 
     def _decide(self, setup: Setup, state: State, question: Message) -> SlotDecided | None:
-        model = self._models.load(setup.model) if setup.model else None
-        return decision(policy("admitter", setup.policy), model, state, question)
+        return decision(policy("admitter", setup.policy), self._model(setup), state, question)

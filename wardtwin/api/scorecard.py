@@ -3,9 +3,10 @@
 from datetime import date
 from typing import TYPE_CHECKING
 
-from replay.log.backup import intact_since
+from agents.policy import Progress, quietly
 from replay.scorecard import Scorecard
-from replay.scorecard import scorecard as score_events
+from replay.scorecard.findings import AGENT_NAMES
+from replay.scorecard.log_scorer import LogScorer
 from wardtwin.api.arguments import When, as_day
 from wardtwin.api.directory import DataDirectory
 from wardtwin.home import Home
@@ -16,8 +17,12 @@ if TYPE_CHECKING:
 
 COLUMNS = {
     "agent": str,
+    "name": str,
     "challenger": bool,
     **dict.fromkeys(("verdict", "measure", "value", "basis"), str),
+    **dict.fromkeys(("number", "low", "high"), float),
+    "among": int | None,
+    "yardstick": float,
 }
 
 
@@ -27,14 +32,16 @@ def scorecard(self: DataDirectory, since: When | None = None) -> "pd.DataFrame":
     Parameters
     ----------
     since
-        Score the advice from this day on. By default all of it.
+        Score the advice from this day on. By default all that was logged, and the last year or two
+        of imported history, about which each agent is asked afterwards.
 
     Returns
     -------
     DataFrame
-        A row for each `agent` and `measure`, with the agent's `verdict`. `value` is text, with
-        its 95% interval. `basis` is "observed", or "estimate" if it rests on a model. Imported
-        history asks no agent, so it has only summaries that say so.
+        A row for each `agent` and `measure`, with the agent's `verdict`. `value` is the figure in
+        words, and `number` the figure itself. It may have a 95% interval from `low` to `high`, be
+        a count `among` so many, or stand beside a `yardstick`. `basis` is "observed", or
+        "estimate" if it rests on a model.
 
     Examples
     --------
@@ -44,16 +51,22 @@ def scorecard(self: DataDirectory, since: When | None = None) -> "pd.DataFrame":
     return scorecard_rows(score_log(self.home, as_day(since, "since"))).frame()
 
 
-def score_log(home: Home, since: date | None = None) -> Scorecard:
+def score_log(home: Home, since: date | None = None, progress: Progress = quietly) -> Scorecard:
     """The scorecard of the advice that was given from `since` on."""
     with home.log() as log:
-        return score_events(log.events(), home.models, intact_since(log, since))
+        return LogScorer(home.models, since).card(log, progress)
 
 
 def scorecard_rows(card: Scorecard) -> Rows:
     """Each agent's summary and then its figures. Challengers come last."""
     records = (
-        {"agent": role, "challenger": panel is not card, "verdict": score.verdict, **row}
+        {
+            "agent": role,
+            "name": AGENT_NAMES[role],
+            "challenger": panel is not card,
+            "verdict": score.verdict,
+            **row,
+        }
         for panel in (card, card.challengers)
         for role, score in panel.scores().items()
         for row in ({"measure": "Summary", "value": score.summary}, *map(dict, score.rows))

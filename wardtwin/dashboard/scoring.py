@@ -1,4 +1,4 @@
-"""The scorecard, from a process of its own: a pass over the whole log would hold up the twin."""
+"""The scorecard, from a process of its own: its first pass over a log would hold up the page."""
 
 import json
 import math
@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date
 from functools import reduce
 from typing import Any
@@ -16,6 +17,7 @@ from prometheus_client.registry import Collector
 from pydantic import BaseModel
 
 from bus_schemas.errors import WardtwinError
+from replay.scorecard.findings import Row
 from wardtwin.dashboard.gauges import gauge, single
 from wardtwin.dashboard.shared import Shared
 from wardtwin.home import Home
@@ -33,19 +35,14 @@ _GAUGES = {
 }
 
 
-class Figure(BaseModel):
-    """`basis` says whether it was observed, or is a model's estimate."""
-
-    measure: str
-    value: str
-    basis: str
-
-
 class ScoreView(BaseModel):
+    """One agent's verdict and figures."""
+
     verdict: str
     summary: str
+    days_to_verdict: int | None
     notes: list[str]
-    rows: list[Figure]
+    rows: list[Row]
 
 
 class ScorecardView(BaseModel):
@@ -64,14 +61,15 @@ class Scoring(Collector):
 
     def __init__(self, home: Home) -> None:
         self._home = home
-        self._child: subprocess.Popen[str] | None = None
+        self._child: subprocess.Popen[bytes] | None = None
         self._version, self._scored_at = ("", 0), -math.inf
         self._document: dict[str, Any] = {}
         self.card = Shared(self._card, PAGE_SECONDS)
 
     def stop(self) -> None:
         if self._child:
-            self._child.kill()
+            with self._child:
+                self._child.kill()
 
     def collect(self) -> Iterator[Metric]:
         if time.monotonic() > self._scored_at + SCRAPE_SECONDS:
@@ -93,23 +91,31 @@ class Scoring(Collector):
         with self._home.log() as log:
             version = log.id, log.head
         if version != self._version:
-            self._document, self._version = json.loads(self._score()), version
+            self._document, self._version = self._score(), version
         self._scored_at = time.monotonic()
         return ScorecardView.model_validate(self._document)
 
-    def _score(self) -> str:
-        command = ["-P", "-m", "wardtwin", "scorecard", "--json", f"--data={self._home.path}"]
-        self._child = child = subprocess.Popen(
-            [sys.executable, *command],
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-            process_group=None if sys.platform == "win32" else 0,  # Ctrl-C is for the twin
-        )
-        if sys.platform != "win32":
-            os.setpriority(os.PRIO_PROCESS, child.pid, 19)
-        output, errors = child.communicate()
-        if child.returncode:
-            last_line = errors.strip().rpartition("\n")[2]
-            raise WardtwinError(last_line.removeprefix("wardtwin: ") or "scoring was stopped")
-        return output
+    def _score(self) -> dict[str, Any]:
+        if self._child is None or self._child.poll() is not None:
+            self._child = _start(self._home)
+        child, line = self._child, b""
+        assert child.stdin and child.stdout
+        with suppress(OSError, ValueError):  # it was stopped
+            os.write(child.stdin.fileno(), b"\n")
+            line = child.stdout.readline()
+        answer: dict[str, Any] = json.loads(line) if line.endswith(b"\n") else {}
+        if "card" not in answer:
+            raise WardtwinError(answer.get("problem", "scoring was stopped"))
+        return dict(answer["card"])
+
+
+def _start(home: Home) -> "subprocess.Popen[bytes]":
+    child = subprocess.Popen(
+        [sys.executable, "-P", "-m", "wardtwin.dashboard.scoring_process", str(home.path)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        process_group=None if sys.platform == "win32" else 0,  # Ctrl-C is for the twin
+    )
+    if sys.platform != "win32":
+        os.setpriority(os.PRIO_PROCESS, child.pid, 19)
+    return child

@@ -7,7 +7,8 @@ from pydantic import BaseModel
 
 from bus_schemas.messages.planning import Night
 from bus_schemas.site.agents import ROLES
-from wardtwin.dashboard.scoring import Figure, ScorecardView
+from replay.scorecard.findings import AGENT_NAMES, Row
+from wardtwin.dashboard.scoring import ScorecardView
 from wardtwin.dashboard.view import View
 from wardtwin.reports.spreadsheet import csv_bytes
 
@@ -19,8 +20,10 @@ class UnitNight(Night):
     unit: str | None
 
 
-class AgentFigure(Figure):
+class AgentFigure(Row):
     agent: str
+    name: str
+    verdict: str
 
 
 def rows_of(view: View, table: Table) -> Sequence[BaseModel]:
@@ -41,7 +44,11 @@ def rows_of(view: View, table: Table) -> Sequence[BaseModel]:
 
 def figures(card: ScorecardView) -> list[AgentFigure]:
     scores = {role: score for role in ROLES if (score := getattr(card, role))}
-    return [AgentFigure(agent=role, **dict(row)) for role in scores for row in scores[role].rows]
+    return [
+        AgentFigure(agent=role, name=AGENT_NAMES[role], verdict=score.verdict, **dict(row))
+        for role, score in scores.items()
+        for row in (Row(measure="Summary", value=score.summary), *score.rows)
+    ]
 
 
 def as_csv(rows: Sequence[BaseModel]) -> bytes:

@@ -5,22 +5,19 @@ from itertools import accumulate
 
 import plotly.graph_objects as go
 
-from bus_schemas.site.agents import Role
 from replay.scorecard import Scorecard
 from replay.scorecard.admitter import AdmitterScore
 from replay.scorecard.delay import DelayScore
-from replay.scorecard.findings import AgentScore, part_of
+from replay.scorecard.findings import AGENT_NAMES, AgentScore, part_of
 from replay.scorecard.forecasts import Accuracy
 from replay.scorecard.planner import PlannerScore
 from twin.forecast.scoring import BASELINES
 from wardtwin.reports.chart_bands import band
 from wardtwin.reports.document import COLOURS, Report
+from wardtwin.reports.output import Page
 
-_ROLES: dict[Role, str] = {
-    "admitter": "Walk-in admitter",
-    "delay": "Delay predictor",
-    "planner": "Occupancy planner",
-}
+_INTERVALS = "Figures in brackets are 95% intervals, which hold however often you look."
+CHART_NIGHTS = 120
 _BASES = {"observed": "Observed", "estimate": "Estimated by a model"}
 _TALLY = {
     "booked_visits": "booked patients seen in time",
@@ -35,52 +32,62 @@ _TALLY = {
 }
 
 
-def scope(card: Scorecard) -> str:
+def scorecard_report(card: Scorecard) -> Report:
+    """The scorecard with its charts."""
+    report = Report("Is the advice worth taking?")
+    tell_scorecard(card, report)
+    return report
+
+
+def tell_scorecard(card: Scorecard, page: Page) -> None:
+    """Each agent's verdict first, then what it rests on, and then the figures."""
+    scores = list(_titled(card))
+    for name, _, score in scores:
+        page.text(f"{name}. {score.summary}")
+    if not scores:
+        page.text("There is nothing to score: this site runs no agent.")
     days = f", advice of {card.since} to {card.through}" if card.since else ""
-    return f"{card.site}: {card.origin} data, {card.mode} mode{days}. Intervals are 95%."
+    page.heading("What this rests on")
+    page.note(f"{card.site}: {card.origin} data, {card.mode} mode{days}.")
+    for note in (*card.notes, _INTERVALS):
+        page.note(note)
+    for name, played, score in scores:
+        if not (score.rows or score.notes):
+            continue
+        page.heading(f"{name} ({played})" if played else name)
+        for basis, header in _BASES.items():
+            if rows := [(row.measure, row.value) for row in score.rows if row.basis == basis]:
+                page.table((header, ""), rows)
+        for note in score.notes:
+            page.note(note)
+        for reason, count in score.answers.declined.items():
+            page.note(f"{count:,} declined, as in: {reason}.")
+        if isinstance(page, Report):
+            _details(page, score)
 
 
-def titled(card: Scorecard) -> Iterator[tuple[str, AgentScore]]:
-    """Each agent's score, followed by its challenger's."""
-    for role, name in _ROLES.items():
+def _titled(card: Scorecard) -> Iterator[tuple[str, str, AgentScore]]:
+    """Each agent's name, policies and score, followed by its challenger's."""
+    for role, name in AGENT_NAMES.items():
         for panel, title in ((card, name), (card.challengers, f"{name}'s challenger")):
             if score := panel.scores().get(role):
-                played = ", then ".join(panel.policies.get(role, ()))
-                yield f"{title} ({played})" if played else title, score
+                yield title, ", then ".join(panel.policies.get(role, ())), score
 
 
-def tables(score: AgentScore) -> Iterator[tuple[tuple[str, str], list[tuple[str, str]]]]:
-    """The headers and rows of what was observed, and then of what is an estimate."""
-    for basis, header in _BASES.items():
-        if rows := [(row.measure, row.value) for row in score.rows if row.basis == basis]:
-            yield (header, ""), rows
+def _details(report: Report, score: AgentScore) -> None:
+    if isinstance(score, AdmitterScore):
+        _admitter(report, score)
+    elif isinstance(score, DelayScore):
+        _delay(report, score)
+    elif isinstance(score, PlannerScore):
+        _planner(report, score)
 
 
-def remarks(score: AgentScore) -> list[str]:
-    declined = (f"{n:,} declined, as in: {reason}." for reason, n in score.answers.declined.items())
-    return [*score.notes, *declined]
-
-
-def scorecard_report(card: Scorecard) -> Report:
-    report = Report("Is the advice worth taking?")
-    report.text(scope(card))
-    for note in card.notes:
-        report.note(note)
-    report.table(("agent", "verdict"), [(title, score.summary) for title, score in titled(card)])
-    for title, score in titled(card):
-        report.heading(title)
-        report.text(score.summary)
-        for headers, rows in tables(score):
-            report.table(headers, rows)
-        for remark in remarks(score):
-            report.note(remark)
-        if isinstance(score, AdmitterScore):
-            _admitter(report, score)
-        elif isinstance(score, DelayScore):
-            _delay(report, score)
-        elif isinstance(score, PlannerScore):
-            _planner(report, score)
-    return report
+def _chart(report: Report, title: str, figure: go.Figure, height: int = 380) -> None:
+    """The title is text and the legend lies above, so that both fit a phone."""
+    report.text(title)
+    legend = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"}
+    report.chart(figure.update_layout(legend=legend, margin_l=50), height)
 
 
 def _admitter(report: Report, score: AdmitterScore) -> None:
@@ -101,8 +108,8 @@ def _admitter(report: Report, score: AdmitterScore) -> None:
     )
     gained = list(accumulate(day.gain for day in replay.days))
     line = go.Scatter(x=[day.date for day in replay.days], y=gained)
-    layout = {"title": "The agent's gain so far (estimate)", "yaxis_rangemode": "tozero"}
-    report.chart(go.Figure(line, layout | {"yaxis_title": "ledger"}), 300)
+    layout = {"yaxis_title": "in the site file's prices", "yaxis_rangemode": "tozero"}
+    _chart(report, "The agent's gain so far (an estimate):", go.Figure(line, layout), 300)
 
 
 def _delay(report: Report, score: DelayScore) -> None:
@@ -127,7 +134,7 @@ def _delay(report: Report, score: DelayScore) -> None:
         "xaxis": {"title": "predicted chance of a bed", "tickformat": ".0%"},
         "yaxis": {"title": "share admitted", "tickformat": ".0%"},
     }
-    report.chart(go.Figure([points, ideal], {"title": "Calibration (observed)", **axes}))
+    _chart(report, "Predicted chances against what happened:", go.Figure([points, ideal], axes))
     report.table(
         ("class", "listings", "predicted", "admitted"),
         [
@@ -151,11 +158,17 @@ def _planner(report: Report, score: PlannerScore) -> None:
                 line={"dash": "dot", "color": COLOURS[-1]},
             ),
         ]
-        layout = {"title": "The census and its forecast a day ahead", "yaxis_title": total.measure}
-        report.chart(go.Figure(lines, layout).update_traces(mode="lines"))
-        _by_days_ahead(report, total, score.carried_out)
-    if len(score.units) > 1 or not score.total:
-        headers = ("unit", "forecast error", "best baseline", "gain", "crowded nights warned of")
+        figure = go.Figure(lines, {"yaxis_title": total.measure}).update_traces(mode="lines")
+        title = "The census and its forecast a day ahead"
+        if len(days) > CHART_NIGHTS:
+            title += f", on the last {CHART_NIGHTS} nights"
+            figure.update_xaxes(range=[days[-CHART_NIGHTS], days[-1]])
+        _chart(report, f"{title}:", figure)
+    if judged := score.total or score.pooled:
+        _by_days_ahead(report, judged, score.carried_out)
+    if score.pooled:
+        report.text("Each unit's mean error, beside that of its best simple rule:")
+        headers = ("unit", "forecast", "rule", "gain")
         report.table(headers, [_unit_row(name, each) for name, each in score.units.items()])
 
 
@@ -171,18 +184,17 @@ def _by_days_ahead(report: Report, total: Accuracy, carried_out: bool) -> None:
         "yaxis_title": total.measure,
         "yaxis_rangemode": "tozero",
     }
-    report.chart(go.Figure(lines, {"title": "Mean error (observed)", **layout}), 320)
+    _chart(report, "The mean error, by how far ahead:", go.Figure(lines, layout))
+    report.text("Crowded nights, by how many days ahead. A lower Brier score is better.")
     unmet = "false alarms or averted" if carried_out else "false alarms"
     report.table(
-        ("days ahead", "crowded nights warned of", unmet, "warned of by the last census", unmet),
+        ("days", "warned of", unmet, "Brier; simple rule"),
         [
             (
                 each.days,
-                *(
-                    cell
-                    for seen in (each.warnings, each.by_last_census)
-                    for cell in (part_of(seen.warned, seen.crowded), f"{seen.unmet:,}")
-                ),
+                part_of(each.warnings.warned, each.warnings.crowded),
+                f"{each.warnings.unmet:,}",
+                f"{each.brier.forecast:.3f}; {each.brier.simple_rule:.3f}",
             )
             for each in total.ahead
         ],
@@ -190,11 +202,9 @@ def _by_days_ahead(report: Report, total: Accuracy, carried_out: bool) -> None:
 
 
 def _unit_row(name: str, unit: Accuracy) -> tuple[str, ...]:
-    tonight = unit.ahead[0].warnings
     return (
         name,
         f"{unit.errors.forecast:.1f}",
         f"{unit.errors.baselines[unit.best_baseline]:.1f}",
-        f"{unit.gain:+.1f}" if unit.gain else "not enough evidence",
-        part_of(tonight.warned, tonight.crowded),
+        f"{unit.gain:+.1f}" if unit.gain else "too early",
     )

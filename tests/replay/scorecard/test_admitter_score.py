@@ -121,7 +121,7 @@ def test_a_pruned_log_is_scored_only_where_it_is_intact(shadow, tmp_path):
 def test_erasing_a_patient_leaves_the_verdict(shadow, tmp_path):
     home = Home(shutil.copytree(shadow.path, tmp_path / "data"))
     erase(home, events(home, "clinic.visit_started")[30].subject)
-    assert card_of(home).admitter.verdict == "better"
+    assert card_of(home).admitter.verdict == card_of(shadow).admitter.verdict != "not_scored"
 
 
 def test_asking_for_the_card_on_the_way_changes_nothing(shadow):

@@ -1,8 +1,8 @@
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from bus_schemas.messages.intake import CensusWithdrawn
+from bus_schemas.messages.intake import CensusWithdrawn, ClockSetBack
 from bus_schemas.messages.planning import (
     Forecast,
     Grounds,
@@ -11,6 +11,7 @@ from bus_schemas.messages.planning import (
     OccupancyPlanned,
     Outlook,
 )
+from bus_schemas.messages.responses import Responded
 from bus_schemas.messages.wards import CensusRestated, CensusTaken
 from bus_schemas.site import Site
 from tests.support.scored import FIRST_DAY, Script
@@ -108,3 +109,43 @@ def test_a_forecast_is_not_blamed_for_a_census_that_its_plan_changed():
     assert (score.verdict, score.carried_out) == ("not_enough_evidence", True)
     assert "changed the census" in score.notes[0]
     assert not any(row.measure.startswith("False alarms among") for row in score.rows)
+
+
+def test_not_enough_evidence_says_how_much_longer():
+    score = rising(70, 0).card().planner
+    assert score.days_to_verdict == 42 and score.summary.endswith("in about 6 weeks.")
+    assert rising(70 + 42, 0).card().planner.total.gain is not None
+
+
+def test_the_chance_of_a_crowded_night_stands_beside_a_simple_rule():
+    """Day 51 is the first to be crowded. The forecast says so of days 45 to 50 too."""
+    tonight = rising(60, 6).card().planner.total.ahead[0]
+    assert (tonight.brier.forecast, tonight.brier.simple_rule) == pytest.approx((6 / 18, 1 / 18))
+
+
+def test_responses_are_counted_as_last_corrected_beside_their_nights():
+    script = rising(60, 0, remove=2)
+
+    def respond(day, outcome, done=0, reason=None):
+        action = {"unit": "ward", "lever": "early_discharges", "advised": 2}
+        made = datetime.fromtimestamp(script.at(day), UTC)
+        script.add(60, Responded(plan=made, outcome=outcome, done=done, reason=reason, **action))
+
+    respond(45, "declined", reason="other")
+    respond(45, "done", 2)
+    respond(52, "partly", 1, "came too late")
+    respond(53, "declined", reason="came too late")
+    respond(54, "done", 2)
+    respond(54, "withdrawn")
+    score = script.card().planner
+    assert list(dict(score.uptake.total).values()) == [1, 1, 1, 16, 6, 3]
+    assert score.uptake.reasons == {"came too late": 2}
+    nights = {kind: (each.nights, each.crowded) for kind, each in score.uptake.nights.items()}
+    assert nights == {"done": (1, 0), "partly": (1, 1), "declined": (1, 1), "unanswered": (15, 7)}
+    assert any("not cause and effect" in note for note in score.notes)
+
+
+def test_plans_after_the_clock_was_set_back_are_void():
+    script = rising(60, 0, remove=2)
+    script.add(50, ClockSetBack())
+    assert script.card().planner.nights[-1].date == on(50)

@@ -29,7 +29,7 @@ def score_of(folder, rows, site=SITE, **options):
 
 def test_a_full_extract_gives_the_gain_of_the_hospital_it_came_from(simulated, rows, tmp_path):
     real, truth = score_of(tmp_path, rows), card_of(simulated).admitter
-    assert (real.verdict, real.estimated) == ("better", truth.estimated)
+    assert (real.verdict, real.estimated) == (truth.verdict, truth.estimated)
     assert real.agreement.same_decision == truth.agreement.same_decision
     assert real.agreement.asked_again == real.agreement.slots  # history asks no agent
     assert {row.basis for row in real.rows if "same" in row.measure} == {"estimate"}

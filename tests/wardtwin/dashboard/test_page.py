@@ -178,7 +178,7 @@ def test_the_calculator_works_by_keyboard_and_agrees_with_the_table(page, finish
     for key in ("ArrowDown", "Tab", "Enter"):
         page.keyboard.press(key)
     expect(page.locator("#estimate")).to_contain_text(f"{chance} chance of a bed in timecranial")
-    expect(page.locator("#scorecard-body")).to_contain_text("Clinic admitter")
+    expect(page.locator("#scorecard-body")).to_contain_text("Walk-in admitter")
 
 
 @pytest.mark.parametrize("copies", [1, 12])

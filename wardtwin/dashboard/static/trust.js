@@ -3,7 +3,7 @@
 import { byId, flag, html, quiet, show, table } from "./dom.js";
 import { counted, dayHour, dayMonth, daysLater, moment, sentence, span } from "./words.js";
 
-const AGENTS = { planner: "Bed planner", admitter: "Clinic admitter", delay: "Wait predictor" };
+const AGENTS = { planner: "Bed planner", admitter: "Walk-in admitter", delay: "Delay predictor" };
 const STANDINGS = {
   answering: ["good", "Answering"],
   declining: ["watch", "Cannot advise"],
