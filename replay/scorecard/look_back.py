@@ -34,7 +34,7 @@ def past_plans(
     asked: Set[date],
     progress: Progress,
 ) -> Iterator[tuple[date, Action]]:
-    """The plan for each imported day that follows a complete census, unless that was `asked`."""
+    """The plan for each imported day that follows a complete census, unless it was `asked` for."""
     ends = [i.through for i in history.imports if i.through and i.kind not in _NOT_OF_BEDS]
     censuses = history.censuses
     if not (ends and censuses.last):
@@ -44,8 +44,9 @@ def past_plans(
     days = [
         day + ONE_DAY
         for day, census in sorted(history.days.items())
-        if census.complete and first <= day + ONE_DAY and day <= max(ends) and day not in asked
+        if census.complete and first <= day + ONE_DAY and day <= max(ends)
     ]
+    days = [day for day in days if day not in asked]
     for day in progress(days, "Asking the planner about past days") if days else ():
         if planner.look_back is None:
             yield day, Declined(reason=_NO_LOOK_BACK)

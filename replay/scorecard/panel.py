@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from agents.models import Model, ModelStore
 from agents.policy import Progress
 from agents.roster import policy
-from bus_schemas.messages.actions import Action, Question
+from bus_schemas.messages.actions import Action, Declined, Question
 from bus_schemas.messages.clinic import SlotDecided, SlotOpened
 from bus_schemas.messages.configuration import Setup
 from bus_schemas.messages.envelope import Message, data_of
@@ -24,8 +24,11 @@ from replay.scorecard.findings import AgentScore, Answers
 from replay.scorecard.look_back import Agent, past_plans, past_predictions
 from replay.scorecard.planner import PlannerScore, PlannerScorer
 from replay.scorecard.sessions import Decide
+from twin.calendar import ONE_DAY
 from twin.history import History
 from twin.state import State
+
+_Meeting = tuple[date, int | None]  # the day of a plan, and the instant of a huddle
 
 
 class AgentScores(BaseModel):
@@ -65,7 +68,8 @@ class Panel:
         self._since_at = at
         self._delay, self._planner = DelayScorer(), PlannerScorer()
         self._answers = {role: Answers() for role in ROLES}
-        self._planned_after: set[date] = set()  # the censuses that asked the planner
+        # The planner's are counted last, since a question may be asked again or become void.
+        self._plans: dict[_Meeting, Declined | bool] = {}
         self._policies: dict[Role, dict[str, None]] = {}
         self.first_day: date | None = None
         self.last_day: date | None = None
@@ -75,14 +79,18 @@ class Panel:
         role = data_of(question, Question).ASKS
         if setup := self._setups(state).get(role):
             self._cover(question.time.date())
-            self._answers[role].asked += 1
-            if isinstance(question.data, CensusTaken):
-                self._planned_after.add(question.data.date)
+            if role == "planner":
+                self._plans[_meeting(question)] = False
+            else:
+                self._answers[role].asked += 1
             self._policies.setdefault(role, {})[setup.policy] = None
         return setup is not None
 
     def answered(self, state: State, history: History, question: Message, action: Action) -> None:
-        self._answers[data_of(question, Question).ASKS].count(action)
+        if (role := data_of(question, Question).ASKS) == "planner":
+            self._plans[_meeting(question)] = action if isinstance(action, Declined) else True
+        else:
+            self._answers[role].count(action)
         if isinstance(action, SlotDecided) and self._admitter is None:
             self.book.advised(data_of(question, SlotOpened), action)
         elif isinstance(action, DelayPredicted):
@@ -101,9 +109,8 @@ class Panel:
         setups = self._setups(state)
         if setup := setups.get("planner"):
             planner = policy("planner", setup.policy)
-            for day, action in past_plans(
-                planner, state, history, since, self._planned_after, progress
-            ):
+            asked = {day for day, huddle in self._plans if huddle is None}
+            for day, action in past_plans(planner, state, history, since, asked, progress):
                 self._count_on_history("planner", setup, day, action)
                 if isinstance(action, OccupancyPlanned):
                     self._planner.advised(history, action, state.site.zone)
@@ -119,10 +126,18 @@ class Panel:
     def set_back(self, day: date) -> None:
         """Forget the plans for later days, since the data that they rested on is gone."""
         self._planner.set_back(day)
-        self._planned_after = {each for each in self._planned_after if each < day}
+        self._plans = {each: said for each, said in self._plans.items() if each[0] <= day}
+        if self.first_day and self.first_day > day:
+            self.first_day = self.last_day = None
+        self.last_day = self.last_day and min(self.last_day, day)
 
     def scores(self, state: State, history: History, plans_carried_out: bool) -> AgentScores:
         answers = {role: each.model_copy(deep=True) for role, each in self._answers.items()}
+        answers["planner"].asked += len(self._plans)
+        answers["planner"].advised += sum(said is True for said in self._plans.values())
+        for said in self._plans.values():
+            if isinstance(said, Declined):
+                answers["planner"].count(said)
         roles = {*self._policies, *self._setups(state)}
         no_clinic = not (self._challengers or state.site.clinic)  # its score says what is missing
         if self.book.has_clinic_data and (no_clinic or self._admitter):
@@ -168,3 +183,9 @@ class Panel:
 
     def _decide(self, setup: Setup, state: State, question: Message) -> SlotDecided | None:
         return decision(policy("admitter", setup.policy), self._model(setup), state, question)
+
+
+def _meeting(question: Message) -> _Meeting:
+    if isinstance(question.data, CensusTaken):
+        return question.data.date + ONE_DAY, None
+    return question.time.date(), question.at

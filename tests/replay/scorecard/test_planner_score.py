@@ -148,4 +148,8 @@ def test_responses_are_counted_as_last_corrected_beside_their_nights():
 def test_plans_after_the_clock_was_set_back_are_void():
     script = rising(60, 0, remove=2)
     script.add(50, ClockSetBack())
-    assert script.card().planner.nights[-1].date == on(50)
+    score = script.card().planner
+    assert (score.nights[-1].date, score.answers.asked, score.answers.advised) == (on(50), 50, 9)
+    script.answer(script.add(50, census(CensusTaken, 49, 149)), plan(49, lambda _: 1, 0))
+    score = script.card().planner
+    assert (score.nights[-1].p50, score.answers.asked, score.answers.advised) == (1, 50, 9)
