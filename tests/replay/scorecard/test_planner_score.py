@@ -150,6 +150,6 @@ def test_plans_after_the_clock_was_set_back_are_void():
     script.add(50, ClockSetBack())
     score = script.card().planner
     assert (score.nights[-1].date, score.answers.asked, score.answers.advised) == (on(50), 50, 9)
-    script.answer(script.add(50, census(CensusTaken, 49, 149)), plan(49, lambda _: 1, 0))
+    script.answer(script.add(50, census(CensusTaken, 49, 149)), plan(49, lambda _: 7, 0))
     score = script.card().planner
-    assert (score.nights[-1].p50, score.answers.asked, score.answers.advised) == (1, 50, 9)
+    assert (score.nights[-1].p50, score.answers.asked, score.answers.advised) == (7, 50, 9)
