@@ -1,22 +1,21 @@
 """Recording what staff did about the planner's advice, and listing what was recorded."""
 
 from collections.abc import Iterable
-from datetime import date, datetime, time
+from datetime import date, datetime
 from typing import TYPE_CHECKING, get_args
 
-from agents.roster import policy
 from bus_schemas.errors import BadInput
-from bus_schemas.messages.actions import Declined, Settled
 from bus_schemas.messages.planning import OccupancyPlanned
 from bus_schemas.messages.responses import Responded, ResponseOutcome, advised_actions, made_at
 from replay.log import EventLog
 from replay.log.history import history_of, standing_responses
-from twin.calendar import DAY, instant, local_day, local_time
+from twin.calendar import instant, local_day, local_time
 from twin.forecast.levels import NoForecast
 from twin.forecast.site import latest_midnight, state_suffices
 from twin.state import State
 from wardtwin.api.arguments import When, as_day, as_moment
 from wardtwin.api.directory import DataDirectory
+from wardtwin.api.past_plans import asked_plan, logged_plan
 from wardtwin.home import Home
 from wardtwin.intake.write_queue import Announce, submit
 from wardtwin.reports.rows import Rows
@@ -177,13 +176,8 @@ def _plan_at(
     else:
         day = when or local_day(latest, zone)
         at = instant(day, zone)
-    logged = [each for each in _logged_plans(log, state, day) if each.date == day]
-    in_force = [
-        each
-        for each in logged
-        if not isinstance(when, datetime) or made_at(each, zone).timestamp() <= at
-    ]
-    plan = in_force[-1] if in_force else _asked(log, state, at)
+    logged = logged_plan(log, zone, day, at if isinstance(when, datetime) else None)
+    plan = logged.plan if logged else _asked(log, state, at)
     planned = made_at(plan, zone) if isinstance(plan, OccupancyPlanned) else local_time(at, zone)
     answered = {(each.unit, each.lever): each.advised for each in standing if each.plan == planned}
     if isinstance(plan, OccupancyPlanned):
@@ -193,31 +187,10 @@ def _plan_at(
     raise BadInput(f"there is no plan for {planned:%Y-%m-%d %H:%M}: {plan}")
 
 
-def _logged_plans(log: EventLog, state: State, day: date) -> list[OccupancyPlanned]:
-    """The valid plans that were logged from the beginning of a day until two days later."""
-    begins = instant(day, state.site.zone, time())
-    span = log.seq_at(begins - 1), log.seq_at(begins + 2 * DAY)
-    plans = []
-    for event in log.events(*span, [OccupancyPlanned.TYPE]):
-        verdict = next(log.events(event.seq or 0, (event.seq or 0) + 1)).data
-        is_valid = isinstance(verdict, Settled) and verdict.outcome in ("applied", "shadowed")
-        if is_valid and isinstance(event.data, OccupancyPlanned):
-            plans.append(event.data)
-    return plans
-
-
 def _asked(log: EventLog, state: State, at: int) -> OccupancyPlanned | str:
-    """The plan that the site's planner gives for an instant, or why there is none."""
-    setup = state.agents.get("planner")
-    look_back = policy("planner", setup.policy).look_back if setup else None
-    if look_back is None:
-        return "none was logged"
     if at > state.clock:
         return "the data ends before then"
-    answer = look_back(state, at, None if state_suffices(state, at) else history_of(log, state.seq))
-    if isinstance(answer, OccupancyPlanned):
-        return answer
-    return answer.reason if isinstance(answer, Declined) else "the planner gave none"
+    return asked_plan(state, at, None if state_suffices(state, at) else history_of(log, state.seq))
 
 
 def _folded(words: object) -> str:

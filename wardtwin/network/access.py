@@ -3,10 +3,12 @@
 from dataclasses import dataclass, field
 from hashlib import sha256
 from hmac import compare_digest
+from html import escape
 from ipaddress import ip_address
+from urllib.parse import urlencode
 
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from wardtwin.home import Home
@@ -14,6 +16,25 @@ from wardtwin.network.ports import LOOPBACK
 
 WEB_TOKEN = "web.token"
 _COOKIE_SECONDS = 365 * 86_400  # a screen on the wall has no keyboard
+_FORM = """<!doctype html>
+<html lang="en">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<title>Sign in to wardtwin</title>
+<form style="font: 1rem/1.5 sans-serif; max-width: 24rem; margin: 20vh auto; padding: 1rem">
+<h1>wardtwin</h1>
+<p>{refusal}Whoever runs wardtwin has the token, in the file
+<code>secrets/{file}</code> of its data folder.</p>
+<label>Token <input type="password" name="token" required autofocus></label>{moment}
+<button>Sign in</button>
+</form>
+"""
+_FORM_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; "
+    "frame-ancestors 'none'",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-store",
+}
 
 
 @dataclass(frozen=True)
@@ -70,7 +91,11 @@ def _check_token(request: Request, token: str) -> Response | None:
     # Browsers share cookies between the ports of a host, so each token has a name of its own.
     cookie = f"wardtwin-{sha256(token.encode()).hexdigest()[:8]}"
     if request.scope["path"] == "/" and matches(request.query_params.get("token"), token):
-        response = RedirectResponse(".", 303)  # takes the token out of the address bar
+        # It takes the token out of the address bar, and keeps the rest.
+        rest = urlencode(
+            [each for each in request.query_params.items() if each[0] != "token"], safe=":"
+        )
+        response = RedirectResponse(f"./?{rest}" if rest else ".", 303)
         https = request.headers.get("x-forwarded-proto") == "https"
         response.set_cookie(cookie, token, _COOKIE_SECONDS, httponly=True, secure=https)
         return response
@@ -78,10 +103,23 @@ def _check_token(request: Request, token: str) -> Response | None:
     offered = bearer if scheme.lower() == "bearer" else request.cookies.get(cookie)
     if matches(offered, token):
         return None
+    challenge = {"WWW-Authenticate": "Bearer"}
+    if request.scope["path"] == "/" and "text/html" in request.headers.get("accept", ""):
+        return HTMLResponse(_sign_in_form(request), 401, challenge | _FORM_HEADERS)
     return PlainTextResponse(
         "A token is needed: open /?token=TOKEN, or send 'Authorization: Bearer TOKEN'.\n",
         401,
-        {"WWW-Authenticate": "Bearer"},
+        challenge,
+    )
+
+
+def _sign_in_form(request: Request) -> str:
+    """It carries the moment of a link that was sent to someone who has yet to sign in."""
+    at = request.query_params.get("at")
+    return _FORM.format(
+        refusal="That is not the token. " * ("token" in request.query_params),
+        file=WEB_TOKEN,
+        moment=f'<input type="hidden" name="at" value="{escape(at)}">' if at else "",
     )
 
 

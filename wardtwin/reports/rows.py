@@ -6,7 +6,7 @@ from math import isnan
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from wardtwin.reports.spreadsheet import write_csv
+from wardtwin.reports.spreadsheet import csv_bytes, write_csv
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,7 +51,14 @@ class Rows:
     def write(self, path: Path | None) -> None:
         """Write the rows as CSV, if a file is named."""
         if path:
-            write_csv(path, self.columns, (map(_blank_if_nan, row) for row in self.cells))
+            write_csv(path, self.columns, self._printable())
+
+    def csv(self) -> bytes:
+        """The content of the file that `write` makes."""
+        return csv_bytes(self.columns, self._printable())
+
+    def _printable(self) -> Iterable[Iterable[object]]:
+        return (map(_blank_if_nan, row) for row in self.cells)
 
 
 def _blank_if_nan(cell: object) -> object:
