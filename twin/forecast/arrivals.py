@@ -13,7 +13,7 @@ from twin.forecast.chances import fit_chances
 from twin.forecast.days import NIGHTS, ForecastClock, LikeDays, present, spans
 from twin.forecast.occupants import GONE, QUARTERS, NumberedSpells, age_of
 from twin.history.columns import Columns, codes
-from twin.history.episodes import NEVER, EmergencyEpisode, PlannedAdmission
+from twin.history.episodes import LONGEST_VISIT, NEVER, EmergencyEpisode, PlannedAdmission
 
 HOUR = 3600
 HOURS = 48  # from the midnight before a forecast, which takes in the 24 after it
@@ -98,7 +98,9 @@ def from_emergency(
     (unplanned,) = np.nonzero(~admissions.planned)
     if not known[-1] or known.sum() < MIN_DAYS or len(unplanned) < 2:
         return None
-    rows, day = present(visits.began, visits.ended, clock.origins)
+    rows, day = present(
+        visits.began, np.minimum(visits.ended, visits.began + LONGEST_VISIT), clock.origins
+    )
     seen, origin = visits[rows], clock.origins[day]
     times = admissions.at[unplanned]
     became = unplanned[np.searchsorted((times[1:] + times[:-1]) / 2, seen.ended)]

@@ -42,7 +42,9 @@ def rehearsed(state: State, past: Past) -> tuple[Past, Levels]:
     at_first = spells.unit[(spells.began < opens) & (spells.ended >= opens)]
     rows = [np.array([[np.count_nonzero(at_first == unit) for unit in units]], float)]
     if site.wards:
-        played = site.model_copy(update={"clinic": None, "waitlist": None, "bookings": None})
+        department = site.emergency and site.emergency.model_copy(update={"not_admitted": None})
+        left_out = dict.fromkeys(["clinic", "waitlist", "bookings"])
+        played = site.model_copy(update=left_out | {"emergency": department})
         made_up, days = _played(played.model_dump_json(exclude_none=True), first)
         before = Levels.of(state, Censuses.of(days)).with_units(units).census
         before[:, [unit not in site.layout.units for unit in units]] = np.nan

@@ -26,6 +26,7 @@ from bus_schemas.messages.wards import Admitted, Discharged, Postponed, Transfer
 from twin.calendar import DAY
 
 NEVER = 2**62  # the instant of what has not happened
+LONGEST_VISIT = 7 * DAY  # one that seems to last longer has lost its end
 RECENT_DAYS = 18 * 7  # for which the state keeps an episode that is over
 
 
@@ -256,6 +257,8 @@ def _over_at(row: Spell | EmergencyEpisode | PlannedAdmission | Postponement) ->
         return row.until
     if type(row) is PlannedAdmission and row.ended == NEVER:
         return row.planned + DAY
+    if type(row) is EmergencyEpisode:
+        return min(row.ended, row.began + LONGEST_VISIT)
     return row.ended
 
 
