@@ -18,7 +18,7 @@ from replay.log.database import Damaged
 from replay.log.history import discard_cache
 from replay.sequencer import Sequencer
 from twin.calendar import DAY, instant
-from twin.history.episodes import RECENT_DAYS
+from twin.history.episodes import kept_days
 from twin.state import Draft, State
 
 PSEUDONYM = re.compile("[0-9a-f]{16,}")
@@ -85,7 +85,7 @@ def _remove(log: EventLog, subjects: Set[str], before: date | None) -> Redacted 
     state = log.state(theirs[-1] if theirs else last)
     checkpoint = Checkpoint(state=SavedState.model_validate(_without(state.saved(), subjects)))
     stand_in = State(seq=state.seq - 1, site=state.site).number(Draft(checkpoint, state.clock))
-    planner_through = log.seq_at(state.clock + RECENT_DAYS * DAY)
+    planner_through = log.seq_at(state.clock + kept_days(len(state.wards.stays)) * DAY)
     delay_through = log.head if were_listed and state.origin == "real" else None
     forgotten_at = _forgotten_at(log, state, subjects)
 

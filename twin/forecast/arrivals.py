@@ -1,4 +1,4 @@
-"""Those not yet in a bed: in the emergency department, booked, on the waitlist, or yet to come.
+"""Those not yet in a bed: in the emergency department, booked, or yet to come.
 
 Visits and bookings share no pseudonym with stays. So a visit is paired with the admission nearest
 its end, and a booking goes where planned admissions of its ward or specialty have gone.
@@ -181,17 +181,6 @@ def from_bookings(
         listed = booked[: today - night, night].sum(1) @ known[: today - night]
         coming[night] = min(coming[night], float(ratio(arrived, listed, 1)))
     return coming[:, None] * booked @ shares[:, 1:], known
-
-
-def list_allows(usual: Floats, waiting: tuple[Ints, Ints], clock: ForecastClock) -> Floats:
-    """The share of the usual admissions that the waitlist can supply, by origin and night ahead."""
-    joined, left = (np.searchsorted(each, clock.origins) for each in waiting)
-    if not joined[-1]:
-        return np.ones(usual.shape[:2])
-    joining = (joined[-1] - joined[0]) / (np.count_nonzero(joined[:-1]) or 1)
-    supply = (joined - left)[:, None] + joining * np.arange(1, NIGHTS + 1)
-    taken = np.diff(np.minimum(usual.sum(2).cumsum(1), supply), prepend=0)
-    return ratio(taken, usual.sum(2), 1)
 
 
 def _levels(words: Ints) -> Ints:

@@ -12,7 +12,7 @@ MEMORY_DAYS = 90
 PRIOR = np.column_stack([np.linspace(0.15, 0.6, WEEK), np.zeros(WEEK)])[:, None]
 DRIFT_DAYS = 14
 DRIFT = 0.25 * np.cumsum(0.75 ** np.arange(WEEK))[:, None]  # how much of it each night gets
-PRIOR_DAYS = 100  # of errors, which count as much as the prior
+PRIOR_DAYS = 100  # of errors, which count as much as the prior; later nights' errors overlap
 TRUSTED_AFTER_DAYS = 8  # with so many, a model counts as much as the count of the moment
 MIN_SD = 0.25  # so that a unit that has never moved is not a certainty
 SD_PER_MEAN_ERROR = np.sqrt(np.pi / 2)  # of a normal curve
@@ -37,7 +37,7 @@ def blended(patients: Floats, series: Floats, actual: Floats) -> Floats:
     least = np.minimum(
         *((weights * or_zero(actual - each) ** 2).sum(0) for each in (patients, series))
     )
-    ridge = PRIOR_DAYS * ratio(least, weights.sum(0), 1) + 1e-9
+    ridge = PRIOR_DAYS * np.arange(1, WEEK + 1)[:, None] * ratio(least, weights.sum(0), 1) + 1e-9
     weighted = np.moveaxis(pulls * weights[..., None], 0, -1)
     products = weighted @ np.moveaxis(pulls, 0, -2) + ridge[..., None, None] * np.eye(2)
     slopes = np.linalg.solve(products, weighted @ np.moveaxis(misses, 0, -1)[..., None])[..., 0]

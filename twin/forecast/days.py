@@ -9,14 +9,25 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from twin.calendar import instant, local_time
-from twin.fit.arrivals import ArrivalModel, fit_arrivals
-from twin.forecast.averages import WEEK, Flags, Floats, Ints, fading, ratio
+from twin.fit.arrivals import ArrivalModel, DemandTerms, fit_arrivals
+from twin.forecast.averages import WEEK, Flags, Floats, Ints, fading, ratio, running_mean
+from twin.history.census import Censuses
 
-PAST_DAYS = 16 * WEEK
+PAST_DAYS, LONG_PAST_DAYS = 16 * WEEK, 52 * WEEK
+SMALL_CENSUS = 150  # up to which a hospital has too few patients to learn from in the shorter
 NIGHTS = WEEK + 1  # the planner needs to know who is due to leave after the last
-MEMORY_DAYS = 90
+MEMORY = 0.8  # of the past days, in which their weight fades by e
+PACE_DAYS = (7, 60)
 UNLIKE = 0.002  # the weight of another kind of day, which tells only where no day is alike
 REFIT_DAYS = 4 * WEEK
+MIN_HOLIDAYS = 3
+
+
+def past_days(censuses: Censuses) -> int:
+    """How many days a forecast learns its patients' ways from, after these censuses."""
+    totals = censuses.occupied[-PAST_DAYS:].sum(1)
+    totals = totals[~np.isnan(totals)]
+    return LONG_PAST_DAYS if len(totals) and totals.mean() <= SMALL_CENSUS else PAST_DAYS
 
 
 @dataclass(frozen=True)
@@ -74,7 +85,7 @@ class LikeDays:
     @cached_property
     def recency(self) -> Floats:
         """The weight of each past day, which is 1 for the latest and 0 for an unknown one."""
-        weights = fading(len(self.covered), MEMORY_DAYS)
+        weights = fading(len(self.covered), MEMORY * max(len(self.covered), PAST_DAYS))
         return np.asarray(weights / weights[-1] * self.known)
 
     @cached_property
@@ -101,18 +112,23 @@ class LikeDays:
 
 
 def like_days(
-    first: date, admissions: Floats, covered: Flags, holidays: Mapping[date, str]
+    first: date,
+    admissions: Floats,
+    discharges: Floats,
+    covered: Flags,
+    holidays: Mapping[date, str],
 ) -> LikeDays:
-    """From the hospital's admissions on each past day, by the demand model.
+    """From the hospital's admissions and discharges on each past day, by the demand model.
 
     It is refitted to the days before every fourth Monday, or before each while those are few,
-    and follows its level from day to day.
+    and follows its level from day to day. That level fades towards the days that it was fitted to,
+    so it is averaged with the recent pace of admissions, which does not.
     """
     past, known = len(covered), np.asarray(covered.any(1))
     counts, days = np.where(known, admissions, np.nan), past + NIGHTS + 1
     for every in (REFIT_DAYS, WEEK):
         monday = max(0, past - (first.toordinal() + past - 1) % every)
-        since = max(0, monday - (PAST_DAYS - every))
+        since = max(0, monday - ((PAST_DAYS if past <= PAST_DAYS else LONG_PAST_DAYS) - every))
         if known[since:monday].sum() >= REFIT_DAYS:
             break
     if known[since:monday].sum() < WEEK or not np.nansum(counts[since:monday]):
@@ -127,14 +143,29 @@ def like_days(
     ahead = np.arange(NIGHTS)
     before = np.append(0, means)[:, None], np.append(model.level.sd**2, variances)[:, None]
     level, _ = model.level.ahead(*before, ahead + 1.0)  # type: ignore[arg-type]
-    ordinals, rest = first.toordinal() + np.arange(days), model.terms.rest_day
-    kinds = model.terms.weekdays(ordinals)
-    is_working = (rest - kinds) % WEEK > 1
-    kinds[is_working & np.isin(ordinals - 1, list(model.terms.holidays))] = (rest + 1) % WEEK
+    kinds = _kinds(model.terms, first.toordinal() + np.arange(days), counts + discharges)
     plain = LikeDays(kinds, covered, level)
     usual = ratio(plain.weights @ (admissions * known), plain.weights @ known)
     busy = ratio(expected, usual, 1)[np.arange(past + 1)[:, None] + ahead] * level
-    return LikeDays(kinds, covered, busy)
+    due = np.where(known, usual[:past], np.nan)
+    paces = [ratio(running_mean(counts, n), running_mean(due, n), 1) for n in PACE_DAYS]
+    return LikeDays(kinds, covered, (busy + np.append(1, np.mean(paces, 0))[:, None]) / 2)
+
+
+def _kinds(terms: DemandTerms, ordinals: Ints, moves: Floats) -> Ints:
+    """Holidays count as days of rest, unless past ones had the `moves` of their weekdays."""
+    weekdays, kinds, rest = (ordinals - 1) % WEEK, terms.weekdays(ordinals), terms.rest_day
+    is_working = (rest - kinds) % WEEK > 1
+    kinds[is_working & np.isin(ordinals - 1, list(terms.holidays))] = (rest + 1) % WEEK
+    (seen,) = np.nonzero(~np.isnan(moves))
+    usual = ratio(
+        np.bincount(weekdays[seen], moves[seen], WEEK), np.bincount(weekdays[seen], None, WEEK), 0
+    )
+    past = seen[(kinds[seen] == rest) & (weekdays[seen] != rest)]
+    as_rest, as_usual = (
+        np.abs(moves[past] - usual[each[past]]).sum() for each in (kinds, weekdays)
+    )
+    return weekdays if len(past) >= MIN_HOLIDAYS and as_usual < as_rest else kinds
 
 
 @lru_cache(maxsize=8)

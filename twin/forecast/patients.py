@@ -16,11 +16,11 @@ from twin.forecast.arrivals import (
     FromEmergency,
     from_bookings,
     from_emergency,
-    list_allows,
 )
 from twin.forecast.averages import WEEK, Flags, Floats, Ints, ratio, tally
 from twin.forecast.days import NIGHTS, ForecastClock, LikeDays, like_days
 from twin.forecast.occupants import GONE, QUARTERS, NumberedSpells, UntilMidnight, a_day_older
+from twin.forecast.waitlist import from_the_list, list_allows
 from twin.history import Past
 from twin.history.columns import codes
 
@@ -82,7 +82,8 @@ def from_patients(
     today = clock.today
     spells = NumberedSpells.of(past.spells, units, past.time)
     admissions = Admissions.of(spells, clock)
-    days = like_days(clock.first, tally((today,), admissions.day), covered, holidays)
+    left = np.histogram(spells.ended[~past.spells.moved], clock.midnights[: today + 1] - 0.5)[0]
+    days = like_days(clock.first, tally((today,), admissions.day), 1.0 * left, covered, holidays)
     whole_day = UntilMidnight.fit(spells, clock.midnights[: today + 1], clock, days)
     rest_of_day = (
         whole_day if clock.at_midnight else UntilMidnight.fit(spells, clock.origins, clock, days)
@@ -103,9 +104,9 @@ def from_patients(
         if night < 2:
             came = admissions.later | bool(night)
             ages = [admissions.ages(came & (admissions.planned == p), len(units)) for p in (0, 1)]
-        for counts, shares in zip((unplanned, planned), ages, strict=True):
-            patients[: today + 1, :, :QUARTERS] += counts[:, :, night].sum(0)[..., None] * shares
-            patients[-len(SOURCES) :, :, :QUARTERS] += counts[:, today, night, :, None] * shares
+        for coming, shares in zip((unplanned, planned), ages, strict=True):
+            patients[: today + 1, :, :QUARTERS] += coming[:, :, night].sum(0)[..., None] * shares
+            patients[-len(SOURCES) :, :, :QUARTERS] += coming[:, today, night, :, None] * shares
         nights.append(patients.sum(2))
         staying.append(unmoved.sum(1))
         patients, unmoved = a_day_older(patients), a_day_older(unmoved)
@@ -113,11 +114,15 @@ def from_patients(
     played = np.stack(nights[:WEEK], 1)
     parts = np.concatenate([[staying[:WEEK]], played[today + 1 :]])
     parts[1] -= parts[0]
+    counts, played = rest_of_day.occupants.sum(2), played[: today + 1]
+    everyone = (planned + unplanned)[:, today].sum(0)
+    refills = from_the_list(counts, played, planned[2, today], everyone, past.waiting, clock, days)
+    played += refills
+    parts[PARTS.index("from_waitlist")] += refills[today]
     coming = planned[:, today].sum(0)
     flows = _flows(spells, admissions, emergency, coming, np.array(due[1:]), clock, days)
     uses = ("stays", *["emergency"] * bool(emergency), *["bookings"] * booked)
-    counts = rest_of_day.occupants.sum(2)
-    return PatientForecast(counts, played[: today + 1], parts, news[:, :WEEK], flows, uses)
+    return PatientForecast(counts, played, parts, news[:, :WEEK], flows, uses)
 
 
 def _arrivals(

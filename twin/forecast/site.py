@@ -8,7 +8,7 @@ import numpy as np
 from bus_schemas.messages.planning import Forecast
 from twin.calendar import DAY, ONE_DAY, instant, local_day, local_time
 from twin.forecast.averages import WEEK, Floats
-from twin.forecast.days import PAST_DAYS, ForecastClock
+from twin.forecast.days import ForecastClock, past_days
 from twin.forecast.hours import hours_of
 from twin.forecast.levels import MIN_DAYS, Displaced, Levels, NoForecast, retention_of, too_few
 from twin.forecast.limits import limits_of
@@ -55,8 +55,10 @@ def state_suffices(state: State, at: int) -> bool:
     """Whether the state still holds all that a forecast from that instant reads of the history."""
     days = state.census.days
     is_recent = local_day(at, state.site.zone) >= local_day(latest_moment(state), state.site.zone)
-    reach = at - (PAST_DAYS + 2) * DAY
-    return not days or (is_recent and state.recent.kept_since <= reach)
+    if not (days and is_recent):
+        return not days
+    censuses = recent_history(state).censuses
+    return state.recent.kept_since <= at - (past_days(censuses) + 2) * DAY
 
 
 def forecast(state: State, at: int | None = None, history: History | None = None) -> SiteForecast:
@@ -73,18 +75,20 @@ def forecast(state: State, at: int | None = None, history: History | None = None
     """
     at, zone = latest_moment(state) if at is None else at, state.site.zone
     kept_since = -(2**62) if history else state.recent.kept_since
-    history, clock = history or recent_history(state), ForecastClock.ending(at, zone, PAST_DAYS)
-    past = history.at(at, zone, since=int(clock.midnights[0]))
+    history, today = history or recent_history(state), local_day(at, zone)
+    days = past_days(history.censuses.through(today - ONE_DAY))
+    since, midnight = instant(today - timedelta(days), zone), instant(today, zone)
+    past = history.at(at, zone, since)
     is_timed = _is_timed(past, state)
-    if not (is_timed or clock.at_midnight):
-        past = history.at(int(clock.midnights[clock.today]), zone, since=int(clock.midnights[0]))
+    if not (is_timed or at == midnight):
+        past = history.at(midnight, zone, since)
     past, levels = _levels(state, past)
     lacks = {} if state.origin == "simulated" else levels.lacks()
     whole, levels = levels, levels.with_units([u for u in levels.units if u not in lacks])
     if not levels.units:
         raise NoForecast(next(iter(lacks.values()), "the census names no unit"))
 
-    clock = ForecastClock.ending(past.time, zone, min(PAST_DAYS, len(levels.census)))
+    clock = ForecastClock.ending(past.time, zone, min(days, len(levels.census)))
     holidays = _holidays(state, levels)
     patients = _patients(state, past, levels, clock, holidays, kept_since)
     retention = retention_of(levels.census, past, levels.units, clock)
@@ -92,7 +96,7 @@ def forecast(state: State, at: int | None = None, history: History | None = None
     beds, ceilings = limits_of(state, levels)
     groups, sums = _sums(state, levels)
     if patients is None:
-        clock = ForecastClock.ending(int(clock.midnights[clock.today]), zone, clock.today)
+        clock = ForecastClock.ending(midnight, zone, clock.today)
     nights = nights_of(levels, patients, displaced, retention, ceilings, sums, clock, holidays)
     flows = patients.flows.summed(sums) if patients else None
     by_hour = (flows.admitted + flows.moved_in, flows.left) if flows and is_timed else None

@@ -27,7 +27,7 @@ from twin.calendar import DAY
 
 NEVER = 2**62  # the instant of what has not happened
 LONGEST_VISIT = 7 * DAY  # one that seems to last longer has lost its end
-RECENT_DAYS = 18 * 7  # for which the state keeps an episode that is over
+RECENT_DAYS = 18 * 7
 
 
 class Spell(NamedTuple):
@@ -108,6 +108,11 @@ KINDS: dict[str, Any] = {
     "bookings": PlannedAdmission,
     "postponements": Postponement,
 }
+
+
+def kept_days(census: float) -> int:
+    """For how long the state keeps an episode that is over: a year or so in a small hospital."""
+    return 54 * 7 if census <= 250 else RECENT_DAYS
 
 
 def steps_of(event: Message) -> Iterator[tuple[str, Payload, int]]:

@@ -13,7 +13,7 @@ from bus_schemas.messages.wards import Postponed
 from bus_schemas.site import Site
 from tests.support.invented_hospital import InventedHospital
 from twin.forecast.site import forecast
-from twin.history.episodes import RECENT_DAYS
+from twin.history.episodes import kept_days
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -134,14 +134,14 @@ def test_a_ward_that_stops_at_its_beds_sends_the_rest_elsewhere():
 
 
 def test_a_holiday_is_taken_for_the_day_of_rest():
-    def tuesday(country):  # 2024-02-06 is Waitangi Day
+    def tuesday(country):  # 2024-02-06 is Waitangi Day, and the first two days are holidays too
         hospital = InventedHospital(Site(country=country))
         for day in range(-5, 36):
-            for _ in range(2 if day % 7 == 6 else 12):
+            for _ in range(2 if day % 7 == 6 or day in (0, 1) else 12):
                 hospital.stay(day + hospital.draw.random(), ("a", 1))
         return told(hospital, 35).total.nights[1].mean
 
-    assert tuesday("NZ") < 6 < 10 < tuesday(None)
+    assert tuesday("NZ") < 5 < 9 < tuesday(None)
 
 
 def test_a_plans_removals_are_not_taken_for_the_hospitals_nature():
@@ -158,6 +158,6 @@ def test_a_plans_removals_are_not_taken_for_the_hospitals_nature():
 
 
 def test_the_state_keeps_only_the_last_weeks():
-    hospital = steady(RECENT_DAYS + 60, daily=1)
-    spells = [stay[-1] for stay in hospital.state(RECENT_DAYS + 60).recent.spells.values()]
+    hospital = steady(kept_days(4) + 60, daily=1)
+    spells = [stay[-1] for stay in hospital.state(kept_days(4) + 60).recent.spells.values()]
     assert hospital.at(60) <= min(spell.ended for spell in spells) < hospital.at(66)

@@ -3,13 +3,11 @@
 from bus_schemas.messages.envelope import Message, Payload, subject_of
 from bus_schemas.messages.intake import ClockSetBack, Corrected, Imported
 from bus_schemas.messages.wards import CensusTaken
-from twin.calendar import DAY
-from twin.history.episodes import KINDS, NEVER, RECENT_DAYS
+from twin.calendar import DAY, instant
+from twin.history.episodes import KINDS, NEVER, kept_days
 from twin.state import State, folds
 
-PATIENCE = (
-    3  # times as long, while the days are incomplete and the forecast stays at an earlier one
-)
+PATIENT_DAYS = 500  # while the days are incomplete, and the forecast stays at an earlier one
 
 
 @folds(Payload)  # so that it comes last, once every other fold has accepted the event
@@ -17,7 +15,7 @@ def _seen(state: State, event: Message, data: Payload, at: int) -> None:
     recent = state.recent
     recent.see(event)
     if type(data) is CensusTaken:
-        horizon = at - RECENT_DAYS * DAY * (1 if data.complete else PATIENCE)
+        horizon = at - DAY * (kept_days(data.occupied) if data.complete else PATIENT_DAYS)
         recent.kept_since = max(recent.kept_since, horizon)
         recent.forget()
     elif type(data) is ClockSetBack:  # to 0 if nothing is left
@@ -25,4 +23,6 @@ def _seen(state: State, event: Message, data: Payload, at: int) -> None:
     elif type(data) is Corrected:
         recent.forget([subject_of(event)])
     elif type(data) is Imported:  # which may have brought old episodes after newer ones
-        recent.forget({subject for kind in KINDS for subject in getattr(recent, kind)})
+        is_recent = data.since and instant(data.since, state.site.zone) >= recent.kept_since
+        for kind in () if is_recent else KINDS:
+            recent.take_old(kind, list(getattr(recent, kind)))

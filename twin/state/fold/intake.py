@@ -16,8 +16,7 @@ from bus_schemas.messages.intake import (
 from bus_schemas.messages.planning import OccupancyPlanned
 from bus_schemas.messages.waitlist import Left
 from bus_schemas.messages.wards import Admitted, Discharged, Transferred
-from twin.calendar import DAY, instant, local_day
-from twin.history.episodes import RECENT_DAYS
+from twin.calendar import instant, local_day
 from twin.state import State, folds
 from twin.state.clinic import ClinicState, session_key
 from twin.state.feed import FeedState
@@ -107,7 +106,6 @@ def _census_withdrawn(state: State, event: Message, data: CensusWithdrawn, at: i
 def _clock_set_back(state: State, event: Message, data: ClockSetBack, at: int) -> None:
     state.clock = at
     state.began_at, state.configured_at = min(state.began_at, at), min(state.configured_at, at)
-    state.recent.kept_since = min(state.recent.kept_since, at - RECENT_DAYS * DAY)
     questions, feed = state.questions, state.feed
     questions.advice = {kind: each for kind, each in questions.advice.items() if each.at <= at}
     if OccupancyPlanned.TYPE not in questions.advice:
