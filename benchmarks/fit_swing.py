@@ -18,8 +18,8 @@ from twin.kernel.hospital import HospitalKernel
 
 # Each has its file and zone, the days before the first origin, and the days between origins.
 HOSPITALS = {
-    "HDHI": ("hdhi-stays.csv", "Asia/Kolkata", 182, 14),
-    "Rambam": ("rambam-stays.csv.gz", "Asia/Jerusalem", 56, 7),
+    "HDHI": ("hdhi-stays.csv", "Asia/Kolkata", 182, 28),
+    "Rambam": ("rambam-stays.csv.gz", "Asia/Jerusalem", 56, 14),
 }
 BASELINE_DAYS = 56
 

@@ -1,5 +1,6 @@
 """`Hospital`, which gathers one method from each module of the API."""
 
+from wardtwin.api.beds_needed import beds_needed
 from wardtwin.api.capacity import capacity
 from wardtwin.api.census import census
 from wardtwin.api.compare import compare
@@ -53,3 +54,4 @@ class Hospital(DataDirectory):
     scorecard = scorecard
     fit = fit
     compare = compare
+    beds_needed = beds_needed
