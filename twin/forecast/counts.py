@@ -32,6 +32,11 @@ class CensusDistribution:
         levels[self._few] = np.where(near_full, self.ceiling[self._few] - counts, counts)
         return np.asarray(levels.clip(0, self.ceiling) + 0.0)
 
+    def middle(self) -> Floats:
+        """The median or, near the ceiling, the mean, since a wide spread piles up against it."""
+        nearest = np.round(self.mean).clip(self.quantile(0.1), self.quantile(0.9))
+        return np.where(self._near_full, nearest, self.quantile(0.5))
+
     def above(self, level: Floats) -> Floats:
         """The chance of passing a level."""
         level = np.floor(level)

@@ -179,7 +179,8 @@ def _figures(census: CensusDistribution, percent: Floats, *limits: Floats) -> di
     figures = {"mean": mean.round(1)}
     for name, share in PERCENTILES.items():
         smooth = np.maximum(mean + ndtri(share) * sd, 0).round(1)
-        figures[name] = np.where(percent, smooth, census.quantile(share))
+        whole = census.middle() if name == "p50" else census.quantile(share)
+        figures[name] = np.where(percent, smooth, whole)
     for name, limit in zip(("p_crowded", "p_over_capacity"), limits, strict=False):
         figures[name] = np.where(percent, ndtr((mean - limit) / sd), census.above(limit)).round(3)
     return figures
