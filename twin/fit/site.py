@@ -41,7 +41,7 @@ def fit_settings(data: Data, since: date, through: date) -> Settings:
     stayed = data.period(data.stay_days, since, through)
     unit = waitlist_unit(records, site.waitlist)
     if records.listings and (listed := data.period(data.list_days, since, through)):
-        fit_waitlist(settings, listed, stayed or listed, records, site.waitlist, unit)
+        fit_waitlist(settings, listed, stayed or listed, records, site, unit)
     elif records.listings:
         settings.notes.append(
             f"The waitlist is not fitted: that needs {MIN_DAYS} days of past listings, "

@@ -38,11 +38,11 @@ def fit_waitlist(
     listed: FitPeriod,
     stayed: FitPeriod,
     records: History,
-    given: Waitlist | None,
+    site: Site,
     unit: str | None,
 ) -> None:
     """`listed` and `stayed` are the days that the data covers for listings and for stays."""
-    table, listings = ("waitlist",), list(records.listings.values())
+    table, listings, given = ("waitlist",), list(records.listings.values()), site.waitlist
     covered = listed.covers([listing.joined for listing in listings])
     classes: dict[str, list[KnownListing]] = {name: [] for name in (given.classes if given else ())}
     for listing, is_covered in zip(listings, covered, strict=True):
@@ -50,10 +50,7 @@ def fit_waitlist(
             classes.setdefault(listing.patient_class, []).append(listing)
     spells = records.spells[records.spells.unit == unit]
     pools = list(given.pools) if given else [POOL]
-    place = {
-        key: value for key, value in settings.usable().items() if key in ("timezone", "country")
-    }
-    past = past_of(listings, Site(**place, waitlist=given), listed)
+    past = past_of(listings, site, listed)
     members: dict[str, list[str]] = {}
     for name in classes:
         known = given.classes.get(name) if given else None
