@@ -1,13 +1,13 @@
 """One run of the compiled wards, which can stop at any moment, take a plan's levers and go on."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 
 import numpy as np
 
-from bus_schemas.messages.planning import Levers
-from twin.calendar import instant
+from bus_schemas.messages.planning import OccupancyPlanned
 from twin.draws import number_of
 from twin.kernel import ward_steps
 from twin.kernel.timers import ARRIVAL, ROUND
@@ -15,7 +15,9 @@ from twin.kernel.ward_beds import BOARDING, COMING
 from twin.kernel.ward_tables import NONE, PATIENT, Array, Play, Tables
 from twin.model import arrivals, levers
 from twin.model.network import ELECTIVE, HOME, NEVER
-from twin.model.patients import Patient, PatientDraws, WardArrival
+from twin.model.patients import NO_STOP, Patient, PatientDraws, WardArrival
+
+_COUNTED_AS = {"early_discharge": "early_discharges", "transfer_out": "transfers"}
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,10 @@ class HospitalResult:
 
 
 class HospitalRun:
-    """A run under way. `HospitalKernel.start` makes one."""
+    """A run under way. `HospitalKernel.start` makes one. It is a `levers.PlayedWards`.
+
+    `pulled` counts, for each day, the patients whom each ward's levers really fell on.
+    """
 
     def __init__(
         self, tables: Tables, play: Play, draws: PatientDraws, first_day: date, beds: Array
@@ -58,6 +63,9 @@ class HospitalRun:
         self._first = first_day.toordinal() - int(play.days["ordinal"][0])
         self._ends_at = int(play.days["begins"][self._first + len(beds)])
         self.postponed: set[str] = set()
+        self.pulled: dict[date, Counter[tuple[str, str]]] = defaultdict(Counter)
+        self._awaited: OccupancyPlanned | None = None  # the plan whose round is still to come
+        self._slots: dict[int, int] = {}  # by number, of those whom a round has seen
 
     @property
     def now(self) -> int:
@@ -80,61 +88,75 @@ class HospitalRun:
     def advance(self, until: int = NEVER) -> None:
         """Play through an instant, and by default to the end."""
         until = max(self.now, min(until, self._ends_at))
-        while not ward_steps.advance(self._tables, self._play, until):
-            self._make_room()
+        if self._awaited and (at := levers.round_at(self._network, self._awaited)) <= until:
+            plan, self._awaited = self._awaited, None
+            self._play_through(max(at, self.now))
+            levers.do_round(self._network, plan, self)
+        self._play_through(until)
+
+    def follow(self, plan: OccupancyPlanned) -> None:
+        """Carry out a plan for today, in place of what is undone of an earlier one.
+
+        Electives are postponed and escalation beds opened at once. The rest waits for the round.
+        """
+        for unit, asked in plan.units.items():
+            if asked.postponements:
+                self._postpone(unit, asked.postponements)
+        opened = levers.escalation_opened(self._network, plan)
+        if opened != self._play.units["opened"].tolist():
+            self._play.units["opened"], self._play.run["stock_at"] = opened, self.now
+            self._play_through(self.now)
+        self._awaited = plan
+        self.advance(self.now)
 
     def electives_today(self) -> dict[WardArrival, int]:
         """Those who are still to come today and have not been postponed, each with their slot."""
-        patients, tonight = (
-            self.patients,
-            instant(self.today + timedelta(1), self._network.site.zone),
-        )
+        patients, tonight = self.patients, self._play.days["begins"][self._play.run["day"][0] + 1]
         coming = np.flatnonzero((patients["status"] == COMING) & (patients["asked"] < tonight))
+        coming = coming[self._tables.ways["kind"][patients["way"][coming]] == ELECTIVE]
+        columns = (patients[name][coming].tolist() for name in ("asked", "number", "way"))
         return {
-            WardArrival(int(row["asked"]), subject, int(row["way"])): int(slot)
-            for slot, row in zip(coming, patients[coming], strict=True)
-            if self._network.ways[row["way"]].kind == ELECTIVE
-            and (subject := f"{row['number']:016x}") not in self.postponed
+            WardArrival(at, subject, way): slot
+            for slot, at, number, way in zip(coming.tolist(), *columns, strict=True)
+            if (subject := f"{number:016x}") not in self.postponed
         }
 
-    def postpone(self, counts: Mapping[str, int]) -> None:
-        """Put off up to that many of today's electives, by ward."""
-        for unit, most in counts.items():
-            listed = self.electives_today() if most else {}
-            for elective in levers.to_postpone(self._network, unit, listed, most):
-                at = arrivals.postponed(self.draws, elective).at
-                self.postponed.add(elective.subject)
-                self.patients["asked"][listed[elective]] = at
-                ward_steps.wake(self._play, listed[elective], at, ARRIVAL)
+    def lying(self, unit: int) -> list[levers.Occupant]:
+        patients, slots = self.patients, self._play.lying[: self._play.run["lying_used"][0]]
+        slots = slots[patients["unit"][slots] == unit]
+        due = np.empty(len(slots), np.int64)
+        ward_steps.due_home(self._tables, self._play, slots, due)
+        numbers, ways = (patients[name][slots].tolist() for name in ("number", "way"))
+        settled = (patients["stop"][slots] == NO_STOP) & (patients["waiting"][slots] == 0)
+        self._slots.update(zip(numbers, slots.tolist(), strict=True))
+        return sorted(map(levers.Occupant, numbers, ways, due.tolist(), settled.tolist()))
 
-    def remove(self, plan: Mapping[str, Levers]) -> None:
-        """Carry out a plan's early discharges and transfers to other hospitals, now."""
-        for number, unit in enumerate(self._network.units):
-            if unit not in plan or not (plan[unit].early_discharges or plan[unit].transfers):
-                continue
-            lying = self._play.lying[: self._play.run["lying_used"][0]]
-            due = np.empty(len(lying), np.int64)
-            ward_steps.due_home(self._tables, self._play, due)
-            here = self.patients["unit"][lying] == number
-            subjects = [f"{each:016x}" for each in self.patients["number"][lying[here]]]
-            slots = dict(zip(subjects, lying[here].tolist(), strict=True))
-            due_at = dict(zip(subjects, due[here].tolist(), strict=True))
-            early, away = levers.to_remove(self._network, self.today, due_at, plan[unit])
-            for subject in early:
-                home = self._network.ways[self.patients["bed_way"][slots[subject]]].home
-                self._discharge(slots[subject], "sent_early")
-                if again := arrivals.readmission(self.draws, subject, home, self.now):
-                    self.add([Patient(again.subject, again.way, again.at)])
-            for subject in away:
-                self._discharge(slots[subject], "sent_away")
+    def free(self, unit: int) -> int:
+        ward = self._play.units[unit]
+        room = self._tables.room[self._play.run["day"][0], unit]
+        return int(room + ward["opened"] - ward["occupied"])
 
-    def open_escalation(self, beds: Mapping[str, int]) -> None:
-        """From now on, use up to that many escalation beds of each ward like its other beds."""
-        units = self._play.units
-        wanted = [beds.get(unit, 0) for unit in self._network.units]
-        units["opened"] = np.minimum(wanted, units["escalation"])
-        self._play.run["stock_at"] = self.now
-        self.advance(self.now)
+    def removed_today(self, unit: int, lever: levers.Removal) -> int:
+        return self.pulled[self.today][self._network.units[unit], _COUNTED_AS[lever]]
+
+    def remove(self, patient: levers.Occupant, lever: levers.Removal) -> None:
+        slot = self._slots[patient.number]
+        row, is_early = self.patients[slot].copy(), lever == "early_discharge"
+        self._play.stays["sent_early" if is_early else "sent_away"][row["stay"]] = True
+        self.pulled[self.today][self._network.units[row["unit"]], _COUNTED_AS[lever]] += 1
+        ward_steps.wake(self._play, slot, self.now, ROUND)
+        self._play_through(self.now)
+        subject, home = f"{patient.number:016x}", self._network.ways[row["bed_way"]].home
+        if is_early and (again := arrivals.readmission(self.draws, subject, home, self.now)):
+            self.add([Patient(again.subject, again.way, again.at)])
+
+    def move(self, patient: levers.Occupant, unit: int) -> None:
+        slot = self._slots[patient.number]
+        row = self.patients[slot]
+        lever = "moves_back" if row["outlier"] else "moves_out"
+        self.pulled[self.today][self._network.units[row["unit"]], lever] += 1
+        self._play_through(self.now)  # which makes room for the spells that follow
+        ward_steps.move(self._tables, self._play, slot, unit)
 
     def add(self, patients: Sequence[Patient], waiting: int = 0) -> None:
         """Take in patients who lie in a ward or will ask for a bed. The first `waiting` wait."""
@@ -177,10 +199,20 @@ class HospitalRun:
             spells=spells,
         )
 
-    def _discharge(self, slot: int, lever: str) -> None:
-        self._play.stays[lever][self.patients["stay"][slot]] = True
-        ward_steps.wake(self._play, slot, self.now, ROUND)
-        self.advance(self.now)
+    def _play_through(self, until: int) -> None:
+        while not ward_steps.advance(self._tables, self._play, until):
+            self._make_room()
+
+    def _postpone(self, unit: str, most: int) -> None:
+        listed, pulled = self.electives_today(), self.pulled[self.today]
+        for elective in levers.to_postpone(
+            self._network, unit, listed, most, lambda ward: pulled[ward, "postponements"]
+        ):
+            at = arrivals.postponed(self.draws, elective).at
+            self.postponed.add(elective.subject)
+            pulled[unit, "postponements"] += 1
+            self.patients["asked"][listed[elective]] = at
+            ward_steps.wake(self._play, listed[elective], at, ARRIVAL)
 
     def _make_room(self, more: int = 0) -> None:
         """Grow each array that might not last through one more step, with `more` patients."""

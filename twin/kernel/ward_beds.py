@@ -163,15 +163,20 @@ def offer(tables: Tables, play: Play, unit: int) -> None:
                     break
 
 
-@inner
-def place(tables: Tables, play: Play, slot: int) -> bool:
-    patient = play.patients[slot]
-    left, (unit, stop) = int(patient.unit), _choice(tables, play, patient)
-    if unit == NONE:
-        return False
+@inlined
+def put(tables: Tables, play: Play, slot: int, unit: int, stop: int) -> None:
+    left = int(play.patients[slot].unit)
     _move(tables, play, slot, unit, stop)
     if left != NONE and play.units[left].wanted:
         offer(tables, play, left)
+
+
+@inner
+def place(tables: Tables, play: Play, slot: int) -> bool:
+    unit, stop = _choice(tables, play, play.patients[slot])
+    if unit == NONE:
+        return False
+    put(tables, play, slot, unit, stop)
     return True
 
 

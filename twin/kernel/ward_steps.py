@@ -1,6 +1,6 @@
 """The wards played forward in numba, step for step as `twin.sim.wards` plays them.
 
-Python calls only the four `compiled` functions here.
+Python calls only the five `compiled` functions here.
 """
 
 import numpy as np
@@ -17,6 +17,7 @@ from twin.kernel.ward_beds import (
     offer,
     place,
     plan,
+    put,
     start_waiting,
     stop_waiting,
     swap_in_ring,
@@ -90,10 +91,16 @@ def wake(play: Play, slot: int, at: int, kind: int) -> None:
 
 
 @compiled
-def due_home(tables: Tables, play: Play, due: Array) -> None:
-    """Note when each of those `lying` is due to go home, or `NEVER`."""
+def move(tables: Tables, play: Play, slot: int, unit: int) -> None:
+    """Move a patient to a free bed of a ward."""
+    put(tables, play, slot, unit, NO_STOP)
+
+
+@compiled
+def due_home(tables: Tables, play: Play, slots: Array, due: Array) -> None:
+    """Note when each of some patients in a bed is due to go home, or `NEVER`."""
     for index in range(len(due)):
-        due[index] = goes_home_at(tables, play, play.patients[play.lying[index]], NEVER)
+        due[index] = goes_home_at(tables, play, play.patients[slots[index]], NEVER)
 
 
 @inlined
@@ -180,6 +187,7 @@ def _new_day(tables: Tables, play: Play) -> None:
     for unit in range(len(play.units)):
         play.census[run.day, unit] = play.units[unit].occupied
         play.outliers[run.day, unit] = play.units[unit].outliers
+        play.units[unit].opened = 0
     for index in range(run.waiting_used):
         play.days[run.day].boarders += play.patients[play.waiting[index]].unit == NONE
     run.day += 1

@@ -1,37 +1,114 @@
-"""Which patients a plan's levers fall on."""
+"""Which patients a plan's levers fall on. The SimPy twin and the kernel both go by this.
 
-from collections.abc import Iterable, Mapping
-from datetime import date
+The caps hold for a whole day, however many plans it has, and the wards of a group share theirs.
+"""
 
-from bus_schemas.messages.planning import Levers
-from twin.calendar import ONE_DAY, instant
+from collections.abc import Callable, Iterable
+from typing import Literal, NamedTuple, Protocol
+
+from bus_schemas.messages.planning import Levers, OccupancyPlanned
+from twin.calendar import ONE_DAY, instant, meetings
 from twin.model.network import Reach, WardNetwork
 from twin.model.patients import WardArrival
 
+Removal = Literal["early_discharge", "transfer_out"]
+
+
+class Occupant(NamedTuple):
+    """A patient in a bed, who is `due` home at that instant.
+
+    One who is `settled` lies at no stop and waits for no other bed.
+    """
+
+    number: int
+    way: int
+    due: int
+    settled: bool
+
+
+class PlayedWards(Protocol):
+    """What a round needs of an engine. Wards go by their numbers."""
+
+    def lying(self, unit: int) -> list[Occupant]:
+        """The patients of a ward, in the order of their numbers."""
+
+    def free(self, unit: int) -> int: ...
+
+    def removed_today(self, unit: int, lever: Removal) -> int: ...
+
+    def remove(self, patient: Occupant, lever: Removal) -> None: ...
+
+    def move(self, patient: Occupant, unit: int) -> None: ...
+
+
+def round_at(network: WardNetwork, plan: OccupancyPlanned) -> int:
+    """The instant of the ward round on a plan's day. A later plan is carried out at once."""
+    return meetings(plan.date, network.site.zone, [network.site.planning.round_time])[0]
+
+
+def escalation_opened(network: WardNetwork, plan: OccupancyPlanned | None) -> list[int]:
+    """How many escalation beds each ward uses like its other beds."""
+    asked = plan.units if plan else {}
+    return [
+        min(beds, asked[unit].escalation_beds) if unit in asked else 0
+        for unit, beds in zip(network.units, network.escalation_beds, strict=True)
+    ]
+
 
 def to_postpone(
-    network: WardNetwork, unit: str, electives: Iterable[WardArrival], most: int
+    network: WardNetwork,
+    unit: str,
+    electives: Iterable[WardArrival],
+    most: int,
+    postponed_today: Callable[[str], int],
 ) -> list[WardArrival]:
-    """Some of a day's electives who belong on a ward, within the site's cap."""
+    """Some of the electives still to come today who belong on a ward, within the site's cap."""
     own = network.reach[:, network.unit_numbers[unit]] == Reach.OWN
     listed = sorted(
         (each for each in electives if own[each.way] and network.ways[each.way].route),
         key=lambda each: each.subject,
     )
-    return listed[: min(most, int(len(listed) * network.site.planning.postpone_cap_share))]
+    done = sum(map(postponed_today, network.sharing[unit]))
+    allowed = int((len(listed) + done) * network.site.planning.postpone_cap_share) - done
+    return listed[: max(0, min(most, allowed))]
 
 
-def to_remove(
-    network: WardNetwork, day: date, due: Mapping[str, int], levers: Levers
-) -> tuple[list[str], list[str]]:
-    """Those of a ward who go home a day early, and those who go to another hospital.
+def do_round(network: WardNetwork, plan: OccupancyPlanned, wards: PlayedWards) -> None:
+    """Carry out a plan's discharges and transfers, and then its moves in their order."""
+    planning, zone, numbers = network.site.planning, network.site.zone, network.unit_numbers
+    tonight, tomorrow_night = (instant(plan.date + ahead * ONE_DAY, zone) for ahead in (1, 2))
 
-    `due` gives the instant at which each of the ward's patients would otherwise go home.
-    """
-    site = network.site
-    tonight, tomorrow_night = (instant(day + ahead * ONE_DAY, site.zone) for ahead in (1, 2))
-    staying = sorted(subject for subject, at in due.items() if at >= tonight)
-    tomorrow = [subject for subject in staying if due[subject] < tomorrow_night]
-    allowed = int(len(tomorrow) * site.planning.early_discharge_cap_share)
-    early = tomorrow[: min(levers.early_discharges, allowed)]
-    return early, [subject for subject in staying if subject not in early][: levers.transfers]
+    def due_tomorrow(unit: int) -> list[Occupant]:
+        return [each for each in wards.lying(unit) if tonight <= each.due < tomorrow_night]
+
+    allowed: dict[tuple[str, ...], int] = {}
+    for unit, name in enumerate(network.units):
+        asked, group = plan.units.get(name, Levers()), network.sharing[name]
+        if asked.early_discharges:
+            if group not in allowed:
+                done = sum(wards.removed_today(numbers[each], "early_discharge") for each in group)
+                due = done + sum(len(due_tomorrow(numbers[each])) for each in group)
+                allowed[group] = max(0, int(due * planning.early_discharge_cap_share) - done)
+            for patient in due_tomorrow(unit)[: min(asked.early_discharges, allowed[group])]:
+                wards.remove(patient, "early_discharge")
+                allowed[group] -= 1
+        if asked.transfers:
+            left = max(0, planning.transfer_cap - wards.removed_today(unit, "transfer_out"))
+            staying = [each for each in wards.lying(unit) if each.due >= tonight]
+            for patient in staying[: min(asked.transfers, left)]:
+                wards.remove(patient, "transfer_out")
+
+    for move in plan.moves:
+        unit, to, is_out = numbers[move.unit], numbers[move.to], move.lever == "moves_out"
+        if wards.free(to) <= 0:
+            continue
+        here, there = (Reach.OWN, Reach.OVERFLOW) if is_out else (Reach.OVERFLOW, Reach.OWN)
+        ways = (network.reach[:, unit] == here) & (network.reach[:, to] == there)
+        chosen = [
+            each
+            for each in (due_tomorrow(unit) if is_out else wards.lying(unit))
+            if each.settled and each.due >= tonight and ways[each.way]
+        ]
+        for patient in chosen[: move.patients]:
+            if wards.free(to) > 0:
+                wards.move(patient, to)

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 from enum import IntEnum
+from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from bus_schemas.site.layout import WAYS_IN, arrival_plan
 from bus_schemas.site.wards import PatientHome, Route, Ward
 from twin.calendar import ONE_DAY, instant
 from twin.model.lengths import Lengths, lengths
+from twin.model.pools import Wards, pools_of
 
 EMERGENCY, ELECTIVE, TRANSFERRED = range(3)
 HOME = -1  # in place of the next way: the stay ends
@@ -102,6 +104,12 @@ class WardNetwork:
         self.changed_until = (
             instant(change.through + ONE_DAY, site.zone) if change.through else NEVER
         )
+
+    @cached_property
+    def sharing(self) -> dict[str, Wards]:
+        """For each ward, those that share the caps of a plan's levers with it."""
+        parts = (part for pool in pools_of(self.site, self.units) for part in pool.parts)
+        return {unit: part for part in parts for unit in part}
 
     def way_into(self, home: str, kind: int) -> int:
         return len(WAYS_IN) * self.home_numbers[home] + kind

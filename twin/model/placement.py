@@ -12,7 +12,8 @@ class BedRules:
     """The wards' beds, and those who wait for one, in the order in which they asked.
 
     `move` is told of each patient who gets a bed, with its ward and the number of its stop, and
-    must note them in the patient. Set `room` for each day.
+    must note them in the patient. Set `room` for each day, and `opened` to the escalation beds
+    that anyone may have.
     """
 
     def __init__(self, draws: PatientDraws, move: Move) -> None:
@@ -20,16 +21,21 @@ class BedRules:
         self._reach: list[list[int]] = self._network.reach.tolist()
         self.room: Sequence[int] = []
         self.occupied = [0] * len(self._network.units)
+        self.opened = [0] * len(self._network.units)
         self.waiting: dict[str, Patient] = {}
 
     def place(self, patient: Patient, now: int) -> bool:
         """Move a patient to the best bed that is free, if there is one, and fill their old one."""
         choice = self._choice(patient, now)
         if choice:
-            left = patient.unit
-            self._move(patient, *choice)
-            self._offer(left, now)
+            self.put(patient, *choice, now)
         return choice is not None
+
+    def put(self, patient: Patient, unit: int, stop: int, now: int) -> None:
+        """Move a patient to a free bed of a ward, and fill their old one."""
+        left = patient.unit
+        self._move(patient, unit, stop)
+        self._offer(left, now)
 
     def wait(self, patient: Patient) -> None:
         """Put a patient last in the queue. Patients who wait for each other's beds then swap."""
@@ -55,7 +61,7 @@ class BedRules:
 
     def _offer(self, unit: int | None, now: int) -> None:
         """Give a freed bed to the first who can use it, and that patient's bed to the next."""
-        while unit is not None and self._free(unit, escalate=True) > 0:
+        while unit is not None and self.free(unit, escalate=True) > 0:
             freed, unit = unit, None
             for patient in self.waiting.values():
                 if self._reach[patient.way][freed] and (choice := self._choice(patient, now)):
@@ -79,13 +85,13 @@ class BedRules:
             for units, stop in options:
                 if patient.unit in units and self.room[patient.unit] != CLOSED:
                     return patient.unit, stop
-                free = [self._free(unit, escalate) for unit in units]
+                free = [self.free(unit, escalate) for unit in units]
                 if max(free) > 0:
                     return units[free.index(max(free))], stop
         return None
 
-    def _free(self, unit: int, escalate: bool) -> int:
-        extra = self._network.escalation_beds[unit] if escalate else 0
+    def free(self, unit: int, escalate: bool = False) -> int:
+        extra = self._network.escalation_beds[unit] if escalate else self.opened[unit]
         return self.room[unit] + extra - self.occupied[unit]
 
     def _ring(self, last: Patient) -> list[Patient]:

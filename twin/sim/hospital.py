@@ -65,10 +65,8 @@ class SimulatedHospital:
         """Act on a checked answer, or without one on the staff rule."""
         if isinstance(question.data, SlotOpened) and self._clinic:
             self._clinic.decide(question.data, action if isinstance(action, SlotDecided) else None)
-        elif isinstance(action, OccupancyPlanned) and self._wards:
-            for unit, levers in action.units.items():
-                if levers.postponements:
-                    self._wards.arrivals.postpone(unit, action.date, levers.postponements)
+        elif isinstance(question.data, CensusTaken | HuddleCalled) and self._wards:
+            self._wards.follow(action if isinstance(action, OccupancyPlanned) else None)
 
     def _huddles(self, day: date) -> Process:
         agenda = self._agenda

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping
 from datetime import date
-from typing import Literal
 
 from bus_schemas.messages.bookings import BookingCancelled
 from bus_schemas.messages.emergency import EmergencyLeft
-from bus_schemas.messages.planning import Levers
+from bus_schemas.messages.planning import OccupancyPlanned
 from bus_schemas.messages.wards import Admitted, Discharged, Pathway, Transferred
-from twin.calendar import ONE_DAY, instant, local_day
+from twin.calendar import ONE_DAY, instant, local_day, meetings
 from twin.draws import number_of
 from twin.model import arrivals, levers, present
 from twin.model.network import CLOSED, ELECTIVE, HOME, NEVER, WardNetwork
@@ -32,7 +31,9 @@ class SimulatedWards:
         self._draws = PatientDraws(self._network, agenda.seed, state.configured_at)
         self._beds = BedRules(self._draws, self._moved)
         self._beds.room = self._network.room(today, 1)[0].tolist()
+        self._beds.opened = levers.escalation_opened(self._network, self._plan_of(today))
         self._lying: dict[str, Patient] = {}
+        self._listed: dict[int, Patient] = {}  # by number, those whom today's rounds have seen
         self._wakes: dict[str, int] = {}  # when each of them next leaves, moves on or asks to
         self._day_began, self._day_ends = (
             instant(d, agenda.zone) for d in (today, today + ONE_DAY)
@@ -41,6 +42,61 @@ class SimulatedWards:
         self.arrivals = SimulatedArrivals(agenda, self._draws, self._ask_for_bed, first_days)
         agenda.start(self._take_stock())
         agenda.start(self._days(today))
+
+    def follow(self, plan: OccupancyPlanned | None) -> None:
+        """Act on the planner's latest answer, which is `None` unless it is a plan to carry out.
+
+        Electives are postponed and escalation beds opened at once. The rest waits for the round.
+        """
+        network, now = self._network, self._agenda.now
+        for unit, asked in plan.units.items() if plan else ():
+            if plan and asked.postponements:
+                self.arrivals.postpone(unit, plan.date, asked.postponements)
+        opened = levers.escalation_opened(network, self._plan_of(local_day(now, self._agenda.zone)))
+        if opened != self._beds.opened:
+            self._beds.opened = opened
+            self._beds.take_stock(now)
+        if plan and now >= levers.round_at(network, plan):
+            levers.do_round(network, plan, self)
+
+    def lying(self, unit: int) -> list[levers.Occupant]:
+        subjects = self._state.wards.beds.get(self._network.units[unit], ())
+        here = [self._lying[subject] for subject in subjects if subject in self._lying]
+        self._listed |= {number_of(each.subject): each for each in here}
+        return sorted(
+            levers.Occupant(
+                number_of(each.subject),
+                each.way,
+                self._goes_home_at(each),
+                each.stop == NO_STOP and each.subject not in self._beds.waiting,
+            )
+            for each in here
+        )
+
+    def free(self, unit: int) -> int:
+        return self._beds.free(unit)
+
+    def removed_today(self, unit: int, lever: levers.Removal) -> int:
+        flows = self._state.census.today.get(self._network.units[unit])
+        return (
+            0 if flows is None else flows.early if lever == "early_discharge" else flows.sent_away
+        )
+
+    def remove(self, patient: levers.Occupant, lever: levers.Removal) -> None:
+        leaver = self._listed[patient.number]
+        self._discharge(leaver, lever)
+        if lever == "early_discharge":
+            sent = self._state.wards.sent_home_early[leaver.subject]
+            home = sent.home or sent.unit
+            if again := arrivals.readmission(self._draws, leaver.subject, home, sent.at):
+                self.arrivals.expect_readmission(again)
+
+    def move(self, patient: levers.Occupant, unit: int) -> None:
+        self._beds.put(self._listed[patient.number], unit, NO_STOP, self._agenda.now)
+
+    def _plan_of(self, day: date) -> OccupancyPlanned | None:
+        wards = self._state.wards
+        return wards.plan if wards.plan and wards.plan_applied and wards.plan.date == day else None
 
     def _resume(self) -> None:
         agenda, boarders = self._agenda, present.boarders(self._draws, self._state)
@@ -67,17 +123,19 @@ class SimulatedWards:
     def _days(self, day: date) -> Process:
         agenda = self._agenda
         while True:
-            round_at = instant(day, agenda.zone, self._state.site.planning.round_time)
-            round_at = max(round_at, instant(day, agenda.zone) + 1)  # after the plan is made
+            (round_at,) = meetings(day, agenda.zone, [self._state.site.planning.round_time])
             if round_at > agenda.resumed_at:
                 yield agenda.at(round_at, Order.ROUND)
-                self._round(day)
+                if plan := self._plan_of(day):
+                    levers.do_round(self._network, plan, self)
             day += ONE_DAY
             yield agenda.at(instant(day, agenda.zone), Order.NEW_DAY, 1)
             self._new_day(day)
 
     def _new_day(self, day: date) -> None:
         beds, now = self._beds, self._agenda.now
+        self._listed.clear()
+        beds.opened = levers.escalation_opened(self._network, None)
         self._day_began, self._day_ends = now, instant(day + ONE_DAY, self._agenda.zone)
         for patient in self._lying.values() if self._state.site.push_back else ():
             self._plan(patient)
@@ -177,32 +235,9 @@ class SimulatedWards:
             self._beds.wait(patient)
             self._plan(patient)
 
-    def _discharge(
-        self, patient: Patient, lever: Literal["early_discharge", "transfer_out"] | None = None
-    ) -> None:
+    def _discharge(self, patient: Patient, lever: levers.Removal | None = None) -> None:
         unit = self._state.wards.stays[patient.subject].unit
         del self._lying[patient.subject]
         self._wakes.pop(patient.subject, None)
         self._agenda.emit(Discharged(unit=unit, lever=lever), patient.subject)
         self._beds.leave(patient, self._agenda.now)
-
-    def _round(self, day: date) -> None:
-        """Send home and transfer out those whom today's plan asks for."""
-        wards = self._state.wards
-        if not (wards.plan and wards.plan_applied and wards.plan.date == day):
-            return
-        for number, unit in enumerate(self._network.units):
-            asked = wards.plan.units.get(unit, Levers())
-            if not (asked.early_discharges or asked.transfers):
-                continue
-            here = [each for each in self._lying.values() if each.unit == number]
-            due = {each.subject: self._goes_home_at(each) for each in here}
-            early, away = levers.to_remove(self._network, day, due, asked)
-            for subject in early:
-                self._discharge(self._lying[subject], "early_discharge")
-                sent = wards.sent_home_early[subject]
-                home = sent.home or sent.unit
-                if again := arrivals.readmission(self._draws, subject, home, sent.at):
-                    self.arrivals.expect_readmission(again)
-            for subject in away:
-                self._discharge(self._lying[subject], "transfer_out")

@@ -1,22 +1,25 @@
 """The compiled wards against the SimPy twin, patient by patient."""
 
 from datetime import timedelta
+from itertools import permutations
 
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bus_schemas.messages.configuration import Configured
-from bus_schemas.messages.planning import Levers, OccupancyPlanned
+from bus_schemas.messages.planning import Levers, OccupancyPlanned, WardMove
+from bus_schemas.site.wards import Planning
 from tests.support.random_hospitals import WARDS, fates_in_events, fates_in_result, hospitals
 from tests.support.sites import reference
-from twin.calendar import DAY, instant, local_day
+from twin.calendar import DAY, instant, local_day, meetings
 from twin.kernel.hospital import HospitalKernel
 from twin.sim.hospital import SimulatedHospital
 from twin.sim.opening import opening_state, run_by_staff
 from twin.state import Draft
 
 DAYS = 10
+TIMES = Planning().huddle_time
 seeds = st.integers(0, 2**32)
 
 
@@ -66,18 +69,25 @@ def test_they_agree_under_the_levers_of_a_plan(site, seed):
         return events[-1]
 
     hospital = SimulatedHospital(state, seed, record)
-    units = dict.fromkeys(WARDS, Levers(early_discharges=1, postponements=1, transfers=1))
-    for day in range(1, DAYS + 1):
-        while hospital.next_at() <= day_begins(site, day):
+    every = Levers(early_discharges=1, postponements=1, transfers=1, escalation_beds=seed % 3)
+    moves = [
+        WardMove(unit=unit, to=to, lever=lever, patients=2)
+        for lever in ("moves_back", "moves_out")
+        for unit, to in permutations(site.wards, 2)
+    ]
+    for quarter in range(4, 4 * DAYS + 1):
+        day = site.start + timedelta(quarter // 4)
+        now = [instant(day, site.zone), *meetings(day, site.zone, TIMES)][quarter % 4]
+        while hospital.next_at() <= now:
             hospital.step()
-        run.advance(day_begins(site, day))
-        if day < DAYS and day % 2:
-            plan = OccupancyPlanned(date=run.today, remove=3 * len(units), units=units)
+        run.advance(now)
+        if quarter < 4 * DAYS and (quarter + seed) % 3:
+            units = dict.fromkeys(WARDS[quarter % 2 :], every)
+            plan = OccupancyPlanned(date=run.today, remove=3 * len(units), units=units, moves=moves)
             state.wards.plan, state.wards.plan_applied = plan, True
-            hospital.carry_out(events[-1], plan)
-            run.postpone(dict.fromkeys(WARDS, 1))
-            run.advance(instant(run.today, site.zone, site.planning.round_time))
-            run.remove(units)
+            asked = next(e for e in reversed(events) if e.type in ("census.taken", "huddle.called"))
+            hospital.carry_out(asked, plan)
+            run.follow(plan)
     assert fates_in_result(run.result(), opens) == fates_in_events(events)
 
 
