@@ -1,7 +1,10 @@
 """Figures with 95% intervals."""
 
+from collections.abc import Sequence
+from statistics import fmean, stdev
+
 from pydantic import BaseModel
-from scipy.special import betaincinv, gammaincinv
+from scipy.special import betaincinv, gammaincinv, stdtrit
 
 TAIL = 0.025
 
@@ -36,3 +39,10 @@ def share(count: int, among: int) -> Estimate:
     low = betaincinv(count, among - count + 1, TAIL) if count else 0.0
     high = betaincinv(count + 1, among - count, 1 - TAIL) if count < among else 1.0
     return Estimate(value=count / among, low=low, high=high)
+
+
+def mean_of(values: Sequence[float]) -> Estimate:
+    """The mean of two or more independent values, such as runs, with Student's interval."""
+    mean, count = fmean(values), len(values)
+    reach = stdtrit(count - 1, 1 - TAIL) * stdev(values) / count**0.5
+    return Estimate(value=mean, low=mean - reach, high=mean + reach)

@@ -1,4 +1,4 @@
-"""The nightly planner: how many patients to remove from each ward on the coming day."""
+"""The bed planner: what each general ward should do in the rest of the day."""
 
 DEFAULT = "bed_count"
 POLICIES = {

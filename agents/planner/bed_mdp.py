@@ -29,19 +29,27 @@ ORDINARY_SWEEPS = 7
 
 @dataclass(frozen=True)
 class Week:
-    """One unit's coming days. A night costs for each patient past `safe`, and more past `full`.
+    """The coming days of a pool of wards. A night is crowded past `safe`.
 
-    `ordinary` is a sample of recent nights, as they would have been without levers.
+    `charges[day]` are what its night costs: each column has a price for each patient above a
+    level, that level, and a deviation that blurs it. `caps[day]` are the most early discharges,
+    postponements and transfers. `ordinary` is a sample of recent nights without levers.
     """
 
     mean: Floats
     sd: Floats
     retention: float
     safe: Floats
-    full: Floats
-    caps: list[Levers]
+    charges: Floats
+    caps: Ints
     ordinary: Floats
     planning: Planning
+
+
+def charged(charges: Floats, mean: Floats, sd: float) -> Floats:
+    """The expected cost of a night, for each of some means of its census."""
+    prices, levels, blurs = charges
+    return np.asarray(expected_excess(mean[..., None] - levels, np.hypot(sd, blurs)) @ prices)
 
 
 @dataclass(frozen=True)
@@ -52,15 +60,11 @@ class DayStep:
     drift: Floats
     sd: float
     safe: float
-    full: float
-    caps: Levers
-    planning: Planning
+    charges: Floats
+    caps: Ints
 
     def night_cost(self, mean: Floats) -> Floats:
-        past_safe, past_full = (
-            expected_excess(mean - limit, self.sd) for limit in (self.safe, self.full)
-        )
-        return past_safe + self.planning.over_capacity_cost * past_full
+        return charged(self.charges, mean, self.sd)
 
     def moves(self, means: Floats) -> Floats:
         """For each mean, the chance of each state."""
@@ -73,7 +77,7 @@ class DayStep:
     def best(self, night: Floats, later: Floats, prices: Floats) -> tuple[Ints, Floats]:
         """Each state's levers and value, given the costs of a night and of what follows it."""
         states, rows = self.states, np.arange(len(self.states))
-        early, lasting = _options(self.caps)
+        early, lasting = _options(*self.caps.tolist())
 
         def tonight(means: Floats) -> Floats:
             costs: Floats = np.interp(means[:, None] - early, states, night) + prices[0] * early
@@ -91,13 +95,15 @@ class Solution:
     """`levers[day, state]` holds early discharges, postponements and transfers, in that order.
 
     The first day's state is known, so all of its rows are alike. `prices` are the levers' costs
-    with those of the patients who come back, and `afterwards` that of ending on each state.
+    with those of the patients who come back. `later` is the cost of all that follows the first day,
+    by the mean on which it ends, and `afterwards` that of ending the week on each state.
     """
 
     week: Week
     steps: list[DayStep]
     levers: Ints
     prices: Floats
+    later: Floats
     afterwards: Floats
 
     @property
@@ -124,9 +130,10 @@ def solve(week: Week) -> Solution:
     afterwards, prices = _ordinary_days(week, states)
     value, levers = afterwards, []
     for step in reversed(steps):
-        chosen, value = step.best(step.night_cost(states), step.moves(states) @ value, prices)
+        later = step.moves(states) @ value
+        chosen, value = step.best(step.night_cost(states), later, prices)
         levers.append(chosen)
-    return Solution(week, steps, np.array(levers[::-1]), prices, afterwards)
+    return Solution(week, steps, np.array(levers[::-1]), prices, later, afterwards)
 
 
 def play(solution: Solution, *, acting: bool) -> ExpectedWeek:
@@ -152,7 +159,7 @@ def _states(week: Week) -> Floats:
     """Every count within reach; in a large unit, every second or third and so on."""
     levels = np.append(week.mean, week.ordinary.mean())
     reach = REACH * week.sd.max() + 1
-    lowest = np.floor(levels.min() - reach - max(caps.total for caps in week.caps))
+    lowest = np.floor(levels.min() - reach - week.caps.sum(1).max())
     highest = levels.max() + reach
     spacing = ceil((highest - lowest) / MAX_STATES)
     return np.arange(lowest, highest + spacing, spacing, dtype=float)
@@ -163,20 +170,17 @@ def _step(week: Week, states: Floats, day: int) -> DayStep:
     kept = week.retention if day else 0.0
     drift = week.mean[day] + kept * (states - week.mean[day - 1])
     sd = sqrt(max(week.sd[day] ** 2 - (kept * week.sd[day - 1]) ** 2, week.sd[0] ** 2 / 4))
-    return DayStep(states, drift, sd, week.safe[day], week.full[day], week.caps[day], week.planning)
+    return DayStep(states, drift, sd, week.safe[day], week.charges[day], week.caps[day])
 
 
 def _ordinary_days(week: Week, states: Floats) -> tuple[Floats, Floats]:
     """By value iteration: what each state costs from then on, and the levers' full prices."""
     planning, kept, level = week.planning, week.retention, week.ordinary.mean()
-    caps = {
-        lever: round(np.mean([getattr(day, lever) for day in week.caps]))
-        for lever in ("early_discharges", "postponements", "transfers")
-    }
+    caps = week.caps[1:].mean(0).round().astype(int)
     sd = max(week.ordinary.std() * sqrt(1 - kept**2), week.sd[0])
     # The week's best limits, so that a day of closed beds does not pass for the rule.
-    limits = week.safe.max(), week.full.max()
-    step = DayStep(states, level + kept * (states - level), sd, *limits, Levers(**caps), planning)
+    charges = week.charges[week.safe == week.safe.max()].mean(0)
+    step = DayStep(states, level + kept * (states - level), sd, week.safe.max(), charges, caps)
     night, moves = step.night_cost(states), step.moves(states)
 
     def one_more(costs: Floats) -> float:
@@ -197,10 +201,9 @@ def _ordinary_days(week: Week, states: Floats) -> tuple[Floats, Floats]:
 
 
 @lru_cache(maxsize=4096)
-def _options(caps: Levers) -> tuple[Ints, Ints]:
+def _options(*caps: int) -> tuple[Ints, Ints]:
     """The numbers of early discharges, and the pairs of postponements and transfers."""
     early, postponed, transfers = (
-        np.append(np.arange(0, cap, max(1, ceil(cap / MAX_STEPS))), cap)
-        for cap in (caps.early_discharges, caps.postponements, caps.transfers)
+        np.append(np.arange(0, cap, max(1, ceil(cap / MAX_STEPS))), cap) for cap in caps
     )
     return early, np.array([(each, other) for each in postponed for other in transfers])

@@ -1,11 +1,18 @@
 """The coming day's advice together with the policy for the rest of the week."""
 
 import datetime as dt
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from agents.planner.advice import Scope, planned, scopes, solutions
+import numpy as np
+
+from agents.planner.advice import situation_at
 from agents.planner.bed_mdp import Solution, play
-from bus_schemas.messages.planning import Forecast, Levers
+from agents.planner.decision import choose_levers
+from agents.planner.grounds import Explanation, after_relief
+from agents.planner.pool_plan import REMOVALS, PoolPlan
+from bus_schemas.messages.planning import Forecast, Levers, PoolBeds, WardMove
+from twin.forecast.averages import Floats, Ints
+from twin.forecast.counts import CensusDistribution
 from twin.forecast.outlook import UnitForecast
 from twin.forecast.site import SiteForecast
 from twin.state import State
@@ -13,7 +20,8 @@ from twin.state import State
 LIKELY_SDS = 2.5  # a rule is given for the censuses this near the forecast
 COST_SETTINGS = {
     *("safe_share", "over_capacity_cost", "early_discharge_cost", "postpone_cost"),
-    "transfer_cost",
+    *("transfer_cost", "outlier_cost", "boarding_cost", "cancellation_cost"),
+    *("escalation_cost", "move_cost"),
 }
 
 
@@ -41,9 +49,11 @@ class PlannedDay:
 
 @dataclass(frozen=True)
 class UnitPlan:
-    """The costs are those expected of the week and what it leaves for later.
+    """One ward's advice, with the fields of `Grounds`, and its week.
 
-    They need the unit's capacity."""
+    The costs are those expected of the week and what it leaves for later, and need the beds. A ward
+    that shares beds has its part of its pool's costs, and the pool has the rules of later days.
+    """
 
     levers: Levers
     advice: str
@@ -51,65 +61,107 @@ class UnitPlan:
     risk_without: float
     risk_with: float
     shortfall: int
+    elsewhere: int
+    actions: dict[str, str]
     cost_without: float | None
     cost_with: float | None
     week: list[PlannedDay]
 
 
 @dataclass(frozen=True)
+class PoolWeek:
+    """Tonight and the week of several wards that lend each other beds."""
+
+    tonight: PoolBeds
+    week: list[PlannedDay]
+
+
+@dataclass(frozen=True)
 class WeekPlan:
+    """The fields of `OccupancyPlanned`, with the week of each ward and pool, and the costs."""
+
     date: dt.date
+    made_at: dt.datetime | None
+    summary: tuple[str, ...]
+    attention: tuple[str, ...]
+    unhelped: dict[str, str]
     remove: int
     units: dict[str, UnitPlan]
+    moves: tuple[WardMove, ...]
+    pools: list[PoolWeek]
     costs: dict[str, float] | None
     forecast: Forecast
 
 
-def week_plan(state: State, surveyed: SiteForecast) -> WeekPlan:
-    """What the default planner says on the forecast from a midnight."""
-    reach = scopes(state, surveyed)
-    solved = solutions(state, surveyed, reach)
-    plan = planned(surveyed, reach, {unit: each.choice(0) for unit, each in solved.items()})
-    units = {}
-    for unit, solution in solved.items():
-        prospect = surveyed.units[unit]
-        without, acting = (
-            None if None in prospect.capacity else round(play(solution, acting=acts).cost, 1)
-            for acts in (False, True)
-        )
-        units[unit] = UnitPlan(
-            levers=plan.units[unit],
-            **plan.grounds[unit].model_dump(),
-            cost_without=without,
-            cost_with=acting,
-            week=_days(solution, prospect, reach[unit]),
-        )
+def week_plan(state: State, ahead: SiteForecast) -> WeekPlan:
+    """What the default planner says on a forecast."""
+    situation = situation_at(state, ahead)
+    explained = Explanation(situation, ahead, choose_levers(situation))
+    plan = explained.plan()
+    units, pools, shared = {}, [], {each.units: each for each in plan.pools}
+    for pool in situation.pools:
+        own, whole = PoolPlan(situation, pool), situation.demand[pool.units]
+        today = [sum(getattr(plan.units[u], lever) for u in pool.units) for lever in REMOVALS]
+        solution = replace(own.solution, levers=own.solution.levers.copy())
+        solution.levers[0] = today
+        weeks = [play(solution, acting=acts) for acts in (False, True)]
+        relief = (weeks[0].mean - weeks[1].mean).clip(0)
+        later = [_rules(solution, day) for day in range(1, len(relief))]
+        if pool.units in shared:
+            rules = [[Rule(int(whole.now), solution.choice(0))], *later]
+            days = _days(ahead.sets[pool.units], relief, rules, solution.week.caps, whole.electives)
+            pools.append(PoolWeek(shared[pool.units], days))
+        for unit in pool.units:
+            ward, grounds = situation.ward(unit), plan.grounds[unit]
+            share = (ward.mean.sum() + 1e-9) / sum(
+                situation.ward(u).mean.sum() + 1e-9 for u in pool.units
+            )
+            rules = [[Rule(int(ward.now), plan.units[unit])]]
+            rules += [[] for _ in later] if pool.units in shared else later
+            caps = next(caps for part, caps in own.caps.items() if unit in part)
+            freed = np.append(explained.relief[unit], share * relief[1:])
+            days = _days(ahead.units[unit], freed, rules, caps, ward.electives)
+            without, acting = (round(share * w.cost, 1) if ward.beds_known else None for w in weeks)
+            units[unit] = UnitPlan(
+                plan.units[unit], **dict(grounds), cost_without=without, cost_with=acting, week=days
+            )
     priced = any(each.cost_with is not None for each in units.values())
     costs = state.site.planning.model_dump(include=COST_SETTINGS) if priced else None
-    return WeekPlan(plan.date, plan.remove, units, costs, surveyed.forecast)
+    return WeekPlan(
+        *(plan.date, ahead.forecast.made_at, plan.summary, plan.attention, plan.unhelped),
+        *(plan.remove, units, plan.moves, pools, costs, ahead.forecast),
+    )
 
 
-def _days(solution: Solution, prospect: UnitForecast, scope: Scope) -> list[PlannedDay]:
-    without, acting = play(solution, acting=False), play(solution, acting=True)
-    last_census = int(prospect.census[-1])
+def _days(
+    ahead: UnitForecast,
+    relief: Floats,
+    rules: list[list[Rule]],
+    caps: Ints,
+    electives: Floats | None,
+) -> list[PlannedDay]:
+    means = ahead.mean, after_relief(ahead.mean, ahead.elsewhere, ahead.ceiling, relief)
+    without, acting = (
+        CensusDistribution(m, ahead.sd, ahead.ceiling).above(ahead.safe) for m in means
+    )
     return [
         PlannedDay(
             date=date,
-            electives=None if scope.electives is None else round(scope.electives[day], 1),
-            caps=scope.caps[day],
-            rules=_rules(solution, day) if day else [Rule(last_census, solution.choice(0))],
-            mean_without=round(without.mean[day], 1),
-            mean_with=round(acting.mean[day], 1),
-            risk_without=round(without.p_crowded[day], 3),
-            risk_with=round(acting.p_crowded[day], 3),
+            electives=None if electives is None else round(electives[day], 1),
+            caps=Levers(**dict(zip(REMOVALS, caps[day].tolist(), strict=True))),
+            rules=rules[day],
+            mean_without=round(means[0][day], 1),
+            mean_with=round(means[1][day], 1),
+            risk_without=round(without[day], 3),
+            risk_with=round(acting[day], 3),
         )
-        for day, date in enumerate(prospect.dates)
+        for day, date in enumerate(ahead.dates)
     ]
 
 
 def _rules(solution: Solution, day: int) -> list[Rule]:
     week = solution.week
-    removed_so_far = sum(caps.postponements + caps.transfers for caps in week.caps[:day])
+    removed_so_far = week.caps[:day, 1:].sum()
     highest = week.mean[day - 1] + LIKELY_SDS * week.sd[day - 1] + 1
     lowest = week.mean[day - 1] - LIKELY_SDS * week.sd[day - 1] - removed_so_far - 1
     rules: list[Rule] = []

@@ -1,7 +1,7 @@
 """The forecast of a whole site from one moment: every unit, every group and the total."""
 
-from dataclasses import dataclass
-from datetime import date, time, timedelta
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
 
 import numpy as np
 
@@ -15,23 +15,34 @@ from twin.forecast.limits import limits_of
 from twin.forecast.nights import nights_of
 from twin.forecast.outlook import UnitForecast, outlooks, unit_forecasts, warnings_of
 from twin.forecast.patients import PatientForecast, from_patients
+from twin.forecast.recorded import recorded_relief
 from twin.forecast.rehearsal import rehearsed
 from twin.history import History, Past
+from twin.history.precision import have_times
 from twin.history.recent import recent_history
+from twin.history.responses import Responses
 from twin.model.holidays import country_of, public_holidays
+from twin.model.pools import WardPool, Wards, pools_of
 from twin.state import State
 
 MAX_UNITS = 300  # a forecast travels in one message
-DATES_ONLY_SHARE = 0.5
 
 
 @dataclass(frozen=True)
 class SiteForecast:
-    """The forecast as it is published, the arrays behind each unit's, and the past censuses."""
+    """The forecast as it is published, the arrays behind each unit's, and what it was made from.
+
+    `pools` are the general wards that can lend each other beds, and `sets` has the arrays of each
+    pool and group of several wards.
+    """
 
     forecast: Forecast
     units: dict[str, UnitForecast]
     levels: Levels
+    pools: list[WardPool]
+    sets: dict[Wards, UnitForecast]
+    past: Past
+    responses: Responses
 
 
 def latest_moment(state: State) -> int:
@@ -79,7 +90,7 @@ def forecast(state: State, at: int | None = None, history: History | None = None
     days = past_days(history.censuses.through(today - ONE_DAY))
     since, midnight = instant(today - timedelta(days), zone), instant(today, zone)
     past = history.at(at, zone, since)
-    is_timed = _is_timed(past, state)
+    is_timed = have_times(past.spells.began, zone)
     if not (is_timed or at == midnight):
         past = history.at(midnight, zone, since)
     past, levels = _levels(state, past)
@@ -94,10 +105,15 @@ def forecast(state: State, at: int | None = None, history: History | None = None
     retention = retention_of(levels.census, past, levels.units, clock)
     displaced = Displaced.of(past, levels.units, clock, retention)
     beds, ceilings = limits_of(state, levels)
-    groups, sums = _sums(state, levels)
+    pools = _pools(state, levels, beds)
+    groups, sets, sums = _sums(state, levels, pools)
     if patients is None:
         clock = ForecastClock.ending(midnight, zone, clock.today)
     nights = nights_of(levels, patients, displaced, retention, ceilings, sums, clock, holidays)
+    relief = recorded_relief(history.responses, at, past, levels.units, retention, clock)
+    nights = replace(
+        nights, mean=nights.mean - np.minimum(relief, nights.mean[:, : len(retention)]) @ sums
+    )
     flows = patients.flows.summed(sums) if patients else None
     by_hour = (flows.admitted + flows.moved_in, flows.left) if flows and is_timed else None
     hours = hours_of(nights, by_hour, clock, at)
@@ -118,7 +134,8 @@ def forecast(state: State, at: int | None = None, history: History | None = None
         uses=("census", *(patients.uses if patients else ()), *["holidays"] * bool(holidays)),
         warnings=warnings_of(state, units, lacks, at),
     )
-    return SiteForecast(published, units, whole)
+    joint = {wards: each[column] for wards, column in sets.items()}
+    return SiteForecast(published, units, whole, pools, joint, past, history.responses)
 
 
 def _levels(state: State, past: Past) -> tuple[Past, Levels]:
@@ -134,13 +151,6 @@ def _levels(state: State, past: Past) -> tuple[Past, Levels]:
     if len(levels.units) > MAX_UNITS:
         raise NoForecast(f"a forecast covers at most {MAX_UNITS} units: group the smaller ones")
     return past, levels
-
-
-def _is_timed(past: Past, state: State) -> bool:
-    """A date alone is logged as its noon, and some systems write it as its midnight."""
-    latest = np.sort(past.spells.began)[-200:].tolist()
-    bare = sum(local_time(at, state.site.zone).time() in (time(), time(12)) for at in latest)
-    return bare < DATES_ONLY_SHARE * len(latest)
 
 
 def _holidays(state: State, levels: Levels) -> dict[date, str]:
@@ -168,14 +178,38 @@ def _patients(
     return from_patients(past, levels.units, clock, covered, holidays)
 
 
-def _sums(state: State, levels: Levels) -> tuple[list[str], Floats]:
-    """The groups, and a column of ones and zeros for each unit, each group and the total."""
+def _pools(state: State, levels: Levels, beds: Floats) -> list[WardPool]:
+    """A ward whose beds are unknown can lend none, and stands alone."""
+    waitlist = state.site.waitlist.unit if state.site.waitlist else None
+    general = {
+        unit: not np.isnan(column).any()
+        for unit, column, percent in zip(levels.units, beds.T, levels.percent, strict=True)
+        if unit != waitlist and not percent
+    }
+    alone = [WardPool((unit,), {}) for unit, known in general.items() if not known]
+    return [*pools_of(state.site, [unit for unit, known in general.items() if known]), *alone]
+
+
+def _sums(
+    state: State, levels: Levels, pools: list[WardPool]
+) -> tuple[list[str], dict[Wards, int], Floats]:
+    """The groups, the column of each set of several wards in the pools, and the columns.
+
+    They hold ones and zeros: for each unit, each group, each further set, and last the total.
+    """
     in_beds = {unit for unit, share in zip(levels.units, levels.percent, strict=True) if not share}
     members = state.site.layout.members
     groups = [name for name, units in members.items() if in_beds & set(units)]
-    columns = [
-        [unit in members[name] and unit in in_beds for unit in levels.units] for name in groups
+    summed = [
+        tuple(u for u in levels.units if u in members[name] and u in in_beds) for name in groups
     ]
-    return groups, np.column_stack(
-        [np.eye(len(levels.units)), *columns, np.ones(len(levels.units))]
+    sets = [each for pool in pools for each in (*pool.parts, pool.units) if len(each) > 1]
+    total = tuple(levels.units)
+    summed += [each for each in dict.fromkeys(sets) if each not in (*summed, total)] + [total]
+    place = {each: len(total) + column for column, each in enumerate(summed)}
+    columns = [[unit in each for unit in total] for each in summed]
+    return (
+        groups,
+        {each: place[each] for each in sets},
+        np.column_stack([np.eye(len(total)), *columns]),
     )

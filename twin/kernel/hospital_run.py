@@ -85,6 +85,21 @@ class HospitalRun:
         """A record of `ward_tables.PATIENT` for each slot. Its `status` tells a free one."""
         return self._play.patients[: self._play.run["patients_used"][0]]
 
+    @property
+    def opened(self) -> Array:
+        """The escalation beds that a plan has open in each ward."""
+        return self._play.units["opened"].copy()
+
+    def censuses(self, days: int) -> Array:
+        """By day and ward, the censuses of the last so many days that were played."""
+        today = self._play.run["day"][0]
+        return self._play.census[max(0, today - days) : today]
+
+    def beds_ahead(self, days: int) -> Array:
+        """By day and ward, the beds of today and the following days. The last day's hold on."""
+        ahead = self._play.run["day"][0] - self._first + np.arange(days)
+        return np.asarray(self._beds[ahead.clip(0, len(self._beds) - 1)])
+
     def advance(self, until: int = NEVER) -> None:
         """Play through an instant, and by default to the end."""
         until = max(self.now, min(until, self._ends_at))
@@ -205,9 +220,8 @@ class HospitalRun:
 
     def _postpone(self, unit: str, most: int) -> None:
         listed, pulled = self.electives_today(), self.pulled[self.today]
-        for elective in levers.to_postpone(
-            self._network, unit, listed, most, lambda ward: pulled[ward, "postponements"]
-        ):
+        done = {ward: pulled[ward, "postponements"] for ward in self._network.sharing[unit]}
+        for elective in levers.to_postpone(self._network, unit, listed, most, done):
             at = arrivals.postponed(self.draws, elective).at
             self.postponed.add(elective.subject)
             pulled[unit, "postponements"] += 1

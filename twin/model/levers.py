@@ -3,7 +3,7 @@
 The caps hold for a whole day, however many plans it has, and the wards of a group share theirs.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple, Protocol
 
 from bus_schemas.messages.planning import Levers, OccupancyPlanned
@@ -60,7 +60,7 @@ def to_postpone(
     unit: str,
     electives: Iterable[WardArrival],
     most: int,
-    postponed_today: Callable[[str], int],
+    postponed_today: Mapping[str, int],
 ) -> list[WardArrival]:
     """Some of the electives still to come today who belong on a ward, within the site's cap."""
     own = network.reach[:, network.unit_numbers[unit]] == Reach.OWN
@@ -68,7 +68,7 @@ def to_postpone(
         (each for each in electives if own[each.way] and network.ways[each.way].route),
         key=lambda each: each.subject,
     )
-    done = sum(map(postponed_today, network.sharing[unit]))
+    done = sum(postponed_today.get(each, 0) for each in network.sharing[unit])
     allowed = int((len(listed) + done) * network.site.planning.postpone_cap_share) - done
     return listed[: max(0, min(most, allowed))]
 

@@ -42,9 +42,8 @@ def pools_of(site: Site, units: Sequence[str]) -> list[WardPool]:
         names = dict.fromkeys(group_of[unit] for unit in wards if unit in group_of)
         groups = {name: tuple(u for u in wards if group_of.get(u) == name) for name in names}
         if groups:  # a ward that only takes overflow stands for itself
-            groups |= {
-                unit: (unit,) for unit in wards if unit not in group_of and unit not in names
-            }
+            taken = {*group_of, *names}
+            groups |= {unit: (unit,) for unit in wards if unit not in taken}
         assumed = any(site.groups[name].assumed for name in names if name in site.groups)
         pools.append(WardPool(wards, groups, assumed))
     return pools

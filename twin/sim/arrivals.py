@@ -54,14 +54,8 @@ class SimulatedArrivals:
             for each in self._electives.values()
             if begins <= each.at < ends and each.subject not in put_off
         ]
-        today = self._state.census.today
-        for elective in levers.to_postpone(
-            self._draws.network,
-            unit,
-            listed,
-            most,
-            lambda u: today[u].postponed if u in today else 0,
-        ):
+        done = {name: flows.postponed for name, flows in self._state.census.today.items()}
+        for elective in levers.to_postpone(self._draws.network, unit, listed, most, done):
             later, home = arrivals.postponed(self._draws, elective), self._ways[elective.way].home
             until = local_time(later.at, agenda.zone)
             postponed = Postponed(unit=unit, until=until, home=None if home == unit else home)

@@ -15,6 +15,7 @@ from twin.model.patients import NO_STOP, Patient, PatientDraws, WardArrival
 from twin.model.placement import BedRules
 from twin.sim.agenda import Agenda, Order, Process
 from twin.sim.arrivals import SimulatedArrivals
+from twin.state.census import UnitDay
 
 
 class SimulatedWards:
@@ -77,10 +78,8 @@ class SimulatedWards:
         return self._beds.free(unit)
 
     def removed_today(self, unit: int, lever: levers.Removal) -> int:
-        flows = self._state.census.today.get(self._network.units[unit])
-        return (
-            0 if flows is None else flows.early if lever == "early_discharge" else flows.sent_away
-        )
+        flows = self._state.census.today.get(self._network.units[unit], UnitDay())
+        return flows.early if lever == "early_discharge" else flows.sent_away
 
     def remove(self, patient: levers.Occupant, lever: levers.Removal) -> None:
         leaver = self._listed[patient.number]

@@ -112,7 +112,7 @@ def make_forecast(
     when = as_moment(at, "--at")
     with home.log() as log:
         state = under_site(log.state(), site)
-        made = forecast_of_log(log, state, None if when is None else _covered(when, state))
+        made = forecast_of_log(log, state, None if when is None else covered_instant(when, state))
     return made.forecast if when else dated(made.forecast, state), made.levels
 
 
@@ -194,7 +194,7 @@ def dated(forecast: Forecast, state: State) -> Forecast:
     return forecast.model_copy(update={"warnings": (warning, *forecast.warnings)})
 
 
-def _covered(when: date | datetime, state: State) -> int:
+def covered_instant(when: date | datetime, state: State) -> int:
     """The instant of a day's beginning, or of a time, which is the site's unless it has a zone."""
     zone, latest = state.site.zone, latest_moment(state)
     if isinstance(when, datetime):

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import date, datetime
 from typing import TYPE_CHECKING, get_args
 
+from agents.planner.advice import plan_moment
 from bus_schemas.errors import BadInput
 from bus_schemas.messages.planning import OccupancyPlanned
 from bus_schemas.messages.responses import Responded, ResponseOutcome, advised_actions, made_at
@@ -11,7 +12,7 @@ from replay.log import EventLog
 from replay.log.history import history_of, standing_responses
 from twin.calendar import instant, local_day, local_time
 from twin.forecast.levels import NoForecast
-from twin.forecast.site import latest_midnight, state_suffices
+from twin.forecast.site import state_suffices
 from twin.state import State
 from wardtwin.api.arguments import When, as_day, as_moment
 from wardtwin.api.directory import DataDirectory
@@ -167,7 +168,7 @@ def _plan_at(
         raise BadInput("this data directory has no hospital yet, so there is no plan")
     zone = state.site.zone
     try:
-        latest = latest_midnight(state)
+        latest = plan_moment(state)
     except NoForecast as lack:
         raise BadInput(f"there is no plan: {lack}") from None
     if isinstance(when, datetime):
@@ -177,7 +178,16 @@ def _plan_at(
         day = when or local_day(latest, zone)
         at = instant(day, zone)
     logged = logged_plan(log, zone, day, at if isinstance(when, datetime) else None)
-    plan = logged.plan if logged else _asked(log, state, at)
+    plan: OccupancyPlanned | str
+    if isinstance(when, datetime):
+        at = plan_moment(state, at)
+    elif day == local_day(latest, zone):
+        at = latest
+    if logged and made_at(logged.plan, zone).timestamp() >= at:
+        plan = logged.plan
+    else:  # an import logs no plan for a meeting, yet `plan` shows one
+        plan = _asked(log, state, at)
+        plan = logged.plan if logged and isinstance(plan, str) else plan
     planned = made_at(plan, zone) if isinstance(plan, OccupancyPlanned) else local_time(at, zone)
     answered = {(each.unit, each.lever): each.advised for each in standing if each.plan == planned}
     if isinstance(plan, OccupancyPlanned):

@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Sequence
 
+from agents.planner.wording import actions_in_words, in_words
 from bus_schemas.messages.actions import Declined, Lapsed
 from bus_schemas.messages.clinic import Closed
 from bus_schemas.messages.configuration import Opened
 from bus_schemas.messages.envelope import Message
 from bus_schemas.messages.intake import FeedHeard, FeedQuiet, WordMet
-from bus_schemas.messages.planning import Levers, OccupancyPlanned
+from bus_schemas.messages.planning import OccupancyPlanned
 from bus_schemas.messages.waitlist import DelayPredicted, Joined
 from bus_schemas.messages.wards import CensusTaken
 from replay.log import Entry
 from replay.ports import Watcher
 from twin.state import State
+
+NAMED_UNITS = 3  # a plan for more is told as one sentence
 
 
 class Narrator(Watcher):
@@ -37,8 +40,14 @@ class Narrator(Watcher):
                 )
             case CensusTaken(occupied=occupied, complete=complete):
                 return "census", f"{occupied} in beds" + ("" if complete else " (incomplete)")
-            case OccupancyPlanned(units=units):
-                advice = [f"{unit}: {_levers(each)}" for unit, each in units.items() if each.total]
+            case OccupancyPlanned(units=units, summary=summary):
+                advice = [
+                    f"{unit}: {in_words(actions_in_words(each))}"
+                    for unit, each in units.items()
+                    if not each.is_idle
+                ]
+                if summary and len(advice) > NAMED_UNITS:
+                    return "planner", summary[0]
                 idle = "nothing to do today" if units else "a forecast, and no unit to advise on"
                 return "planner", "; ".join(advice) or idle
             case Joined(patient_class=patient_class):
@@ -67,12 +76,3 @@ class Narrator(Watcher):
             case Lapsed(agent=agent):
                 return agent, "no answer in time; the staff rule decides"
         return None
-
-
-def _levers(levers: Levers) -> str:
-    counts = {
-        "discharge {} early": levers.early_discharges,
-        "postpone {}": levers.postponements,
-        "transfer {} out": levers.transfers,
-    }
-    return ", ".join(words.format(count) for words, count in counts.items() if count)

@@ -22,18 +22,22 @@ ReportFile = Annotated[
 def plan(
     data: Data = DEFAULT_DATA,
     site: TrialSite = None,
+    at: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help="The plan in force then, with everything later hidden."),
+    ] = None,
     report: ReportFile = None,
     csv: Csv = None,
     json: Json = False,
 ) -> None:
-    """Say what each ward should do on the coming day, and the policy for the week."""
+    """Say what each ward should do in the rest of the day, and the policy for the week."""
     from wardtwin.api.plan import make_plan, plan_rows
     from wardtwin.home import Home
     from wardtwin.reports.output import publish
     from wardtwin.reports.plan import tell_plan
 
     home = Home(data)
-    week, recent = make_plan(home, site_of(site))
+    week, recent = make_plan(home, site_of(site), at)
     plan_rows(week).write(csv)
     path = report or home.folder("reports") / "plan.html"
     publish("Bed plan", partial(tell_plan, week, recent), path, week if json else None)

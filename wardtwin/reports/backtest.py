@@ -5,10 +5,11 @@ from datetime import date
 
 import numpy as np
 
+from agents.planner.wording import spoken
 from twin.forecast.backtest import Backtest, HourScore
 from twin.forecast.scoring import BASELINES, ScoredNights
 from wardtwin.reports.document import COLOURS
-from wardtwin.reports.forecast import BLUE, GREY, spoken
+from wardtwin.reports.forecast import BLUE, GREY
 from wardtwin.reports.output import Figure, Page, figure, line, ribbon
 
 SHOWN_AHEAD = 3

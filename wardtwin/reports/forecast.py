@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from agents.planner.advice import chance
+from agents.planner.wording import chance, listed, spoken
 from bus_schemas.messages.planning import Forecast, Night, Outlook
 from twin.forecast.averages import Floats
 from twin.forecast.bands import BANDS
@@ -36,7 +36,7 @@ def tell_forecast(forecast: Forecast, past: Levels, page: Page) -> None:
     page.text(answer(forecast))
     page.text(
         f"Made from {forecast.made_at:%A %Y-%m-%d %H:%M}, if nobody acts. It rests on "
-        f"{_listed([SOURCES[name] for name in forecast.uses])}."
+        f"{listed([SOURCES[name] for name in forecast.uses])}."
     )
     for warning in forecast.warnings:
         page.text(warning)
@@ -66,7 +66,7 @@ def answer(forecast: Forecast) -> str:
     state = "crowded" if known else "crowded or unusually full"
     risks = f"No unit is likely to be {state} this week."
     if crowded:
-        named = _listed([*crowded[:4], f"{len(crowded) - 4} more"] if len(crowded) > 5 else crowded)
+        named = listed([*crowded[:4], f"{len(crowded) - 4} more"] if len(crowded) > 5 else crowded)
         risks = f"Likely to be {state} this week: {named}."
     if (total := forecast.total) is None:
         return risks
@@ -79,10 +79,6 @@ def answer(forecast: Forecast) -> str:
         week = f"and the most, {_level(fullest.p50, total)}, on {fullest.date:%A} night"
     night = f"{tonight.date:%A} night ({_range(tonight, total)})"
     return f"Expect {size} in use on {night}, {week}. {risks}"
-
-
-def spoken(name: str) -> str:
-    return name.replace("_", " ")
 
 
 def census_chart(outlook: Outlook, past: Levels, census: Floats | None, *more: Figure) -> Figure:
@@ -155,10 +151,6 @@ def _level(level: float, outlook: Outlook) -> str:
 
 def _range(night: Night, outlook: Outlook) -> str:
     return f"{_level(night.p10, outlook)} to {_level(night.p90, outlook)}"
-
-
-def _listed(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def _summary(outlook: Outlook) -> dict[str, str]:

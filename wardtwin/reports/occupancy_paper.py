@@ -4,8 +4,9 @@ import numpy as np
 
 from agents.planner.band_mdp import reward_curves
 from agents.planner.paper.reproduction import WEEKLY_TOLERANCE, OccupancyReproduction
+from agents.planner.wording import spoken
 from twin.forecast.bands import BANDS, HIGH, VERY_HIGH
-from wardtwin.reports.forecast import BLUE, GREEN, RED, spoken
+from wardtwin.reports.forecast import BLUE, GREEN, RED
 from wardtwin.reports.model_rows import WEEKDAYS
 from wardtwin.reports.output import Figure, Page, figure, line
 

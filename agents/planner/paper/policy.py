@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from agents.planner.advice import Scope, policy_of
+from agents.planner.advice import policy_of
 from agents.planner.band_mdp import (
     REMOVALS,
     backward_induction,
@@ -10,15 +10,15 @@ from agents.planner.band_mdp import (
     observe,
     rewards,
 )
-from bus_schemas.messages.planning import Levers
+from agents.planner.decision import bare_plan
+from agents.planner.pool_plan import Pulled
+from agents.planner.situation import Situation
+from bus_schemas.messages.planning import Levers, OccupancyPlanned
 from bus_schemas.site.wards import Planning
-from twin.calendar import ONE_DAY
 from twin.forecast.averages import whole_weeks
 from twin.forecast.bands import HIGH, band_of
 from twin.forecast.outlook import UnitForecast
 from twin.forecast.site import SiteForecast
-from twin.model.capacity import total_beds_on
-from twin.state import State
 
 
 def removals(units: list[UnitForecast], capacity: int | None) -> int:
@@ -55,14 +55,34 @@ def share_out(
     return {unit: Levers(**levers) for unit, levers in taken.items()}
 
 
-def _choose(state: State, surveyed: SiteForecast, reach: dict[str, Scope]) -> dict[str, Levers]:
-    planning, prospects = state.site.planning, {unit: surveyed.units[unit] for unit in reach}
-    if not prospects:
-        return {}
-    capacity = total_beds_on(state, reach, surveyed.forecast.after + ONE_DAY)
-    excess = {unit: each.census[-1] - each.safe[0] for unit, each in prospects.items()}
-    caps = {unit: scope.caps[0] for unit, scope in reach.items()}
-    return share_out(removals(list(prospects.values()), capacity), excess, caps, planning)
+def _choose(situation: Situation, ahead: SiteForecast) -> OccupancyPlanned:
+    planning, pulled = situation.site.planning, Pulled()
+    wards = {
+        unit: ahead.units[unit]
+        for pool in situation.pools
+        for unit in pool.units
+        if unit not in situation.unsteered
+    }
+    if wards:
+        beds = [each.capacity[0] for each in wards.values()]
+        patients = removals(list(wards.values()), None if None in beds else sum(filter(None, beds)))
+        excess = {unit: each.census[-1] - each.safe[0] for unit, each in wards.items()}
+        caps = {unit: _caps(situation, unit) for unit in wards}
+        for unit, levers in share_out(patients, excess, caps, planning).items():
+            pulled.update({(unit, lever): count for lever, count in levers})
+    return bare_plan(situation, pulled)
 
 
-POLICY = policy_of(_choose)
+def _caps(situation: Situation, unit: str) -> Levers:
+    """A ward's own caps. The paper acts in its upper bands, whatever the safe level."""
+    ward, planning = situation.ward(unit), situation.site.planning
+    early = int(min(planning.early_discharge_cap_share * ward.due[0], ward.now))
+    electives = 0 if ward.electives is None else ward.electives[0]
+    return Levers(
+        early_discharges=early,
+        postponements=int(planning.postpone_cap_share * electives),
+        transfers=int(min(planning.transfer_cap * ward.beds_known, ward.now - early)),
+    )
+
+
+POLICY = policy_of(_choose, plans_again=False)

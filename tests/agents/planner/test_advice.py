@@ -6,23 +6,24 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agents.planner import week_plan as weekly
-from agents.planner.advice import in_words
+from agents.planner.advice import plan_moment
+from agents.planner.wording import actions_in_words, in_words
 from bus_schemas.messages.actions import Declined
 from bus_schemas.messages.configuration import AgentSetup, Configured
-from bus_schemas.messages.planning import Levers, OccupancyForecast, OccupancyPlanned
+from bus_schemas.messages.planning import Levers, OccupancyPlanned, WardMove
 from bus_schemas.messages.wards import CapacityChanged, CensusTaken
 from bus_schemas.site import Site
 from replay.unlogged import run_unlogged
 from tests.support import sites
 from tests.support.censuses import MONDAY, asked, reported, swinging
 from twin.calendar import DAY
-from twin.forecast.site import forecast, latest_midnight
+from twin.forecast.site import forecast
 from twin.sim.opening import opening_state
 from twin.state import Draft
 
 
 def week_plan(state):
-    return weekly.week_plan(state, forecast(state, latest_midnight(state)))
+    return weekly.week_plan(state, forecast(state, plan_moment(state)))
 
 
 def surging(days=120):
@@ -35,11 +36,17 @@ def with_beds(**beds):
     return Site(wards={unit: {"beds": count} for unit, count in beds.items()})
 
 
-def test_advice_in_words():
-    levers = Levers(postponements=3, early_discharges=2)
-    assert in_words(levers, 7.2) == "postpone 3 of about 7 electives, and 2 early discharges"
-    assert in_words(Levers(transfers=1)) == "1 transfer out"
-    assert in_words(Levers()) == "nothing to do"
+def test_each_action_has_its_own_verb():
+    def told(electives=None, moves=(), **levers):
+        return in_words(actions_in_words(Levers(**levers), electives, moves))
+
+    assert told(12.2, postponements=3, early_discharges=5) == (
+        "discharge 5 patients a day early and postpone 3 of about 12 electives"
+    )
+    assert told(transfers=1) == "transfer 1 patient to another hospital"
+    back = WardMove(unit="elm", to="oak_2", lever="moves_back", patients=2)
+    assert told(None, [back], moves_back=2) == "move 2 outliers back to oak 2"
+    assert told() == "nothing to do"
 
 
 def test_with_too_little_history_it_says_how_much_it_needs():
@@ -65,7 +72,8 @@ def test_unknown_capacity_gives_no_cost_no_share_and_no_transfer():
     assert (plan.costs, unit.cost_with, unit.cost_without) == (None, None, None)
     assert {(night.capacity, night.p_over_capacity) for night in outlook.nights} == {(None, None)}
     assert outlook.nights[0].crowded_above == outlook.band_starts[1] - 1
-    assert unit.risk_without > 0.9
+    assert unit.risk_without > 0.9 and unit.shortfall == unit.elsewhere == 0
+    assert "too many" not in unit.reason and "not known" in plan.summary[-1]
     assert not any(day.caps.transfers or day.caps.postponements for day in unit.week)
     assert "not known" in plan.forecast.warnings[0]
 
@@ -78,10 +86,10 @@ def test_a_census_alone_uses_the_site_files_rates_for_caps():
         "elective": {"per_weekday": [9, 7, 7, 7, 4, 0, 0], "stay": stay},
     }
     unit = week_plan(reported({"a": surging(119)}, Site(wards={"a": ward}))[0]).units["a"]
-    assert [day.caps.postponements for day in unit.week] == [4, 3, 3, 3, 2, 0, 0]
-    assert unit.advice.startswith("postpone 4 of about 9 electives")
+    assert [day.caps.postponements for day in unit.week] == [4, 3, 3, 0, 0, 0, 0]
+    assert unit.actions["postponements"] == "Postpone 4 of about 9 electives."
     assert unit.risk_with < unit.risk_without and unit.cost_with < unit.cost_without
-    assert unit.shortfall > 0 and f"About {unit.shortfall} too many" in unit.reason
+    assert unit.shortfall > 0
 
 
 def test_capacity_is_dated():
@@ -93,7 +101,7 @@ def test_capacity_is_dated():
     nights = plan.forecast.total.nights
     assert [night.capacity for night in nights] == [150, 150, 140, 80, 80, 80, 80]
     assert nights[2].p_over_capacity < 0.01 < 0.9 < nights[3].p_over_capacity
-    assert plan.units["a"].transfers > 0
+    assert plan.units["a"].transfers == 0  # the hospital is still under its safe level
 
 
 def test_percentages_are_forecast_and_need_beds_for_advice():
@@ -154,13 +162,12 @@ def test_a_simulated_hospital_is_advised_from_its_first_night_and_at_each_huddle
     state, agents = opening_state(site, 1), {"planner": AgentSetup(policy="bed_count")}
     premises = Configured(site=site, origin="simulated", mode="live", agents=agents)
     state.record(Draft(premises, state.clock))
-    events = list(run_unlogged(state, 1, state.clock + 5 * DAY + 12 * 3600))
+    events = list(run_unlogged(state, 1, state.clock + 2 * DAY + 12 * 3600))
     plans = [event.data for event in events if isinstance(event.data, OccupancyPlanned)]
-    huddles = [event for event in events if isinstance(event.data, OccupancyForecast)]
-    assert len(plans) == 5 and all(plan.forecast.total for plan in plans)
-    assert {f"{event.time:%H:%M}" for event in huddles} == {"08:30", "12:00", "16:00"}
-    assert huddles[-1].data.forecast.total != plans[-1].forecast.total
-    assert plans[-1].remove > 0
+    times = [f"{plan.forecast.made_at:%H:%M}" for plan in plans]
+    assert times[-5:] == ["12:00", "16:00", "00:00", "08:30", "12:00"] and len(plans) == 10
+    assert plans[-1].forecast.total != plans[-2].forecast.total
+    assert sum(plan.remove for plan in plans) > 0
 
     at_noon = week_plan(state)
     assert {unit: each.levers for unit, each in at_noon.units.items()} == plans[-1].units

@@ -19,8 +19,8 @@ def week(mean, level=85, caps=CAPS, scale=1, **costs):
         sd=scale * 3 * np.sqrt(np.cumsum(0.64 ** np.arange(days))),
         retention=0.8,
         safe=np.full(days, 92.0 * scale),
-        full=np.full(days, 100.0 * scale),
-        caps=[caps] * days,
+        charges=np.tile([[1, 3], [92.0 * scale, 100 * scale], [0, 0]], (days, 1, 1)),
+        caps=np.tile([caps.early_discharges, caps.postponements, caps.transfers], (days, 1)),
         ordinary=scale * swinging(91, level, 5),
         planning=Planning(**costs),
     )
@@ -87,5 +87,6 @@ def test_steps_suit_the_units_size():
 
 
 def test_a_ward_with_no_beds_is_an_ordinary_setting():
-    closed = replace(week([20] * 7, 20), safe=np.zeros(7), full=np.zeros(7))
+    usual = week([20] * 7, 20)
+    closed = replace(usual, safe=np.zeros(7), charges=usual.charges * [[1], [0], [0]])
     assert solve(closed).choice(0).transfers == 2

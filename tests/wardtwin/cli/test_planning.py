@@ -54,19 +54,20 @@ def test_beds_turn_usual_levels_into_advice_with_costs(tmp_path):
     assert "it has hospital" in wardtwin("capacity", "hospitl", 90, "--data", data, status=2).stderr
     wardtwin("capacity", "hospital", 80, "--data", data)
     said = wardtwin("plan", "--data", data, "--report", tmp_path / "plan.html").stdout
-    assert "Monday 2024-03-11, hospital: " in said and "4 transfers out" in said
-    assert "An early discharge costs 0.4" in said
-    assert "with the plan" in (tmp_path / "plan.html").read_text()
+    assert said.splitlines()[1].startswith("Monday 2024-03-11 00:00. ")
+    assert "ransfer 4 patients to another hospital" in said.splitlines()[1]
+    report = (tmp_path / "plan.html").read_text()
+    assert "with the plan" in report and "An early discharge costs 0.4" in report
 
 
 def test_a_site_file_lends_its_beds_to_one_plan(tmp_path):
     site, data = tmp_path / "site.toml", tmp_path / "data"
     site.write_text('extends = "reference"\nclinic = false\nwaitlist = false')
     wardtwin("simulate", "--days", 1, "--site", site, "--data", data)
-    site.write_text("wards.general_surgery.beds = 40\nplanning.transfer_cap = 2")
+    site.write_text("wards.general_surgery.beds = 10\nplanning.transfer_cap = 2")
     plan = document("plan", "--site", site, "--data", data)
     assert plan["units"]["general_surgery"]["levers"]["transfers"] == 2
-    assert plan["forecast"]["total"]["nights"][0]["capacity"] == 240
+    assert plan["forecast"]["total"]["nights"][0]["capacity"] == 210
 
 
 def test_too_little_history_is_told_plainly(tmp_path):

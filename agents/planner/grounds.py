@@ -1,0 +1,205 @@
+"""Gives a plan its grounds: the risks with and without it, and the answer in sentences."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from agents.planner.situation import Situation
+from agents.planner.wording import (
+    actions_in_words,
+    chance,
+    in_words,
+    listed,
+    sentence,
+    some,
+    spoken,
+)
+from bus_schemas.messages.planning import Grounds, Levers, OccupancyPlanned, PoolBeds
+from twin.forecast.averages import Floats
+from twin.forecast.counts import CensusDistribution
+from twin.forecast.site import SiteForecast
+from twin.model.capacity import safe_level
+from twin.model.pools import WardPool, Wards
+
+LIKELY = 0.5
+
+
+def after_relief(mean: Floats, elsewhere: Floats, ceiling: Floats, relief: Floats) -> Floats:
+    """A census once some beds are freed. In a ward at its limit they go to those who lacked one."""
+    return np.asarray((mean - np.minimum(relief, (relief - elsewhere).clip(0))).clip(0, ceiling))
+
+
+class Explanation:
+    """A plan beside its forecast. `relief` is the beds that the plan frees in each ward."""
+
+    def __init__(self, situation: Situation, ahead: SiteForecast, plan: OccupancyPlanned) -> None:
+        self._situation, self._ahead, self._plan = situation, ahead, plan
+        self.relief = Counter({unit: levers.total for unit, levers in plan.units.items()})
+        for move in plan.moves:
+            self.relief.update({move.unit: move.patients, move.to: -move.patients})
+        sets = ahead.sets | {(unit,): each for unit, each in ahead.units.items()}
+        mean, sd, ceiling, safe, elsewhere = (
+            np.array([getattr(each, name)[0] for each in sets.values()])
+            for name in ("mean", "sd", "ceiling", "safe", "elsewhere")
+        )
+        relief = np.array([sum(self.relief[unit] for unit in wards) for wards in sets])
+        after = after_relief(mean, elsewhere, ceiling, relief)
+        risks = [
+            CensusDistribution(each, sd, ceiling).above(safe).round(3) for each in (mean, after)
+        ]
+        self._mean = dict(zip(sets, zip(mean.tolist(), after.tolist(), strict=True), strict=True))
+        self._risk = dict(zip(sets, zip(*(r.tolist() for r in risks), strict=True), strict=True))
+        self._pool = {unit: pool for pool in situation.pools for unit in pool.units}
+
+    def plan(self) -> OccupancyPlanned:
+        """The plan with its grounds, but not yet its forecast."""
+        grounds = {unit: self._grounds(unit, levers) for unit, levers in self._plan.units.items()}
+        unhelped = {
+            unit: why
+            for unit in sorted(self._ahead.units, key=self._fullness, reverse=True)
+            if (why := self._why_unhelped(unit))
+        }
+        needy = [
+            unit
+            for unit, each in grounds.items()
+            if each.actions or (each.elsewhere and unit not in unhelped)
+        ]
+        told = {
+            "grounds": grounds,
+            "summary": tuple(self._summary(grounds)),
+            "attention": tuple(sorted(needy, key=self._fullness, reverse=True)),
+            "unhelped": unhelped,
+            "pools": tuple(self._beds_of(p) for p in self._situation.pools if len(p.units) > 1),
+        }
+        return self._plan.model_copy(update=told)
+
+    def _fullness(self, unit: str) -> tuple[bool, float]:
+        ward = self._situation.ward(unit)
+        return ward.beds_known, self._mean[unit,][0] / max(ward.full[0], LIKELY)
+
+    def _lacking(self, wards: Wards) -> float:
+        """How many beds some wards will still lack tonight, or below zero have free."""
+        demand = self._situation.demand[wards]
+        return float(demand.mean[0] - sum(self.relief[unit] for unit in wards) - demand.full[0])
+
+    def _elsewhere(self, unit: str) -> int:
+        if self._pool[unit].groups or not self._situation.ward(unit).beds_known:
+            return 0
+        return max(0, round(self._lacking((unit,))) - self._plan.units[unit].escalation_beds)
+
+    def _grounds(self, unit: str, levers: Levers) -> Grounds:
+        ward, pool = self._situation.ward(unit), self._pool[unit]
+        (mean, after), (without, acting) = self._mean[unit,], self._risk[unit,]
+        limit = f"a usual level of up to {ward.safe[0]:.0f}"
+        if ward.beds_known:
+            limit = f"a safe level of {ward.safe[0]:.0f} in {ward.full[0]:.0f} beds"
+        count = "It has {:.0f} now" if self._situation.hour else "The last census was {:.0f}"
+        reason = (
+            f"{count.format(ward.now)}, and about {mean:.0f} are expected tonight, against "
+            f"{limit}. The chance of passing it is {chance(without)}"
+            + (f", or {chance(acting)} with this plan." if acting != without else ".")
+        )
+        shortfall = max(0, round(after - ward.safe[0])) if ward.beds_known else 0
+        if elsewhere := self._elsewhere(unit):
+            reason += f" About {elsewhere} will need a bed on another ward."
+        elif shortfall and len(pool.units) == 1:
+            reason += f" About {shortfall} too many remain."
+        if len(pool.units) > 1:
+            together = self._situation.demand[pool.units].full[0]
+            reason += (
+                f" The wards that it shares beds with expect about {self._mean[pool.units][0]:.0f} "
+                f"in {together:.0f}, itself included."
+            )
+        if ward.electives is None:
+            reason += (
+                " With a census alone, electives are unknown and discharges are a lower bound."
+            )
+        actions = actions_in_words(
+            levers,
+            None if ward.electives is None else ward.electives[0],
+            [move for move in self._plan.moves if move.unit == unit],
+        )
+        return Grounds(
+            advice=in_words(actions),
+            reason=reason,
+            risk_without=without,
+            risk_with=acting,
+            shortfall=shortfall,
+            elsewhere=elsewhere,
+            actions={lever: sentence(words) for lever, words in actions.items()},
+        )
+
+    def _why_unhelped(self, unit: str) -> str | None:
+        situation, ward = self._situation, self._situation.ward(unit)
+        if self._risk[unit,][0] < LIKELY or not self._plan.units.get(unit, Levers()).is_idle:
+            return None
+        if unit in situation.unsteered:
+            return situation.unsteered[unit]
+        is_full = ward.beds_known and self._mean[unit,][0] > ward.full[0] - LIKELY
+        if not is_full or len(self._pool[unit].units) > 1 or self._elsewhere(unit):
+            return None
+        if not situation.is_crowded[0]:
+            return "too few are due home tomorrow to send any early, and other wards have room"
+        return "no lever is left, or worth its cost"
+
+    def _beds_of(self, pool: WardPool) -> PoolBeds:
+        demand = self._situation.demand[pool.units]
+        means, risks = self._mean[pool.units], self._risk[pool.units]
+        return PoolBeds(
+            groups=tuple(pool.groups),
+            units=pool.units,
+            assumed=pool.assumed,
+            beds=int(demand.full[0]),
+            safe=int(demand.safe[0]),
+            mean_without=round(means[0], 1),
+            mean_with=round(means[1], 1),
+            risk_without=risks[0],
+            risk_with=risks[1],
+        )
+
+    def _summary(self, grounds: dict[str, Grounds]) -> Iterator[str]:
+        situation, units = self._situation, self._plan.units.values()
+        if not units:
+            yield (
+                "No advice: " + (listed(sorted({*situation.unsteered.values()})) or "no ward") + "."
+            )
+            return
+        sums = Levers(
+            **{name: sum(getattr(u, name) for u in units) for name in Levers.model_fields}
+        )
+        yield "Nothing to do today." if sums.is_idle else sentence(in_words(actions_in_words(sums)))
+
+        wards = [situation.ward(unit) for unit in situation.general]
+        expected = sum(self._mean[unit,][0] for unit in situation.general)
+        whole = len(wards) == len(self._ahead.units)
+        where = "" if whole else f" on the {some(len(wards), 'general ward')}"
+        if not wards:
+            return
+        if not wards[0].beds_known:
+            level = "more than usual" if situation.is_crowded[0] else "within the usual levels"
+            yield f"Expect about {expected:.0f} patients{where} tonight, {level}."
+            yield "The beds are not known, so it cannot say how many are free."
+            return
+        beds, level = sum(w.full[0] for w in wards), "above" if situation.is_crowded[0] else "under"
+        yield (
+            f"Left alone, about {expected:.0f} of {beds:.0f} beds{where} will be in use tonight, "
+            f"{level} the safe level of {safe_level(int(beds), situation.site.planning)}."
+        )
+        for pool in situation.pools:
+            if len(pool.units) > 1 and self._risk[pool.units][0] >= LIKELY:
+                each = self._beds_of(pool)
+                yield (
+                    f"The beds of {listed([spoken(name) for name in pool.groups])} are likely to "
+                    f"be crowded: about {each.mean_without:.0f} of {each.beds}, or "
+                    f"{each.mean_with:.0f} with this plan."
+                )
+        if elsewhere := sum(each.elsewhere for each in grounds.values()):
+            free = sum(max(0, -round(self._lacking((unit,)))) for unit in situation.general)
+            yield (
+                f"About {some(elsewhere, 'patient')} will need a bed on another ward, and about "
+                f"{some(free, 'bed')} will be free. The site file does not say which wards can "
+                "lend each other beds."
+            )
+        if guessed := [spoken(name) for p in situation.pools if p.assumed for name in p.groups]:
+            yield f"It assumes that these can lend each other beds: {listed(guessed)}."
