@@ -23,7 +23,7 @@ from wardtwin.api.scorecard import score_log
 from wardtwin.home import Home
 
 DAYS, TRIALS = 365, 200
-ADMITTER_SEEDS, ADMITTER_DAYS = 5, 30
+ADMITTER_SEEDS, ADMITTER_DAYS = 3, 30
 
 
 class NullCase(NamedTuple):
@@ -76,11 +76,13 @@ def found_better(case, trials=TRIALS, every=1, gain=0.0):
     for _ in range(trials):
         gains = case.draw(random) + gain
         days, each = np.indices(gains.shape)[0].ravel(), gains.ravel()
-        ends = range(gains.shape[1], gains.size + 1, every * gains.shape[1])
+        ends = np.arange(gains.shape[1], gains.size + 1, every * gains.shape[1])
+        # No interval is as narrow as two plain standard errors, so other looks need no work.
+        sums, squares = each.cumsum()[ends - 1], (each**2).cumsum()[ends - 1]
+        ends = ends[sums > 2 * np.sqrt(abs(squares - sums**2 / ends))]
         looks = (
             RunningMean.of(days[:end], each[:end], case.block_days, case.unseen).interval
             for end in ends
-            if each[:end].mean() > 0
         )
         found += any(verdict_on(look) == "better" for look in looks)
     return found
@@ -117,7 +119,7 @@ def reference_admitter(folder):
 
 def real_planner(data):
     with mock.patch.object(planner, "gain_in_error", wraps=planner.gain_in_error) as seen:
-        score_log(Home(data))
+        score_log(Home(data), savings=False)
     nights, rule = seen.call_args_list[0].args
     gains = abs(nights[rule] - nights["actual"]) - abs(nights["p50"] - nights["actual"])
     _, day, counts = np.unique(nights["night"], return_inverse=True, return_counts=True)
