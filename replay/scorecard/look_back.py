@@ -19,8 +19,10 @@ from twin.state import Draft, State
 
 Agent = tuple[Policy, Model | None]
 
-YEAR = timedelta(365)
-FEW_UNITS = 10  # are quick enough to plan for two years, not one
+LENGTH = timedelta(730)
+FEW_UNITS = 10  # are quick enough to plan for every day
+# Of more units, a day in five: that takes each weekday in turn, and still forecasts every night.
+EVERY_DAYS = 5
 LISTINGS_A_DAY = 2
 _NOT_OF_BEDS = ("appointments", "waitlist", "capacity")
 _NO_LOOK_BACK = "this policy has no look_back, so it cannot be asked about imported history"
@@ -34,19 +36,20 @@ def past_plans(
     asked: Set[date],
     progress: Progress,
 ) -> Iterator[tuple[date, Action]]:
-    """The plan for each imported day that follows a complete census, unless it was `asked` for."""
+    """Plans for the imported days that follow a complete census, but for those already `asked`."""
     ends = [i.through for i in history.imports if i.through and i.kind not in _NOT_OF_BEDS]
     censuses = history.censuses
     if not (ends and censuses.last):
         return
-    length = YEAR * (2 if len(censuses.units) <= FEW_UNITS else 1)
-    first = since or _first_day(min(ends[0], censuses.last), max(ends), length)
+    first = since or _first_day(min(ends[0], censuses.last), max(ends))
     days = [
         day + ONE_DAY
         for day, census in sorted(history.days.items())
         if census.complete and first <= day + ONE_DAY and day <= max(ends)
     ]
-    days = [day for day in days if day not in asked]
+    every = 1 if len(censuses.units) <= FEW_UNITS else EVERY_DAYS
+    answered = {each.plan.date() for each in history.responses.values()}
+    days = [d for d in days if d not in asked and (d.toordinal() % every == 0 or d in answered)]
     for day in progress(days, "Asking the planner about past days") if days else ():
         if planner.look_back is None:
             yield day, Declined(reason=_NO_LOOK_BACK)
@@ -70,7 +73,7 @@ def past_predictions(
     days = {subject: local_day(each.joined, zone) for subject, each in listings.items()}
     ends = [i.through for i in history.imports if i.through and i.kind == "waitlist"]
     last = max(ends, default=max(days.values()))
-    first = since or _first_day(ends[0] if ends else last, last, 2 * YEAR)
+    first = since or _first_day(ends[0] if ends else last, last)
     # Pseudonyms are random, so the lowest of a day are a fair sample, and the same at every look.
     wanted = sorted((day, subject) for subject, day in days.items() if first <= day <= last)
     chosen = {
@@ -88,13 +91,13 @@ def past_predictions(
             yield past, event, challenge(*agent, past, event)
 
 
-def _first_day(first_import_ends: date, last: date, length: timedelta) -> date:
-    """The day from which history is scored: `length` before the end of the first import.
+def _first_day(first_import_ends: date, last: date) -> date:
+    """The day from which history is scored: `LENGTH` before the end of the first import.
 
     Nightly imports leave it where it is, since an interval that holds under daily looks needs a
     fixed beginning. It moves on only when twice that length has gathered.
     """
-    return first_import_ends + length * (max(0, (last - first_import_ends) // length) - 1)
+    return first_import_ends + LENGTH * (max(0, (last - first_import_ends) // LENGTH) - 1)
 
 
 def _list_events(state: State, history: History) -> list[Draft]:

@@ -86,7 +86,11 @@ class PlannerScore(AgentScore):
         if self.total and self.pooled:
             yield from _ward_rows(self.pooled)
         if advice := self.advice:
-            yield Row.of("Patients whom it advised to remove", advice.patients, ",")
+            yield Row.of(
+                "Patients whom it advised to remove, on the days that it was asked",
+                advice.patients,
+                ",",
+            )
             measure = "Crowded nights, on the wards and days of that advice"
             yield Row.part(measure, advice.crowded, advice.unit_days)
         if self.uptake:

@@ -161,7 +161,7 @@ def _planner(report: Report, score: PlannerScore) -> None:
         figure = go.Figure(lines, {"yaxis_title": total.measure}).update_traces(mode="lines")
         title = "The census and its forecast a day ahead"
         if len(days) > CHART_NIGHTS:
-            title += f", on the last {CHART_NIGHTS} nights"
+            title += f", for the last {CHART_NIGHTS} forecasts"
             figure.update_xaxes(range=[days[-CHART_NIGHTS], days[-1]])
         _chart(report, f"{title}:", figure)
     if judged := score.total or score.pooled:

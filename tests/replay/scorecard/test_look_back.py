@@ -9,7 +9,7 @@ import wardtwin
 from replay.log_forecast import forecast_of_log
 from replay.scorecard import Scorer
 from replay.scorecard.log_scorer import LogScorer
-from replay.scorecard.look_back import YEAR, _first_day
+from replay.scorecard.look_back import LENGTH, _first_day
 from tests.support.hospitals import BEDS, invented_stays
 from tests.support.scored import card_of, played
 from tests.support.sites import small
@@ -82,5 +82,5 @@ def test_a_growing_log_is_read_once_and_gives_the_scorecard_of_a_whole_pass(tmp_
 
 def test_nightly_imports_seldom_move_the_first_day():
     first = date(2025, 1, 1)
-    days = [_first_day(first, first + timedelta(n), YEAR) for n in (0, 364, 365)]
-    assert days == [first - YEAR, first - YEAR, first]
+    days = [_first_day(first, first + timedelta(n)) for n in (0, 729, 730)]
+    assert days == [first - LENGTH, first - LENGTH, first]
