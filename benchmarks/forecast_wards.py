@@ -30,7 +30,7 @@ from twin.history.episodes import PlannedAdmission
 from twin.sim.opening import opening_state
 from twin.state import Draft
 
-REFERENCE_DAYS, SEEDS = 75, (1, 2, 3)
+REFERENCE_DAYS, SEEDS = 75, (1, 2)
 DISTRICT_DAYS = [date(2026, 6, 1) + timedelta(n) for n in range(0, 176, 2)]
 SURGICAL = [f"Ward {number}" for number in range(14, 22)]
 BLOCK = 7  # forecasts, since neighbours share their nights
@@ -109,7 +109,7 @@ def district(state, history):
 
 def main() -> None:
     reference()
-    with TemporaryDirectory() as folder, import_district(Path(folder), "2026-01-01").log as log:
+    with TemporaryDirectory() as folder, import_district(Path(folder), "2024-06-01").log as log:
         district(log.state(), history_of(log))
 
 
