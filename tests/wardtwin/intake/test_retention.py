@@ -159,3 +159,19 @@ def test_a_prune_keeps_what_an_open_stay_was_told_under_its_old_number(home):
     hear(home, adt("A02", 6, "202404031000", "South"))
     (after,) = home.state().wards.stays.values()
     assert (after.unit, after.admitted) == ("South", before.admitted)
+
+
+@pytest.mark.parametrize("event", ["A13", "A02"])
+def test_a_pruned_stay_that_goes_on_is_in_its_bed_until_its_discharge(home, event):
+    def later(event, when, occurred=""):
+        fields = {2: "I", 3: "South", 19: "VIS885", 44: "202403021000"}
+        happened = segment("EVN", {2: when, 6: occurred})
+        return message(f"ADT^{event}", when, happened, patient(5), segment("PV1", fields))
+
+    old = adt("A01", 5, "202403021000"), adt("A03", 5, "202403051000")
+    hear(home, *old, adt("A01", 6, "202403251000"))
+    prune(home, date(2024, 3, 10))
+    hear(home, later(event, "202404021000", "202403051000" * (event == "A13")), *old)
+    assert in_beds(home) == {5: "South", 6: "North"}
+    hear(home, later("A03", "202404031000"))
+    assert in_beds(home) == {6: "North"}

@@ -13,6 +13,7 @@ from bus_schemas.messages.facts import Personal
 from replay.log.database import Database
 
 COLUMNS = "digest INTEGER PRIMARY KEY, until INTEGER NOT NULL, erased INTEGER NOT NULL"
+_IN_A_BED = ("admit", "reclass", "transfer", "cancel_discharge")
 
 
 class Removal(NamedTuple):
@@ -26,21 +27,27 @@ class Removal(NamedTuple):
         kept = []
         for fact in facts:
             if not self.erased:
-                fact = self._as_new(fact)
+                fact = self._as_new(fact, has_begun)
             began = self._began(fact, has_begun)
             if has_begun if began is None else began >= self.until:
                 kept.append(fact)
                 has_begun = True
         return kept
 
-    def _as_new(self, fact: Personal) -> Personal:
-        """A pruned stay had ended, so whoever is in a bed under its number has come since."""
-        if isinstance(fact, kinds.Sighting) or (
-            isinstance(fact, kinds.Movement) and fact.kind in ("admit", "reclass")
-        ):
-            is_stale = fact.admitted is not None and fact.admitted < self.until
-            return fact._replace(admitted=None) if is_stale else fact
-        return fact
+    def _as_new(self, fact: Personal, has_begun: bool) -> Personal:
+        """A pruned stay had ended, so whoever is in a bed under its number has come since.
+
+        Their messages may still give the old time of admission.
+        """
+        if isinstance(fact, kinds.Movement):
+            if fact.kind == "cancel_discharge" and fact.at < self.until:  # it names the old end
+                fact = fact._replace(at=fact.recorded)
+            if fact.kind == "update" or not (has_begun or fact.kind in _IN_A_BED):
+                return fact
+        elif not isinstance(fact, kinds.Sighting):
+            return fact
+        is_stale = fact.admitted is not None and fact.admitted < self.until
+        return fact._replace(admitted=None) if is_stale else fact
 
     def _began(self, fact: Personal, has_begun: bool) -> int | None:
         """When the fact's episode began, as far as the fact tells."""
@@ -60,7 +67,7 @@ class Removal(NamedTuple):
             case kinds.Sighting():
                 return fact.admitted or (None if self.erased else self.until)
             case kinds.Movement():
-                opening = ("admit",) if self.erased else ("admit", "reclass", "transfer")
+                opening = ("admit",) if self.erased else _IN_A_BED
                 if has_begun or fact.kind in opening:
                     return min(fact.at, fact.admitted or fact.at)
         return None
