@@ -114,7 +114,7 @@ def _twin(
 
     with ExitStack() as stack:
         sequencer = stack.enter_context(home.sequencer())
-        if network.hl7:
+        if network.hl7 or run.live_feed:
             pseudonyms_of(home)  # refuses a key that is missing, or is not the log's
         web_url = stack.enter_context(serve(registry, network.port, access, ready))
         broker, embedded = network.broker, network.broker is None and not alone

@@ -9,7 +9,7 @@ from tests.support.real_data import load, steady
 from wardtwin.intake.pseudonyms import Pseudonyms, pseudonyms_of
 from wardtwin.network.access import Access
 from wardtwin.services.hl7.mllp import MllpOptions
-from wardtwin.services.processes import Controls, Network, up
+from wardtwin.services.processes import Controls, Network, serve_twin, up
 from wardtwin.services.runs import Run
 
 
@@ -34,6 +34,8 @@ def test_a_twin_does_not_listen_without_the_logs_key(home, key, content, words):
     controls = Controls(on_start=lambda _: pytest.fail("it started"))
     with pytest.raises(BadInput, match=words):
         up(home, Run(live_feed=True), Pace(), Network(hl7=MllpOptions(0)), controls)
+    with pytest.raises(BadInput, match=words):
+        serve_twin(home, Run(live_feed=True), Pace(), Network(), controls)
     with pytest.raises(BadInput, match=words):
         load(home, "stays", steady(range(3)))
     assert key.exists() == (content is not None)
