@@ -59,7 +59,7 @@ def test_mimic_gives_the_same_stays_from_its_table_and_from_fhir(tmp_path):
     encounters = [shared("data/fhir/mimic-iv-demo/MimicEncounter.ndjson.gz")]
     unmapped = import_files(fhir, "fhir", Files(encounters, site(**zone)), dry_run=True)
     assert sum(unmapped.left_out.values()) == 275
-    assert unmapped.new == 119, "those of class EMER are emergency visits"
+    assert unmapped.new == 0 and "these 119 are not taken for visits" in unmapped.notes[0]
     assert any("class EMER" in cause for cause in unmapped.left_out)
     import_files(fhir, "fhir", Files(encounters, site(intake={"classes": classes}, **zone)))
 

@@ -114,5 +114,5 @@ def test_mimic_gives_the_stays_of_its_table():
     table = rig.shared("data/stays/mimic-iv-demo/admissions.csv.gz")
     expected = read("stays", table, site={"timezone": "America/New_York"}).facts
     found = read("fhir", *rig.shared("data/fhir/mimic-iv-demo").glob("*.gz")).facts
-    found = [fact for fact in found if type(fact) is Stay]
+    assert {type(fact) for fact in found} == {Stay}  # though 119 have class EMER
     assert sorted(stay[:3] for stay in found) == sorted(stay[:3] for stay in expected)

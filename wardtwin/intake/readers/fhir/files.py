@@ -4,13 +4,21 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
+from statistics import median
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 from pydantic_core import from_json
 
 from bus_schemas.errors import BadInput, Refusal
-from bus_schemas.messages.facts import Appointment, Personal, ResourceDeleted, Stay
+from bus_schemas.messages.facts import (
+    Appointment,
+    EmergencyAttendance,
+    Personal,
+    ResourceDeleted,
+    Stay,
+)
+from twin.calendar import DAY
 from wardtwin.intake.readers import dates
 from wardtwin.intake.readers.batch import Batch
 from wardtwin.intake.readers.fhir.bundles import BundleEntry, Paging, entries_in
@@ -28,6 +36,7 @@ from wardtwin.intake.readers.source import Source
 
 MAX_DOCUMENT_CHARACTERS = 100_000_000
 MAX_NESTING = 200  # the JSON parser's own limit
+ENOUGH_EMERGENCIES, LONGEST_USUAL_EMERGENCY = 5, 2 * DAY
 
 
 class _Version(NamedTuple):
@@ -56,6 +65,11 @@ def read_fhir(source: Source) -> Batch[Personal]:
         except (Refusal, ValidationError) as error:
             batch.left_out[_cause(kind, error)] += 1
     batch.facts = versions.facts()
+    if count := _drop_long_emergencies(batch):
+        batch.notes.append(
+            f"Most Encounters of class EMER last for days, so these {count:,} are not taken for "
+            "visits to the emergency department. If they are stays, set intake.classes.EMER = true."
+        )
     if paging.lacks_pages:
         batch.lacks_pages = True
         batch.notes.append(
@@ -63,6 +77,21 @@ def read_fhir(source: Source) -> Batch[Personal]:
             "follow the Bundle's `next` links, and give all pages in one command."
         )
     return batch
+
+
+def _drop_long_emergencies(batch: Batch[Personal]) -> int:
+    """Take out and count the emergency visits, if the server gives class EMER to whole stays."""
+    stays = [each for each in batch.facts if type(each) is Stay and each.patient_class == "EMER"]
+    lengths = [each.discharged - each.admitted for each in stays if each.discharged]
+    if len(lengths) < ENOUGH_EMERGENCIES or median(lengths) <= LONGEST_USUAL_EMERGENCY:
+        return 0
+    visits, count = {each.visit for each in stays}, len(batch.facts)
+    batch.facts = [
+        each
+        for each in batch.facts
+        if not (type(each) is EmergencyAttendance and each.visit in visits)
+    ]
+    return count - len(batch.facts)
 
 
 class _Versions:
