@@ -232,9 +232,10 @@ class _Search:
 
     def _doubt(self, doubts: Sequence[int], cause: str) -> BadInput:
         names = [self._names[at] for at in doubts]
+        name = f"'{names[0]}'" if len(names) == 1 else "NAME"  # the first may be a real ward
         return BadInput(
             f"{self._table.path}: {_listed(names)} {'is' if len(names) == 1 else 'are'} {cause}. "
-            f"Give --total '{names[0]}' for each that is a total, and --not-total '{names[0]}' "
+            f"Give --total {name} for each that is a total, and --not-total {name} "
             "for each that is a unit of its own"
         )
 
