@@ -238,7 +238,10 @@ def _days_short(periods: Sequence[Period], ends: Sequence[int], last_midnight: i
 
     usual = nights_past(0) / ((ends[-1] - without_strays(ends)[0]) // DAY + 1)
     left_later = len(ends) - bisect_left(ends, last_midnight)
-    if usual < LEAST_CENSUS_TO_TELL or (ends[-1] >= last_midnight + DAY and left_later > usual / 4):
+    # The beds take about a stay to drain. A shorter lull in admissions is chance.
+    drain_days = max(1, nights_past(0) / len(nights) - 1)
+    drains = ends[-1] >= last_midnight + drain_days * DAY and left_later > usual / 4
+    if usual < LEAST_CENSUS_TO_TELL or drains:
         return 0
     allowed = UNSEEN_SHARE * nights_past(0)
     return next(days for days in range(1, longest + 1) if nights_past(days) <= allowed)

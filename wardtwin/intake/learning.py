@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from agents.policy import Progress
+from bus_schemas.messages.facts import Absence
+from wardtwin.intake.bed_lists import differences
 from wardtwin.intake.bulk import BULK_FACTS, CACHE_KILOBYTES
 from wardtwin.intake.parts import ImportPart
 from wardtwin.intake.transaction import Transaction
@@ -44,9 +46,11 @@ class Learning:
         listed = {fact[0] for fact in parts[0].facts} if found else set()
         gone = {each.visit: each for each in found if each.visit not in listed}
         facts = [*(fact for part in parts for fact in part.facts), *gone.values()]
+        facts += (differing := differences(self._transaction, parts[0], self.remarks))
+        unlisted = len(gone) + sum(type(each) is Absence for each in differing)
         self.changes.learn(facts, self._number, parts[0].extent.known_at, self._bar)
         self.withdrawn = len(gone)
-        self.changes.tally["changed"] -= min(len(gone), self.changes.tally["changed"])
+        self.changes.tally["changed"] -= min(unlisted, self.changes.tally["changed"])
 
     def _learn_figures(self, part: ImportPart) -> None:
         new, changed, known = self._transaction.figures.add(self._number, part.facts)

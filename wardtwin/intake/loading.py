@@ -142,6 +142,11 @@ class Loading:
         outcome.bed_list = lead.is_bed_list
         if len(lead.spans) > 1:
             outcome.remarks.append("Some days in that period have no message, and are incomplete.")
+        if lead.spans and not lead.since and parts[0].kind in ("stays", "transfers"):
+            outcome.remarks.append(
+                "It makes no day complete, since it seems to end during "
+                f"{transaction.day(lead.known_at)}: --as-of says when it was taken."
+            )
         return changes
 
     def event_writer(self, changes: Changes, is_news: IsNews) -> EventWriter:

@@ -18,6 +18,11 @@ FEW_PATIENTS = 5
 LEAST_SHARE, LEAST_SHARE_OF_UNIT = 0.8, 0.6  # of the patients expected, that a list must have
 
 
+def is_cut_off(count: int, short: int, least: float = LEAST_SHARE) -> bool:
+    """Whether a list of `count` patients, `short` of those expected, has too small a share."""
+    return short > FEW_PATIENTS and count < least * (count + short)
+
+
 class Reconciliation:
     """The differences at the instant of the list, as facts, and counted by kind in `found`.
 
@@ -84,7 +89,7 @@ class Reconciliation:
                 (f" in {u}", found[u], n - new[u], LEAST_SHARE_OF_UNIT) for u, n in missing.items()
             ]
         for where, count, short, least in counts:
-            if short > FEW_PATIENTS and count < least * (count + short):
+            if is_cut_off(count, short, least):
                 raise BadInput(
                     f"this list has {count:,} patients{where}, where the twin expects about "
                     f"{count + short:,}, so it may be cut off, and nobody was discharged: export "

@@ -1,6 +1,6 @@
 """Finding the stays that a hospital has deleted: those that a later extract no longer lists."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from bus_schemas.messages.facts import Absence, Deleted, Placement, Sighting, Stay
@@ -33,13 +33,17 @@ def deletions(transaction: Transaction, part: ImportPart, remarks: list[str]) ->
     listed = _visits(part.facts)
     if all(each.ended is None for each in listed.values()):
         return []  # those whom a bed list lacks have merely left
-    missing = dict(_Extract(transaction, part, listed).missing())
+    extract = _Extract(transaction, part, listed)
+    missing = dict(extract.missing())
     places = {each.location.casefold() for each in part.facts}
     if BY_UNIT in part.where:
         missing = {k: each for k, each in missing.items() if each.location.casefold() in places}
     gone = [visit for visit, each in missing.items() if each.location.casefold() in places]
     if len(missing) > max(MOST_STAYS, MOST_SHARE * (len(listed) + len(missing))):
-        gone, cause = [], "that is too many to have been deleted: is it cut off, or another ward's?"
+        cause = "that is too many to have been deleted: is it cut off, or another ward's?"
+        if len(gone) < len(missing):
+            cause += " Give all wards' files in one import, or name this one's with --where."
+        gone = []
     elif "" in part.passed_over:
         gone, cause = [], "they may be among the bad rows."
     else:
@@ -49,60 +53,54 @@ def deletions(transaction: Transaction, part: ImportPart, remarks: list[str]) ->
             f"The table of {part.kind} lacks {kept:,} of the earlier stays of its period. "
             f"None of these is withdrawn, since {cause}"
         )
+    if unseen := extract.out_of_sight():
+        remarks.append(
+            f"{unseen:,} in a bed came before this table of {part.kind} begins. Unless another "
+            "table brings their discharges, the census will be too high: export everybody who "
+            "was in a bed in the period, not only those admitted in it."
+        )
     return [Deleted(visit, part.kind) for visit in gone]
 
 
-class _Extract:
-    """What a table would list, as far as its own rows show."""
+class EarlierTables:
+    """What the standing tables of a part's kind have said. They reach to `known_until`."""
 
-    def __init__(
-        self, transaction: Transaction, part: ImportPart, listed: Mapping[str, Visit]
-    ) -> None:
-        self._transaction, self._part, self._listed = transaction, part, listed
+    def __init__(self, transaction: Transaction, part: ImportPart) -> None:
+        self._transaction, self._part = transaction, part
         self._row = Stay if part.kind == "stays" else Placement
-        began = [each.began for each in listed.values()]
-        ended = [each.ended for each in listed.values() if each.ended is not None]
-        self._first, self._last = min(began), max(began)
         self._taken_by = part.extent.known_at
-        if part.extent.as_of:  # then its last day is not cut short
-            self._last = self._end_of_day(self._last) - 1
-        else:
-            self._taken_by = self._end_of_day(self._taken_by)
-        self._first_out = min(ended)
-        self._last_out = max(ended) if len(ended) == len(listed) else None
+        if not part.extent.as_of:
+            self._taken_by = _end_of_day(transaction, self._taken_by)
         standing = [each for each in transaction.sources.imports if not each.undone]
         self._tables = {e.number for e in standing if e.kind not in ("hl7", "fhir")}
         same_kind = [each for each in standing if each.kind == part.kind]
         self._alike = {each.number for each in same_kind if _is_within(each.where, part.where)}
-        self._known_until = max((span.until for e in same_kind for span in e.spans), default=0)
+        self.known_until = max((span.until for e in same_kind for span in e.spans), default=0)
 
-    def missing(self) -> Iterator[tuple[str, Visit]]:
-        """Each stay that the table would have listed, and does not."""
-        subjects = self._transaction.records.begun_between(self._first, self._last)
-        absent = sorted(subjects - self._listed.keys() - set(self._part.passed_over))
-        older, lists_from = [], self._first
-        for start in range(0, len(absent), PAGE_RECORDS):
-            for record in self._transaction.records.load(absent[start : start + PAGE_RECORDS]):
-                if not (record and (visit := self._as_listed(record))):
-                    continue
-                if visit.ended is not None and visit.ended < self._first_out:
-                    lists_from = self._first_out  # so it does not go by the date of admission
-                elif not self._would_list(visit):
-                    continue
-                elif visit.ended is None and visit.began < self._first_out:
-                    older.append((record.subject, visit))
-                else:
-                    yield record.subject, visit
-        # One who came before the table's first discharge may have left in a gap since the last
-        # extract, and a table of the day's changes leaves out those who merely stay.
-        day, span = self._transaction.day, self._part.extent.spans[0]
-        begins = span.since if span.whole else day(lists_from)
-        stayers = sum(e.ended is None and e.began < self._first_out for e in self._listed.values())
-        if begins <= day(self._known_until) and stayers >= len(older):
-            yield from older
+    def visits(self, subjects: Sequence[str]) -> Iterator[tuple[Record, Visit]]:
+        """Each of these of which only tables tell, and the part would be a later version."""
+        for start in range(0, len(subjects), PAGE_RECORDS):
+            for record in self._transaction.records.load(subjects[start : start + PAGE_RECORDS]):
+                if record and (visit := self._as_listed(record)):
+                    yield record, visit
+
+    def open_stays(self, listed: Collection[str], before: int | None = None) -> dict[str, str]:
+        """The unit of each such stay that is open in one of the part's units, and not `listed`.
+
+        It began `before` an instant, by default that of the part.
+        """
+        stays, part = self._transaction.sequencer.state.wards.stays, self._part
+        units = set(map(self._transaction.words.unit, {each.location for each in part.facts}))
+        absent = [
+            subject
+            for subject in sorted(stays.keys() - {*listed, *part.passed_over})
+            if stays[subject].unit in units
+            and stays[subject].admitted < (before or part.extent.known_at)
+        ]
+        return {record.subject: stays[record.subject].unit for record, _ in self.visits(absent)}
 
     def _as_listed(self, record: Record) -> Visit | None:
-        """The visit by its last rows, if only tables tell of it and this one is a later version."""
+        """The visit by its last rows, if it is one of `visits`."""
         said = record.said
         if not all(
             number in self._tables and type(fact) in (Stay, Placement, Sighting, Absence, Deleted)
@@ -118,8 +116,54 @@ class _Extract:
             return None
         return _visits([each.fact for each in rows])[record.subject]
 
-    def _end_of_day(self, at: int) -> int:
-        return instant(self._transaction.day(at) + ONE_DAY, self._transaction.site.zone)
+
+class _Extract:
+    """What a table would list, as far as its own rows show."""
+
+    def __init__(
+        self, transaction: Transaction, part: ImportPart, listed: Mapping[str, Visit]
+    ) -> None:
+        self._transaction, self._part, self._listed = transaction, part, listed
+        self._earlier, self._is_by_admission = EarlierTables(transaction, part), False
+        began = [each.began for each in listed.values()]
+        ended = [each.ended for each in listed.values() if each.ended is not None]
+        self._first, self._last = min(began), max(began)
+        if part.extent.as_of:  # then its last day is not cut short
+            self._last = _end_of_day(transaction, self._last) - 1
+        self._first_out = min(ended)
+        self._last_out = max(ended) if len(ended) == len(listed) else None
+
+    def missing(self) -> Iterator[tuple[str, Visit]]:
+        """Each stay that the table would have listed, and does not."""
+        subjects = self._transaction.records.begun_between(self._first, self._last)
+        absent = sorted(subjects - self._listed.keys() - set(self._part.passed_over))
+        older, lists_from = [], self._first
+        for record, visit in self._earlier.visits(absent):
+            if visit.ended is not None and visit.ended < self._first_out:
+                lists_from = self._first_out  # so it does not go by the date of admission
+            elif not self._would_list(visit):
+                continue
+            elif visit.ended is None and visit.began < self._first_out:
+                older.append((record.subject, visit))
+            else:
+                yield record.subject, visit
+        # One who came before the table's first discharge may have left in a gap since the last
+        # extract, and a table of the day's changes leaves out those who merely stay.
+        day, span = self._transaction.day, self._part.extent.spans[0]
+        begins = span.since if span.whole else day(lists_from)
+        stayers = sum(e.ended is None and e.began < self._first_out for e in self._listed.values())
+        self._is_by_admission = lists_from == self._first and stayers >= len(older)
+        if begins <= day(self._earlier.known_until) and stayers >= len(older):
+            yield from older
+
+    def out_of_sight(self) -> int:
+        """How many are in a bed since before the first admission of a table that goes by that date.
+
+        No such table will tell of their discharge. Ask after `missing`.
+        """
+        if self._last_out is not None or not self._is_by_admission:
+            return 0
+        return len(self._earlier.open_stays(self._listed, before=self._first))
 
     def _would_list(self, visit: Visit) -> bool:
         if not self._first <= visit.began <= self._last:
@@ -127,6 +171,10 @@ class _Extract:
         if visit.ended is None:
             return self._last_out is None
         return visit.ended <= (self._last_out or visit.ended)
+
+
+def _end_of_day(transaction: Transaction, at: int) -> int:
+    return instant(transaction.day(at) + ONE_DAY, transaction.site.zone)
 
 
 def _visits(facts: Sequence[object]) -> dict[str, Visit]:

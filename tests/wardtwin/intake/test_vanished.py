@@ -137,3 +137,65 @@ def test_what_hl7_said_is_never_withdrawn(home):
     with live(home, wall="2024-01-31T01:00") as feed:
         feed.send(Movement(pseudonyms_of(home).of("visit", OPEN), "transfer", when, when, "Oak"))
     assert extract(home, 30, without=[OPEN]).withdrawn == 0
+
+
+def bed_list(home, last, without=()):
+    return extract(home, last, [row for row in ROWS if row.left > last], without)
+
+
+def true_census(night):
+    return sum(row.came <= night < row.left for row in ROWS)
+
+
+def test_nightly_bed_lists_give_the_true_census(home):
+    extract(home, 26)
+    for night in (27, 28, 29):
+        assert "lacks 10 who were in a bed. They leave" in bed_list(home, night).remarks[0]
+    assert [census(home)[day(n)] for n in range(20, 30)] == list(map(true_census, range(20, 30)))
+    submit(home, Undo())
+    assert in_bed(home) == true_census(28)
+
+
+def test_one_who_was_left_off_a_bed_list_comes_back_with_the_next(home):
+    extract(home, 28)
+    bed_list(home, 29, [OPEN])
+    assert in_bed(home) == 37
+    bed_list(home, 30)
+    assert (census(home)[day(29)], in_bed(home)) == (38, 38)
+
+
+@pytest.mark.parametrize("since", [28, 29], ids=["cut off", "admissions"])
+def test_a_part_of_a_bed_list_discharges_nobody(home, since):
+    extract(home, 28)
+    summary = extract(home, 29, [row for row in ROWS if row.came >= since and row.left > 29])
+    assert "They stay there" in summary.remarks[0] and in_bed(home) == 48
+
+
+def test_one_wards_bed_list_leaves_the_others_alone(home):
+    extract(home, 28)
+    extract(home, 29, [row for row in ROWS if row.left > 29 and row.ward == "Elm"])
+    assert in_bed(home) == 38
+
+
+def test_a_window_of_admissions_says_whose_discharge_it_cannot_bring(home):
+    extract(home, 29)
+    (remark,) = extract(home, 30, [row for row in ROWS if row.came > 24]).remarks
+    assert remark.startswith("8 in a bed came before")
+
+
+def test_a_table_that_ends_during_its_only_day_says_so(home):
+    extract(home, 29)
+    rows = f"id,admitted,discharged\nA,{day(10)} 10:00,{day(30)} 09:00\nB,{day(30)} 22:00,"
+    assert "makes no day complete" in load(home, "stays", rows).remarks[-1]
+
+
+def test_a_lull_at_the_end_of_a_table_of_discharges_is_no_drain(home):
+    extract(home, 26)
+    rows = [row for row in ROWS if 23 < row.left <= 30 and row.came < 29]
+    extract(home, 30, rows)
+    assert all(count == true_census((d - day(0)).days) for d, count in whole_days(home).items())
+    assert day(26) in whole_days(home)
+
+
+def whole_days(home):
+    return census(home, complete=True)
