@@ -119,7 +119,7 @@ def reference_admitter(folder):
 
 def real_planner(data):
     with mock.patch.object(planner, "gain_in_error", wraps=planner.gain_in_error) as seen:
-        score_log(Home(data))
+        score_log(Home(data), savings=False)
     nights, rule = seen.call_args_list[0].args
     gains = abs(nights[rule] - nights["actual"]) - abs(nights["p50"] - nights["actual"])
     _, day, counts = np.unique(nights["night"], return_inverse=True, return_counts=True)

@@ -28,6 +28,7 @@ from replay.scorecard.forecasts import (
     gain_in_error,
     met,
 )
+from replay.scorecard.savings import Savings
 from replay.scorecard.uptake import NO_CAUSE, DayAction, Uptake, uptake_of
 from twin.calendar import instant
 from twin.forecast.scoring import BASELINES, ScoredNights
@@ -68,7 +69,8 @@ class AdvisedDays(BaseModel):
 class PlannerScore(AgentScore):
     """The planner's forecasts of the `total`, of each of the `units` and of those `pooled`.
 
-    `estimated_nights_averted` is the planner's own claim. All else was observed.
+    `estimated_nights_averted` is the planner's own claim, and `estimated_savings` a fitted twin's.
+    All else was observed.
     """
 
     carried_out: bool = False
@@ -79,6 +81,8 @@ class PlannerScore(AgentScore):
     uptake: Uptake | None = None
     advice: AdvisedDays | None = None
     estimated_nights_averted: float | None = None
+    estimated_savings: Savings | None = None
+    beds_known: bool = False
 
     def _rows(self) -> Iterator[Row]:
         if judged := self.total or self.pooled:
@@ -98,6 +102,8 @@ class PlannerScore(AgentScore):
         if self.estimated_nights_averted is not None:
             measure = "Crowded nights that it expected its advice to avert"
             yield Row.of(measure, self.estimated_nights_averted, ".1f", "estimate")
+        if self.estimated_savings:
+            yield from self.estimated_savings.rows()
 
     def _forecast_rows(self, judged: Accuracy) -> Iterator[Row]:
         errors, unit = judged.errors, _unit(judged)
@@ -153,7 +159,7 @@ class PlannerScorer:
         self._measures: dict[str | None, str] = {}
         self._removals: dict[date, dict[str, _Removal]] = {}
         self._offered: dict[DayAction, None] = {}
-        self._capacity_unknown = False
+        self._beds_known: set[bool] = set()  # of each series
 
     def advised(self, history: History, plan: OccupancyPlanned, zone: ZoneInfo) -> None:
         """Take in a plan. One from the same midnight replaces it, and a later one adds to it."""
@@ -186,7 +192,7 @@ class PlannerScorer:
         for unit, outlook in ((None, forecast.total), *forecast.units.items()):
             if outlook:
                 self._measures[unit] = outlook.measure
-                self._capacity_unknown |= outlook.nights[0].capacity is None
+                self._beds_known.add(outlook.nights[0].capacity is not None)
                 nights = forecast_nights(forecast.after, outlook, history, unit)
                 self._nights.setdefault(unit, {})[forecast.after] = nights
 
@@ -209,7 +215,7 @@ class PlannerScorer:
             pooled = accuracy_of(together, self._measures[wards[0]])
             judged = together if judged is None else judged
         verdict, summary, more_days = _judge(total or pooled, judged, carried_out)
-        notes = [_LIVE if carried_out else _SHADOW, *[_NO_CAPACITY] * self._capacity_unknown]
+        notes = [_LIVE if carried_out else _SHADOW, *[_NO_CAPACITY] * (False in self._beds_known)]
         if uptake and uptake.total.answered:
             summary += f" {uptake.sentence()}"
             notes += [NO_CAUSE, *[_HEEDED] * bool(uptake.total.number_done and not carried_out)]
@@ -225,6 +231,7 @@ class PlannerScorer:
             units={unit: each for unit, each in accuracy.items() if unit is not None},
             pooled=pooled,
             uptake=uptake,
+            beds_known=True in self._beds_known,
             nights=[
                 NightSeen(
                     date=date.fromordinal(night["night"]),

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from bus_schemas.messages.responses import Responded
-from replay.scorecard.findings import Row, part_of
+from replay.scorecard.findings import Row
 
 DayAction = tuple[date, str, str]  # a day, a unit and a lever
 NightOf = Callable[[date, str], np.void | None]
@@ -62,8 +62,8 @@ class Uptake(BaseModel):
 
     def rows(self) -> Iterator[Row]:
         total = self.total
-        actions = total.answered + total.unanswered
-        yield Row.part("Advised actions with a response", total.answered, actions)
+        yield Row.of("Actions of logged plans with no response", total.unanswered, ",")
+        yield Row.of("Actions with a response", total.answered, ",")
         if not total.answered:
             return
         yield Row.part("Of those, done", total.done, total.answered)
@@ -82,8 +82,9 @@ class Uptake(BaseModel):
     def sentence(self) -> str:
         total = self.total
         return (
-            f"Staff responded to {part_of(total.answered, total.answered + total.unanswered)} "
-            f"actions: {total.done:,} done, {total.partly:,} partly, {total.declined:,} declined."
+            f"Staff marked {total.done:,} of its actions as done, {total.partly:,} as partly done "
+            f"and {total.declined:,} as declined"
+            + (f"; {total.unanswered:,} have no response." if total.unanswered else ".")
         )
 
 

@@ -23,6 +23,9 @@ def scorecard(
             metavar="FILE", callback=in_a_folder, help="Also write a self-contained HTML report."
         ),
     ] = None,
+    savings: Annotated[
+        bool, typer.Option(help="Fit a twin, and estimate what the plans would save.")
+    ] = True,
     csv: Csv = None,
     json: Json = False,
 ) -> None:
@@ -32,7 +35,7 @@ def scorecard(
     from wardtwin.reports.output import Terminal
     from wardtwin.reports.scorecard import scorecard_report, tell_scorecard
 
-    card = score_log(Home(data), since.date() if since else None, progress)
+    card = score_log(Home(data), since.date() if since else None, progress, savings)
     scorecard_rows(card).write(csv)
     if report:
         scorecard_report(card).write(report)

@@ -91,7 +91,9 @@ class Scoring(Collector):
         with self._home.log() as log:
             version = log.id, log.head
         if version != self._version:
-            self._document, self._version = self._score(), version
+            answer = self._score()
+            self._document = answer["card"]
+            self._version = ("", 0) if answer["more"] else version
         self._scored_at = time.monotonic()
         return ScorecardView.model_validate(self._document)
 
@@ -106,7 +108,7 @@ class Scoring(Collector):
         answer: dict[str, Any] = json.loads(line) if line.endswith(b"\n") else {}
         if "card" not in answer:
             raise WardtwinError(answer.get("problem", "scoring was stopped"))
-        return dict(answer["card"])
+        return answer
 
 
 def _start(home: Home) -> "subprocess.Popen[bytes]":
