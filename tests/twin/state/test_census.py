@@ -53,3 +53,17 @@ def test_a_logged_change_of_beds_overrules_the_site_file_from_its_day():
         state.record(Draft(CapacityChanged(unit=unit, beds=beds, since=since), state.clock))
     assert [beds_on(state, "a", day) for day in (MONDAY, march, april, may)] == [10, 14, 14, 9]
     assert [total_beds_on(state, "ab", day) for day in (march, april)] == [None, 19]
+
+
+def test_beds_follow_a_what_if_change():
+    march, april = date(2024, 3, 1), date(2024, 4, 1)
+    change = {
+        "close": "a",
+        "open": {"c": {"beds": 5, "like": "b"}},
+        "from": march,
+        "through": march,
+    }
+    state = reported({"a": [1.0]}, Site(wards={"a": {"beds": 10}, "b": {}}, change=change))[0]
+    days = MONDAY, march, april
+    assert [beds_on(state, "a", day) for day in days] == [10, 0, 10]
+    assert [beds_on(state, "c", day) for day in days] == [0, 5, 0]
