@@ -15,7 +15,22 @@ def choose_levers(situation: Situation) -> OccupancyPlanned:
         own = PoolPlan(situation, pool).today()
         pulled += own
         moves += MovePlan(situation, pool, own).moves() if len(pool.groups) > 1 else []
+    _spare_transfers(situation, pulled)
     return bare_plan(situation, pulled, moves)
+
+
+def _spare_transfers(situation: Situation, pulled: Pulled) -> None:
+    """Where groups are not known, send away only those for whom no ward will have a bed."""
+    units = [unit for pool in situation.pools if not pool.is_known for unit in pool.units]
+    asked = sum(pulled[unit, "transfers"] for unit in units)
+    freed = pulled.total() - asked
+
+    def need(unit: str) -> float:
+        ward = situation.ward(unit)
+        return float(ward.mean[0] - ward.full[0] - pulled[unit, "transfers"])
+
+    for _ in range(asked - max(0, int(situation.lacking[0]) - freed)):
+        pulled[min((u for u in units if pulled[u, "transfers"]), key=need), "transfers"] -= 1
 
 
 def bare_plan(

@@ -187,7 +187,7 @@ class Explanation:
             f"{level} the safe level of {safe_level(int(beds), situation.site.planning)}."
         )
         for pool in situation.pools:
-            if len(pool.units) > 1 and self._risk[pool.units][0] >= LIKELY:
+            if 1 < len(pool.units) < len(wards) and self._risk[pool.units][0] >= LIKELY:
                 each = self._beds_of(pool)
                 yield (
                     f"The beds of {listed([spoken(name) for name in pool.groups])} are likely to "

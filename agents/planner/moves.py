@@ -24,6 +24,7 @@ class MovePlan:
         self._layout, self._moves = situation.site.layout, list[WardMove]()
         self._part = {unit: part for part in pool.parts for unit in part}
         self._tonight = {part: float(situation.demand[part].mean[0]) for part in pool.parts}
+        self._left = dict.fromkeys(self._part, situation.site.planning.move_cap)
         self._free: dict[str, float] = {}
         for unit, part in self._part.items():
             ward, left = (
@@ -47,7 +48,6 @@ class MovePlan:
             {
                 unit: floor(MOVABLE_SHARE * situation.ward(unit).due[0])
                 - self._pulled[unit, "early_discharges"]
-                - situation.done[unit, "moves_out"]
                 for unit in self._part
             }
         )
@@ -58,7 +58,8 @@ class MovePlan:
     def _bring_back(self, staying: Counter[tuple[str, str]]) -> bool:
         planning, moved = self._situation.site.planning, False
         for unit, group in staying:
-            while staying[unit, group] and (to := self._emptiest(self._layout.members[group])):
+            to = self._emptiest(self._layout.members[group])
+            while to and staying[unit, group] and self._left[unit] and self._free[to] >= 1:
                 fewer = 1 - self._p_overflow(to, 1) + self._p_overflow(unit, 0)
                 if planning.outlier_cost * OUTLIER_NIGHTS * fewer <= planning.move_cost:
                     break
@@ -71,8 +72,11 @@ class MovePlan:
         spared = planning.outlier_cost * OUTLIER_NIGHTS + planning.move_cost
         price = planning.outlier_cost + planning.move_cost
         for group, part in self._pool.groups.items():
-            unit = max(part, key=movable.__getitem__)
-            if movable[unit] < 1 or unit in self._situation.unsteered or group not in site.groups:
+            unit = max(part, key=lambda each: movable[each] * bool(self._left[each]))
+            can_give = (
+                movable[unit] > 0 and self._left[unit] and unit not in self._situation.unsteered
+            )
+            if not can_give or group not in site.groups:
                 continue
             for step in site.groups[group].overflow:
                 others = set(self._layout.wards_of(step)) - set(self._layout.members[group])
@@ -101,6 +105,7 @@ class MovePlan:
         for unit, change in ((move.unit, -1), (move.to, 1)):
             self._free[unit] -= change
             self._tonight[self._part[unit]] += change
+        self._left[move.unit] -= 1
         last = self._moves[-1] if self._moves else None
         if last and (last.unit, last.to, last.lever) == (move.unit, move.to, move.lever):
             move = move.model_copy(update={"patients": self._moves.pop().patients + 1})

@@ -53,7 +53,7 @@ class PoolPlan:
         """For each group, the most of each of `REMOVALS` on each day, less what is done today."""
         situation, planning, found = self.situation, self.situation.site.planning, {}
         # Where a bed on another ward might do, a hospital with room turns nobody away.
-        is_sure = bool(self.pool.groups) and not self.pool.assumed
+        is_sure = self.pool.is_known
         for part in self.pool.parts:
             units = [unit for unit in part if unit not in situation.unsteered]
             due, electives, transfers = reach = np.zeros((len(REMOVALS), WEEK))
@@ -68,6 +68,7 @@ class PoolPlan:
             caps = np.floor(reach * shares - done).clip(0)
             caps[1] *= is_sure or situation.is_crowded
             caps[2] *= situation.may_transfer
+            caps[2] = caps[2] if is_sure else np.minimum(caps[2], situation.lacking)
             held = floor(sum(self._held(unit) for unit in units))
             caps[0] = caps[0].clip(0, held)
             caps[2] = np.minimum(caps[2], held - caps[0])

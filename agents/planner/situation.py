@@ -30,7 +30,8 @@ IN_PERCENT = "the census is in percent and the beds are not known, so no advice 
 class BedDemand:
     """The seven coming nights of a ward or a set of wards, if no lever is pulled.
 
-    `mean` includes those who would find no bed. Where `beds_known` is false, `safe` and `full` are
+    `mean` includes the `elsewhere` who would find no bed.
+    Where `beds_known` is false, `safe` and `full` are
     the tops of the usual levels. `ordinary` is a sample of recent nights. `electives` are those of
     each day who are still to come, if that is known, and `due` those who would go home the day
     after it.
@@ -46,6 +47,7 @@ class BedDemand:
     ordinary: Floats
     electives: Floats | None
     due: Floats
+    elsewhere: Floats | float = 0.0
 
 
 @dataclass(frozen=True)
@@ -78,9 +80,21 @@ class Situation:
         return [unit for unit in steered if self.ward(unit).beds_known] or steered
 
     @cached_property
+    def expected(self) -> Floats:
+        """Their census by night. Those whom one ward cannot take are in another's already."""
+        wards = map(self.ward, self.general)
+        return sum((ward.mean - ward.elsewhere for ward in wards), np.zeros(WEEK))
+
+    @cached_property
+    def lacking(self) -> Floats:
+        """By night, how many more will want a bed than the general wards have in all."""
+        beds = sum((self.ward(unit).full for unit in self.general), np.zeros(WEEK))
+        return (self.expected + self.boarders.total() - beds).round().clip(0)
+
+    @cached_property
     def is_crowded(self) -> list[bool]:
         """For each night, whether the general wards together are expected above the safe level."""
-        return self._above_safe(sum((self.ward(u).mean for u in self.general), np.zeros(WEEK)))
+        return self._above_safe(self.expected)
 
     @cached_property
     def may_transfer(self) -> list[bool]:
@@ -172,6 +186,7 @@ def _demand(ahead: UnitForecast, ward: Ward | None = None) -> BedDemand:
         ordinary=ordinary if len(ordinary) else ahead.mean,
         electives=electives,
         due=due,
+        elsewhere=ahead.elsewhere,
     )
 
 

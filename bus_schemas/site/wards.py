@@ -131,6 +131,7 @@ class Planning(Section):
     cancellation_cost: Amount = 4.0
     escalation_cost: Amount = 1.0  # a bed and day
     move_cost: Amount = 0.25
+    move_cap: Beds = 2  # by ward and plan
 
     early_discharge_cost: Amount = 0.4
     early_discharge_cap_share: Share = 0.2

@@ -21,6 +21,11 @@ class WardPool:
     assumed: bool = False
 
     @property
+    def is_known(self) -> bool:
+        """Whether the site says, and does not only guess, where these wards' patients may lie."""
+        return bool(self.groups) and not self.assumed
+
+    @property
     def parts(self) -> list[Wards]:
         """The sets of wards that share the caps of the levers."""
         return list(self.groups.values()) or [self.units]

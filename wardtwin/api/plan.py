@@ -39,7 +39,7 @@ def plan(self: DataDirectory, at: When | None = None) -> "pd.DataFrame":
 
     Parameters
     ----------
-    at : date, datetime or str, optional
+    at
         Give the plan that was in force then, with everything later hidden. By default it is that of
         the last midnight or bed meeting that the data covers.
 

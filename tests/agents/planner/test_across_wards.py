@@ -18,7 +18,7 @@ WARDS = {
     "elm": {"beds": 50, "group": "medicine", "escalation_beds": 3},
     "oak": {"beds": 50, "group": "surgery"},
 }
-SITE = Site(wards=WARDS, groups=GROUPS)
+SITE = Site(wards=WARDS, groups=GROUPS, planning={"move_cap": 9})
 
 
 def plan_for(tonight, now=None, site=SITE, **known):
@@ -82,6 +82,13 @@ def test_without_groups_it_counts_who_needs_a_bed_elsewhere_and_sends_nobody_awa
     plan = asked(*reported({"a": np.full(60, 26.0), "b": np.full(60, 60.0)}, site))
     assert plan.remove == 0 and plan.attention == ("a",) and plan.grounds["a"].elsewhere == 6
     assert "About 6 patients will need a bed on another ward, and about 40 beds" in plan.summary[-1]
+
+
+@pytest.mark.parametrize(("in_b", "transfers"), [(99, 0), (102, 2)])
+def test_without_groups_only_those_for_whom_no_ward_has_a_bed_are_transferred(in_b, transfers):
+    site = Site(wards={"a": {"beds": 20}, "b": {"beds": 105}})
+    plan = asked(*reported({"a": np.full(60, 25.0), "b": np.full(60, float(in_b))}, site))
+    assert plan.remove == sum(each.transfers for each in plan.units.values()) == transfers
 
 
 def test_the_twin_expects_the_plans_to_spare_outliers():

@@ -64,10 +64,12 @@ def test_a_site_file_lends_its_beds_to_one_plan(tmp_path):
     site, data = tmp_path / "site.toml", tmp_path / "data"
     site.write_text('extends = "reference"\nclinic = false\nwaitlist = false')
     wardtwin("simulate", "--days", 1, "--site", site, "--data", data)
-    site.write_text("wards.general_surgery.beds = 10\nplanning.transfer_cap = 2")
+    site.write_text(
+        "planning.transfer_cap = 2\n[wards]\ngeneral_surgery.beds = 10\ngeneral_medicine.beds = 150"
+    )
     plan = document("plan", "--site", site, "--data", data)
     assert plan["units"]["general_surgery"]["levers"]["transfers"] == 2
-    assert plan["forecast"]["total"]["nights"][0]["capacity"] == 210
+    assert plan["forecast"]["total"]["nights"][0]["capacity"] == 160
 
 
 def test_too_little_history_is_told_plainly(tmp_path):
