@@ -143,10 +143,10 @@ class Loading:
         if len(lead.spans) > 1:
             outcome.remarks.append("Some days in that period have no message, and are incomplete.")
         if lead.spans and not lead.since and parts[0].kind in ("stays", "transfers"):
-            outcome.remarks.append(
-                "It makes no day complete, since it seems to end during "
-                f"{transaction.day(lead.known_at)}: --as-of says when it was taken."
-            )
+            why = f"it seems to end during {transaction.day(lead.known_at)} (--as-of says when)"
+            if lead.spans[0].days_short:
+                why = "it lacks those still in a bed (export them too, with the discharge empty)"
+            outcome.remarks.append(f"None of its own days is complete yet, since {why}.")
         return changes
 
     def event_writer(self, changes: Changes, is_news: IsNews) -> EventWriter:

@@ -186,16 +186,13 @@ def test_a_window_of_admissions_says_whose_discharge_it_cannot_bring(home):
 def test_a_table_that_ends_during_its_only_day_says_so(home):
     extract(home, 29)
     rows = f"id,admitted,discharged\nA,{day(10)} 10:00,{day(30)} 09:00\nB,{day(30)} 22:00,"
-    assert "makes no day complete" in load(home, "stays", rows).remarks[-1]
+    assert "seems to end during 2024-01-31" in load(home, "stays", rows).remarks[-1]
 
 
 def test_a_lull_at_the_end_of_a_table_of_discharges_is_no_drain(home):
     extract(home, 26)
     rows = [row for row in ROWS if 23 < row.left <= 30 and row.came < 29]
     extract(home, 30, rows)
-    assert all(count == true_census((d - day(0)).days) for d, count in whole_days(home).items())
-    assert day(26) in whole_days(home)
-
-
-def whole_days(home):
-    return census(home, complete=True)
+    assert max(census(home, complete=True).items()) == (day(26), true_census(26))
+    summary = extract(home, 30, [row for row in ROWS if row.left in (29, 30)])
+    assert "lacks those still in a bed" in summary.remarks[-1]
