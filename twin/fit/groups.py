@@ -17,7 +17,6 @@ GENERAL = "general wards"
 RECENT_NIGHTS = 365
 AT_CEILING = 0.03  # the share of nights that a census must spend at its highest
 OFTEN = 0.05  # a ward that passes its beds on more nights than this is not limited by them
-NAMED_SHARE = 0.5  # of stays must have a specialty, for specialties to be the groups
 MOST_STEPS = 3
 SAME_STEP = 0.03  # how often a group is chosen beside the favourite, if they are tried together
 
@@ -79,7 +78,7 @@ class WardGroups:
         self._loose = {u for u, excess in self._excess.items() if np.mean(excess > 0) > OFTEN}
         used = self._days.sum()
         unlimited = [u for u in used.index if u in self._loose or not seen.beds.get(u)]
-        self._named = len(self._units) > 1 and seen.stays.specialty.notna().mean() >= NAMED_SHARE
+        self._named = len(self._units) > 1 and seen.stays.specialty.notna().all()
         self.by_specialty = bool(self._named and used[unlimited].sum() < used.sum() / 20)
         self.members = self._of_specialties() if self._named else {}
 

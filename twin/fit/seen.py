@@ -18,6 +18,7 @@ from twin.history.columns import Columns
 from twin.history.episodes import NEVER, Spell
 
 ROUTES = ("emergency", "elective")
+NAMED_SHARE = 0.5  # of stays must have a specialty, for specialties to count
 PASSING_SHARES = 0.1, 1 / 3  # a ward from which fewer move on is no stop, and with more it is one
 
 
@@ -88,8 +89,18 @@ class SeenWards:
 
     @cached_property
     def stays(self) -> pd.DataFrame:
-        """The first spells of those, each with the end and the specialty of its whole stay."""
-        return whole_stays(self.spells).loc[self.covered.stay[self.covered["first"]]]
+        """The first spells of those, each with the end and the specialty of its whole stay.
+
+        Where most stays have a specialty, the others get the usual one of their last ward, or else
+        its name. Where few have, none keeps it.
+        """
+        stays = whole_stays(self.spells).loc[self.covered.stay[self.covered["first"]]]
+        if not stays.specialty.notna().mean() >= NAMED_SHARE:
+            return stays.assign(specialty=None)
+        ward = self.spells[self.spells["last"]].set_index("stay").unit[stays.index]
+        counts = stays.assign(ward=ward).value_counts(["ward", "specialty"]).reset_index()
+        usual = ward.map(counts.groupby("ward").specialty.first()).fillna(ward)
+        return stays.assign(specialty=stays.specialty.fillna(usual))
 
     @cached_property
     def total(self) -> Floats:

@@ -1,5 +1,6 @@
 """The files of a fit: the site, and the report on how well it fits."""
 
+from contextlib import nullcontext
 from pathlib import Path
 
 from bus_schemas.errors import BadInput
@@ -17,8 +18,8 @@ from wardtwin.reports.output import Figure, Page, figure, line, ribbon
 _HEADERS = ("figure", "real", "twin (95% range)")
 _HEADINGS = {ALL_UNITS: "The whole hospital", "clinic": "The clinic"}
 _TABLES = {
-    "wards": "Ward",
-    "groups": "Group",
+    "wards": "Wards",
+    "groups": "Groups",
     "demand": "Season, trend and holidays",
     "push_back": "Push-back",
     "emergency": "The emergency department",
@@ -66,7 +67,9 @@ def tell_fit(page: Page, fit: Fit) -> None:
     if wards:
         page.heading("Wards, the fullest first")
         fullest = sorted(wards.values(), key=lambda own: -own[0].real)
-        page.table(("ward", "real census", "twin's", "out of range"), map(_ward_row, fullest))
+        page.table(
+            ("ward", "real census", "twin's", "figures out of range"), map(_ward_row, fullest)
+        )
 
 
 def fit_report(fit: Fit) -> Report:
@@ -80,16 +83,20 @@ def fit_report(fit: Fit) -> Report:
         report.heading("How it was checked")
         report.text(_method(fit, check))
         with report.folded("Every figure"):
-            rows = ((each.part, *_row(each)) for each in check.comparisons)
-            report.table(("part", *_HEADERS), rows)
+            figures = ((each.part, *_row(each)) for each in check.comparisons)
+            report.table(("part", *_HEADERS), figures)
     report.heading(f"The settings, fitted to {fit.since} to {fit.through}")
     tables: dict[Key, list[FittedSetting]] = {}
     for each in (each for each in fit.settings if each.key[0] in MODEL_TABLES):
         is_named = each.key[0] in ("wards", "groups") and len(each.key) > 2
         tables.setdefault(each.key[: 1 + is_named], []).append(each)
-    for table, settings in tables.items():
-        with report.folded(": ".join([_TABLES[table[0]], *table[1:]])):
-            report.table(("setting", "value", "from"), (_setting(s, len(table)) for s in settings))
+    for kind, title in _TABLES.items():
+        if own := {table: lines for table, lines in tables.items() if table[0] == kind}:
+            with report.folded(title):
+                for table, lines in own.items():
+                    with report.folded(table[1]) if table[1:] else nullcontext():
+                        rows = (_setting(each, len(table)) for each in lines)
+                        report.table(("setting", "value", "from"), rows)
     return report
 
 
@@ -101,9 +108,9 @@ def _row(each: Comparison) -> tuple[str, str, str]:
 
 
 def _ward_row(own: list[Comparison]) -> tuple[str, ...]:
-    census, wrong = own[0], [each.measure for each in own if not each.agrees]
+    census, wrong = own[0], sum(not each.agrees for each in own)
     figures = f"{census.real:.1f}", f"{census.expected.value:.1f}"
-    return census.part.removeprefix("unit "), *figures, listed(wrong, 1)
+    return census.part.removeprefix("unit "), *figures, f"{wrong} of {len(own)}" if wrong else ""
 
 
 def _method(fit: Fit, check: Check) -> str:

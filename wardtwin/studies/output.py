@@ -103,6 +103,14 @@ def _from_to(finding: Finding) -> str:
     return "{} to {}".format(*map(METRICS[finding.metric].show, finding.difference[:2]))
 
 
+def _briefly(finding: Finding | None) -> str:
+    """Both sides in a cell that fits a phone, and nothing if both are zero."""
+    if not (finding and any(finding.difference)):
+        return ""
+    spec = ".0%" if METRICS[finding.metric].is_share else ".1f"
+    return " to ".join(format(side, spec) for side in finding.difference[:2])
+
+
 def _table(page: Page, findings: list[Finding], with_groups: bool) -> None:
     """Figures that are zero on both sides are left out."""
     rows = []
@@ -128,10 +136,7 @@ def _wards(page: Page, prefix: str, findings: list[Finding]) -> None:
     shown = [k for k in WARD_COLUMNS if any(f.metric == k and any(f.difference) for f in findings)]
     page.heading(f"{prefix}The wards that it reaches")
     _chart(page, beds)
-    rows = [
-        [each.group, *(_from_to(f) if (f := figures.get((each.group, k))) else "" for k in shown)]
-        for each in beds
-    ]
+    rows = [[each.group, *(_briefly(figures.get((each.group, k))) for k in shown)] for each in beds]
     page.table(("ward", *(WARD_COLUMNS[key] for key in shown)), rows)
     if others := len(units) - len(reached):
         page.note(f"No clear difference in {others} of the {len(units)} wards.")

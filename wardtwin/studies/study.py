@@ -108,7 +108,8 @@ def run_study(
     first, last = named_days(since, through, days, from_now)
     home = Home(data) if data else None
     subject = study_subject(home, site, from_now, progress)
-    known, changes = subject.known, [each.applied_to(subject.site).change for each in swept]
+    known, site = subject.known, subject.starting(first or subject.first_day)
+    changes = [each.applied_to(site).change for each in swept]
     if not (first or last or days or from_now) and all(each.since for each in changes):
         first = min(each.since or date.max for each in changes)
         if all(each.through for each in changes):

@@ -95,6 +95,15 @@ def test_without_a_specialty_the_group_is_assumed_and_named():
     ].any()
 
 
+def test_a_ward_whose_patients_have_no_specialty_is_a_group_of_its_own():
+    data = kernel_data(
+        changed(HOSPITAL, {"groups": {g: {"overflow": []} for g in ("chest", "elderly")}}), 60
+    )
+    data.records.spells.specialty[data.records.spells.specialty == "surgery"] = ""
+    twin = fitted_site(data)
+    assert (twin.groups["S"].wards, twin.groups["chest"].elective) == (("S",), None)
+
+
 def test_a_full_hospital_whose_beds_are_unknown_swings_as_little_as_it_does():
     full = changed(HOSPITAL, {"change": {"emergency_demand": 1.25}})
     data = kernel_data(full, DAYS, beds=False, department=False)
