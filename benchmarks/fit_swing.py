@@ -51,7 +51,7 @@ def one_hospital(name, data, first_origin, step):
         inside, score = np.mean(found, axis=(0, 2))
         last_week = np.mean(np.array(found)[:, 0, -7:])
         print(
-            f"  {method} held {inside:.0%} ({last_week:.0%} in week 4); interval score {score:.1f}"
+            f"  {method} held {inside:.1%} ({last_week:.0%} in week 4); interval score {score:.1f}"
         )
 
 

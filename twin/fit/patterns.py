@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from math import exp, expm1
+from datetime import timedelta
+from math import exp, expm1, log
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from twin.fit.arrivals import ArrivalModel, DemandTerms, fit_arrivals
 from twin.fit.level import LevelRegression, WanderingLevel
 from twin.fit.period import Floats
 from twin.fit.seen import SeenWards
-from twin.fit.settings import Key, Settings
+from twin.fit.settings import Settings
 from twin.model.holidays import WEEKDAYS, country_of, public_holidays
 
 SEASON_PARTS = 52
@@ -141,7 +142,8 @@ class DemandFit:
         wandering = [route for route, model in self.models.items() if model.level.sd]
         if wandering:
             lead = max(wandering, key=lambda route: totals[route])
-            level, now = self.models[lead].level, self.models[lead].level_mean
+            model = self.models[lead]
+            level, now = model.level, (model.level_mean, model.level_variance)
             sharing, scale = [r for r in wandering if r == lead or self._move_together()], 1.0
             if len(wandering) > 1:
                 level, now = self._level_of_all()
@@ -149,9 +151,7 @@ class DemandFit:
             if level.sd:
                 note = "how much of the wandering level lasts to the next day"
                 settings.fitted(("demand", "level_memory"), level.persistence, [], note)
-                known: Key = ("demand", "level_known")
-                settings.fitted((*known, "day"), self._seen.period.last, [], "")
-                settings.fitted((*known, "z"), float(np.clip(now / level.sd, -5, 5)), [], "")
+                self._write_known_level(settings, level, *now)
                 for route in sharing:
                     deviation = min(level.sd * scale, 1.0)
                     settings.fitted(("demand", route, "level_sd"), deviation, [], "by likelihood")
@@ -159,16 +159,28 @@ class DemandFit:
             if (daily := min(model.level.daily_sd, 1.0)) > NEGLIGIBLE:
                 settings.fitted(("demand", route, "daily_sd"), daily, [], "by likelihood")
 
+    def _write_known_level(
+        self, settings: Settings, level: WanderingLevel, mean: float, variance: float
+    ) -> None:
+        """A site takes its known level as exact, so it is dated back as far as it is in doubt."""
+        sure = max(1 - variance / level.sd**2, 0.05)
+        days = round(log(sure) / (2 * log(level.persistence)))
+        z = float(np.clip(mean / level.sd / level.persistence**days, -10, 10))
+        key, note = ("demand", "level_known"), "before the last day, by as much as it is in doubt"
+        settings.fitted((*key, "day"), self._seen.period.last - timedelta(days), [], note)
+        settings.fitted((*key, "z"), z, [], "")
+
     def _usual(self, route: str) -> Floats:
         return self.models[route].weekday_means[self.weekdays] * self.exposure[route]
 
-    def _level_of_all(self) -> tuple[WanderingLevel, float]:
-        """The level of all admissions together, and where it stands on the last day."""
+    def _level_of_all(self) -> tuple[WanderingLevel, tuple[float, float]]:
+        """The level of all admissions together, and its mean and variance on the last day."""
         counts = np.nansum(list(self.counts.values()), axis=0)
         usual = np.sum([self._usual(route) for route in self.models], axis=0)
         constant = LevelRegression(np.ones((len(counts), 1)), np.ones(1), np.zeros(1, int))
         level = constant.solve_counts(counts, usual).level
-        return level, float(level.followed(counts, usual)[0][-1])
+        means, variances = level.followed(counts, usual)
+        return level, (float(means[-1]), float(variances[-1]))
 
     def _move_together(self) -> bool:
         """Whether the routes are busy in the same fortnights."""
