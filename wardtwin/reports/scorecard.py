@@ -61,7 +61,7 @@ def tell_scorecard(card: Scorecard, page: Page) -> None:
         for note in score.notes:
             page.note(note)
         for reason, count in score.answers.declined.items():
-            page.note(f"{count:,} declined, as in: {reason}.")
+            page.note(f"It could not advise on {count:,} of its questions. It last said: {reason}.")
         if isinstance(page, Report):
             _details(page, score)
 
