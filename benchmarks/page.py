@@ -1,6 +1,13 @@
-"""How soon the page is usable with a year in the log, and what 50 open pages cost a decision."""
+"""How soon the district's page is usable, and what 50 open pages cost a decision.
+
+The district is ../shared/cases/district.py, with two and a half years in its log. The argument, if
+there is one, is a data directory that holds it up to 2026-12-01. A copy of it spares the import.
+"""
 
 import os
+import shutil
+import subprocess
+import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,58 +17,70 @@ from threading import Event, Thread
 
 import httpx
 
+from benchmarks.forecast_wards import import_district
+from replay.log.history import history_of
 from tests.support import pages, rig
-from tests.support.sites import reference
 from wardtwin.home import Home
-from wardtwin.services.runs import Run, simulate
 
 PAGES = 50
-PHASE_SECONDS = 6
+PHASE_SECONDS = 10
 PHASES = 8
+PAST_MOMENTS = ("2025-01-15T08:30", "2025-09-02T12:00", "2026-07-01T16:00")
+QUESTIONS = ["census.taken", "huddle.called"]
 
 
-def a_year(data):
-    """Quick agents write most of it, which makes no difference to the number of events."""
-    quick = {"admitter": "threshold", "delay": "class_average", "planner": "threshold"}
-    simulate(Home(data), Run(reference(agents=quick), days=362))
-    return simulate(Home(data), Run(reference(), days=365))
+def district(folder, ready):
+    """The data directory, with the caches that its first reader leaves."""
+    if ready:
+        shutil.copytree(ready, folder / "data")
+    else:
+        import_district(folder, "2024-06-01")
+    with Home(folder / "data").sequencer() as sequencer:
+        sequencer.log.snapshots.save(sequencer.state)
+        began = time.perf_counter()
+        history_of(sequencer.log)
+        seconds = time.perf_counter() - began
+        print(f"{sequencer.state.seq:,} events; the history's first pass takes {seconds:.0f} s")
+    return folder / "data"
 
 
 def opening(browser, data):
-    """Seconds until the top is drawn, from a dashboard that has served nothing yet."""
+    """Seconds until the top is drawn: just as the dashboard starts, again, and at past moments."""
     with rig.Service("serve", "dashboard", "--data", data, "--port", 0) as dashboard:
-        url, page, seconds = pages.address(dashboard), browser.new_page(), []
-        for query in ("", "?at=2026-07-01T10:00"):
+        page, seconds = browser.new_page(), []
+        url = pages.address(dashboard)
+        for query in ("", "", *(f"?at={moment}" for moment in PAST_MOMENTS)):
             began = time.perf_counter()
             page.goto(f"{url}/{query}")
             page.wait_for_selector("#occupied")
             seconds.append(time.perf_counter() - began)
         page.close()
         dashboard.interrupt()
-        return seconds
+    return seconds[0], seconds[1], max(seconds[2:])
 
 
 def watch(client, stop, views):
-    """Ask for what an open page asks for, as often."""
+    """Follow the stream, as an open page does."""
     with client.stream("GET", "/api/stream") as stream:
-        Thread(target=client.get, args=("/api/scorecard",), daemon=True).start()
-        for count, _ in enumerate(line for line in stream.iter_lines() if line.startswith("data")):
-            views.append(count)
+        for chunk in stream.iter_raw():
+            if chunk.startswith(b"data"):
+                views.append(None)
             if stop.is_set():
                 return
-            if count % 5 == 0:
-                client.get("/api/waitlist").raise_for_status()
 
 
 def decisions(data, broker):
-    """Milliseconds from a slot to its settled action, with no page open and with many, in turns."""
-    phases, views = [], []
-    options = ("--speed", 40_000, "--port", 0, "--broker", broker)
-    with rig.Service("up", "--data", data, *options) as twin, Home(data).log() as log:
+    """Milliseconds from a meeting or midnight to its plan, with no page open and with many."""
+    later, phases, views = data.parent / "later", [], []
+    script = [sys.executable, rig.SHARED / "cases/district.py", later]
+    subprocess.run([*script, "--since", "2026-12-01", "--as-of", "2026-12-31"], check=True)
+    feeds = [f"--feed={kind}={later / kind}.csv" for kind in ("stays", "transfers", "emergency")]
+    options = ("--speed", 14_000, "--deadline", 10, "--port", 0, "--broker", broker)
+    with rig.Service("up", "--data", data, *feeds, *options) as twin, Home(data).log() as log:
         limits = httpx.Limits(max_connections=None)
         client = httpx.Client(base_url=pages.address(twin), timeout=None, limits=limits)
-        client.get("/api/waitlist")  # so that neither side pays for loading the kernel
         twin.says("planner  ")
+        client.get("/api/scorecard")  # its first pass over the log comes only once
         os.nice(19)  # real viewers have processors of their own
         for phase in range(PHASES):
             stop, first = Event(), log.head
@@ -70,41 +89,44 @@ def decisions(data, broker):
                     viewer = Thread(target=watch, args=(client, stop, views))
                     viewer.start()
                     stack.callback(viewer.join)
+                if phase % 2:  # the pages share one scorecard
+                    Thread(target=client.get, args=("/api/scorecard",), daemon=True).start()
                 time.sleep(PHASE_SECONDS)
                 stop.set()
                 phases.append(list(latencies(log, first, log.head)))
-            if phase % 2:
-                client.get("/api/scorecard")  # what the pages began must not slow the other side
         twin.interrupt()
     return [[ms for phase in phases[side::2] for ms in phase] for side in (0, 1)], len(views)
 
 
 def latencies(log, after, through):
     asked = {}
-    for event in log.events(after, through, ["clinic.slot_opened", "action.slot_decided"]):
-        if event.type == "clinic.slot_opened":
+    for event in log.events(after, through, [*QUESTIONS, "action.occupancy_planned"]):
+        if event.type in QUESTIONS:
             asked[event.id] = log.received(event.seq)
         elif event.cause in asked:
             yield 1000 * (log.received(event.seq) - asked[event.cause])
 
 
-def main():
+def main(ready=None):
     with TemporaryDirectory() as folder:
-        data = Path(folder) / "data"
-        print(f"a year: {a_year(data).seq:,} events")
+        data = district(Path(folder), ready)
         with pages.chromium() as browser:
-            now, past = zip(*(opening(browser, data) for _ in range(3)), strict=True)
-        print(f"the first page is usable after {median(now):.2f} s (target 1)")
-        print(f"a past moment after {median(past):.2f} s")
+            cold, warm, past = map(
+                median, zip(*(opening(browser, data) for _ in range(3)), strict=True)
+            )
+        print(
+            f"usable after {cold:.2f} s just as the dashboard starts, and then after {warm:.2f} s"
+        )
+        print(f"the slowest of {len(PAST_MOMENTS)} past moments after {past:.2f} s", flush=True)
         with rig.mosquitto(folder) as broker:
             sides, views = decisions(data, broker)
     for count, each in zip((0, PAGES), sides, strict=True):
         print(
-            f"slot to settled action with {count} pages open: median {median(each):.1f} ms, 95th "
-            f"percentile {quantiles(each, n=20)[-1]:.1f} ms, of {len(each)} (target: the same)"
+            f"question to plan with {count} pages open: median {median(each):.0f} ms, "
+            f"90th percentile {quantiles(each, n=10)[-1]:.0f} ms, of {len(each)}"
         )
     print(f"views delivered: {views:,}")
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -90,4 +90,6 @@ def test_the_hl7_profile(tmp_path):
             "beds": None,
             "safe_level": None,
             "level": "unknown",
+            "percent_full": None,
+            "outliers": None,
         }

@@ -13,15 +13,18 @@ from wardtwin.network.web import web_server
 
 SCRIPT, FORMULA = "<script>window.ran=1</script><img src=x>", "=1+1"
 _WARD = """beds = {beds}
+group = "{group}"
 emergency = {{ per_weekday = [4, 4, 4, 4, 4, 4, 4], stay = {{ mean_days = 5, sd_days = 3 }} }}
 elective = {{ per_weekday = [2, 2, 2, 2, 2, 0, 0], stay = {{ mean_days = 3, sd_days = 2 }} }}"""
 SITE_TOML = f"""
 extends = "reference"
 name = "general"
 timezone = "Europe/London"
-start = 2026-03-16  # the clocks change on the 29th
+start = 2026-03-26  # the clocks change on the 29th
 agents.admitter = "threshold"
 clinic.providers = {{ provider_b = false, provider_c = false, provider_d = false }}
+emergency.to_decision = {{ mean_days = 0.16, sd_days = 0.09 }}
+groups = {{ one.overflow = ["other"], other.overflow = ["one"] }}
 
 [waitlist.classes]
 glioma.deadline_days = 3
@@ -35,10 +38,10 @@ general_medicine = false
 general_surgery = false
 
 [wards."{SCRIPT}"]
-{_WARD.format(beds=24)}
+{_WARD.format(beds=24, group="one")}
 
 [wards."{FORMULA}"]
-{_WARD.format(beds=40)}
+{_WARD.format(beds=30, group="other")}
 """
 _OFFLINE = [
     "--disable-background-networking",
@@ -67,12 +70,12 @@ def chromium():
 
 
 @contextmanager
-def served(home, host="127.0.0.1", ready=lambda: True):
+def served(home, host="127.0.0.1", ready=lambda: True, port=0, access=None):
     """An HTTP client of a dashboard in this process."""
     registry = CollectorRegistry()
     page = Dashboard(home, registry, ready)
     with (
-        web_server(registry, 0, Access.on(host, home), ready, page) as url,
+        web_server(registry, port, access or Access.on(host, home), ready, page) as url,
         httpx.Client(base_url=url, timeout=PATIENCE_SECONDS) as client,
     ):
         yield client

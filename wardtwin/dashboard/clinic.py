@@ -27,7 +27,7 @@ class ProviderView(BaseModel):
 
 
 class Decision(BaseModel):
-    """Without `admit` and `serve` no answer came, and the staff rule decided.
+    """One slot's decision. Without `admit` and `serve` no answer came, and staff decided.
 
     `margin` is the expected ledger over that of the next best action, and `reason` says it all in a
     sentence.
@@ -43,6 +43,8 @@ class Decision(BaseModel):
 
 
 class ClinicView(BaseModel):
+    """The providers' sessions, the latest decisions, and the ledger of the closed sessions."""
+
     slots: int
     providers: list[ProviderView]
     decisions: list[Decision]
@@ -51,6 +53,7 @@ class ClinicView(BaseModel):
 
 
 def clinic(state: State, recent: Recent) -> ClinicView | None:
+    """Nothing if the site has no clinic."""
     settings = state.site.clinic
     if settings is None:
         return None

@@ -6,10 +6,20 @@ from itertools import islice
 
 from prometheus_client.core import GaugeMetricFamily
 
-from twin.calendar import local_day
+from bus_schemas.messages.planning import Levers
+from bus_schemas.messages.responses import advised_actions, made_at
+from bus_schemas.site.waitlist import LONG_WAIT_WEEKS
+from twin.calendar import DAY, local_day
 from twin.model.capacity import beds_on
 from twin.state import State
-from wardtwin.dashboard.occupancy import in_beds, is_complete, last_census, latest_forecast
+from wardtwin.dashboard.emergency import emergency
+from wardtwin.dashboard.occupancy import (
+    in_beds,
+    is_complete,
+    last_census,
+    latest_forecast,
+    outliers,
+)
 
 MAX_NAMES = 200  # of units, classes or providers; a feed could invent any number
 
@@ -17,7 +27,7 @@ Sample = tuple[*tuple[str, ...], float | None]
 
 
 def gauge(name: str, meaning: str, labels: str, samples: Iterable[Sample]) -> GaugeMetricFamily:
-    """Each sample is its labels and then its value. An unknown value is left out."""
+    """A gauge of samples, each its labels and then its value. An unknown value is left out."""
     family = GaugeMetricFamily(f"wardtwin_{name}", meaning, labels=labels.split())
     for *names, value in samples:
         if value is not None:
@@ -26,11 +36,14 @@ def gauge(name: str, meaning: str, labels: str, samples: Iterable[Sample]) -> Ga
 
 
 def single(name: str, meaning: str, value: float | None) -> GaugeMetricFamily:
+    """A gauge without labels."""
     return gauge(name, meaning, "", [(value,)])
 
 
 def gauges_of(state: State) -> list[GaugeMetricFamily]:
-    return [*_premises(state), *_beds(state), *_forecast(state), *_waitlist(state), *_clinic(state)]
+    """Every gauge of a hospital. The forecast and the plan are the latest in the log."""
+    parts = _premises, _beds, _emergency, _plan, _forecast, _waitlist, _clinic
+    return [family for part in parts for family in part(state)]
 
 
 def _premises(state: State) -> Iterator[GaugeMetricFamily]:
@@ -61,12 +74,40 @@ def _beds(state: State) -> Iterator[GaugeMetricFamily]:
     capacity = ((unit, beds_on(state, unit, today)) for unit, _ in counts)
     yield gauge("beds_occupied", "Patients in a bed.", "unit", counts)
     yield gauge("beds_capacity", "Beds, where they are known.", "unit", capacity)
+    if (away := outliers(state)) is not None:
+        lying = ((unit, away[unit]) for unit, _ in counts)
+        yield gauge("outliers", "Patients outside their specialty's wards.", "unit", lying)
+
+
+def _emergency(state: State) -> Iterator[GaugeMetricFamily]:
+    if (now := emergency(state)) is None:
+        return
+    yield single("emergency_patients", "Patients in the emergency department.", now.patients)
+    yield single("emergency_boarders", "Those of them who wait for a bed.", now.boarders)
+    if now.boarders is not None:
+        longest = now.longest_boarding_seconds or 0
+        yield single("emergency_longest_boarding_seconds", "The longest such wait.", longest)
+
+
+def _plan(state: State) -> Iterator[GaugeMetricFamily]:
+    zone, plan = state.site.zone, state.wards.plan
+    if not plan or plan.date != local_day(state.clock, zone):
+        return
+    advised = dict.fromkeys(Levers.model_fields, 0)
+    done, made = dict(advised), made_at(plan, zone)
+    for (_, lever), count in advised_actions(plan).items():
+        advised[lever] += count
+    for response in state.responses.values():
+        if response.plan == made and response.lever in done:
+            done[response.lever] += response.done
+    yield single("advised_removals", "Patients that today's plan removes.", plan.remove)
+    yield gauge("plan_advised", "Patients or beds in the latest plan.", "lever", advised.items())
+    yield gauge("plan_done", "Those of them that staff recorded as done.", "lever", done.items())
 
 
 def _forecast(state: State) -> Iterator[GaugeMetricFamily]:
-    today, plan = local_day(state.clock, state.site.zone), state.wards.plan
-    if plan and plan.date == today:
-        yield single("advised_removals", "Patients that today's plan removes.", plan.remove)
+    zone = state.site.zone
+    today = local_day(state.clock, zone)
     if (forecast := latest_forecast(state)) is None:
         return
     outlooks = {"": forecast.total, **forecast.units}
@@ -90,6 +131,19 @@ def _forecast(state: State) -> Iterator[GaugeMetricFamily]:
         "unit nights_ahead",
         ((unit, ahead, night.p_crowded) for unit, ahead, night in nights),
     )
+    hours = forecast.total.hours if forecast.total else ()
+    coming = [hour for hour in hours if hour.time.timestamp() > state.clock]
+    yield gauge(
+        "forecast_hourly_census",
+        "The median forecast of all units at each coming hour.",
+        "hours_ahead",
+        ((str(ahead), hour.p50) for ahead, hour in enumerate(coming, 1)),
+    )
+    if coming and coming[0].admissions is not None:
+        by_midnight = [h for h in coming if local_day(int(h.time.timestamp()) - 1, zone) == today]
+        for flow in ("admissions", "discharges"):
+            expected = round(sum(getattr(hour, flow) for hour in by_midnight), 1)
+            yield single(f"expected_{flow}", f"The {flow} still expected by midnight.", expected)
 
 
 def _waitlist(state: State) -> Iterator[GaugeMetricFamily]:
@@ -107,6 +161,15 @@ def _waitlist(state: State) -> Iterator[GaugeMetricFamily]:
         "How long the first on the list has waited.",
         "patient_class",
         ((name, state.clock - next(iter(queue)).joined if queue else 0) for name, queue in queues),
+    )
+    waits = [state.clock - listing.joined for _, queue in queues for listing in queue]
+    ward = state.site.waitlist
+    long_weeks = ward.long_wait_weeks if ward else LONG_WAIT_WEEKS
+    yield gauge(
+        "waitlist_long_waiters",
+        "Patients who have waited over so many weeks.",
+        "over_weeks",
+        ((str(n), sum(wait > 7 * n * DAY for wait in waits)) for n in long_weeks if names),
     )
 
 

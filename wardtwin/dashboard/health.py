@@ -5,16 +5,17 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from replay.scorecard.findings import AGENT_NAMES
 from twin.calendar import local_time
 from twin.state import State
-from wardtwin.dashboard.occupancy import is_complete
 from wardtwin.dashboard.recent import AgentActivity, Recent
+from wardtwin.dashboard.scene import Scene
 
 Standing = Literal["answering", "declining", "silent", "not_asked"]
 
 
 class Feed(BaseModel):
-    """`complete` is false while the data is known to cover the hospital only in part."""
+    """The source of the data. `complete` is false while it covers the hospital only in part."""
 
     kind: Literal["simulation", "live", "files"]
     last_heard: datetime | None
@@ -25,9 +26,10 @@ class Feed(BaseModel):
 
 
 class Agent(BaseModel):
-    """`asked` counts the latest questions, and `missed` those that the staff rule had to decide."""
+    """An agent's health. Of its latest questions, the staff rule had to decide `missed`."""
 
     agent: str
+    name: str
     policy: str
     model: str | None
     state: Standing
@@ -36,8 +38,11 @@ class Agent(BaseModel):
     last_answer: datetime | None
 
 
-def feed(state: State, recent: Recent) -> Feed:
-    quiet_since = state.feed.quiet_since
+def feed(scene: Scene) -> Feed:
+    """The feed at the scene's moment."""
+    state, recent = scene.state, scene.recent
+    then = scene.then if scene.is_past else state
+    quiet_since = then.feed.quiet_since
     complete_days = (day for day, census in reversed(state.census.days.items()) if census.complete)
     return Feed(
         kind="simulation"
@@ -47,16 +52,18 @@ def feed(state: State, recent: Recent) -> Feed:
         else "files",
         last_heard=local_time(quiet_since, state.site.zone) if quiet_since else recent.fed_at,
         stale=quiet_since is not None,
-        complete=is_complete(state),
+        complete=scene.is_complete,
         last_complete_day=next(complete_days, None),
-        implausibly_long_stays=len(state.feed.too_long),
+        implausibly_long_stays=len(then.feed.too_long),
     )
 
 
 def agents(state: State, recent: Recent) -> list[Agent]:
+    """How each of the site's agents has lately done."""
     return [
         Agent(
             agent=role,
+            name=AGENT_NAMES[role],
             policy=setup.policy,
             model=setup.model,
             state=_standing(record := recent.agents[role]),

@@ -1,81 +1,122 @@
-"""The hospital at one moment of its log, or at the newest."""
+"""The hospital at one past moment, or at the latest that its data covers."""
 
-from collections.abc import Callable
-from functools import partial
-from threading import Lock
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import NamedTuple
 
-from bus_schemas.errors import WardtwinError
-from replay.log import EventLog
-from replay.log.backup import intact_since
-from twin.calendar import local_day
-from twin.state import State
-from wardtwin.dashboard import recent
-from wardtwin.dashboard.current_forecast import CurrentForecast
-from wardtwin.dashboard.plan_preview import PlanPreview
-from wardtwin.dashboard.recent import Recent
+from twin.calendar import instant, local_day, local_time
+from twin.forecast.site import state_suffices
+from twin.history.episodes import Episodes
+from twin.history.recent import recent_history
+from wardtwin.dashboard.beds import StayRow, stays
+from wardtwin.dashboard.clinic import clinic
+from wardtwin.dashboard.following import Latest, LogFollower, NothingToShow
+from wardtwin.dashboard.look_back import pseudonyms, state_at
+from wardtwin.dashboard.recent import recent_through
+from wardtwin.dashboard.scene import Scene, covered_until, opening_moment
 from wardtwin.dashboard.shared import Shared
-from wardtwin.dashboard.view import View, view
+from wardtwin.dashboard.view import View, aged, view
 from wardtwin.dashboard.waits import Waits, waits
-from wardtwin.home import Home
 
-T = TypeVar("T")
 VIEW_SECONDS = 0.9
 WAITS_SECONDS = 5.0
-RECENT_EVENTS = 5000  # further behind than this, start again from a snapshot
-
-
-class NothingToShow(WardtwinError):
-    """The log has no hospital to show at that moment."""
 
 
 class Shown(NamedTuple):
+    """A view, and its JSON."""
+
     view: View
-    json: str
+    json: bytes
 
 
 class Moment:
-    """Reads the log over a connection of its own, and only when asked, so the twin never waits."""
+    """The page's figures at the instant `at`, or at the latest without one.
 
-    def __init__(self, home: Home, at: int | None, running: Callable[[], bool | None]) -> None:
-        self._home, self._at, self._running = home, at, running
-        self._turn, self._log_id = Lock(), ""
-        self._state, self._recent = State(), Recent()
-        self._unasked = PlanPreview(home.models)
-        self._forecast = CurrentForecast(at)
-        self.view = Shared(self._view, VIEW_SECONDS)
-        self.waits = Shared(self._waits, WAITS_SECONDS)
+    Each is worked out again only when the log has changed. Those of the latest moment also rest in
+    between, since every open page asks for them all the time.
+    """
 
-    def read(self, use: Callable[[State, Recent, EventLog], T]) -> T:
-        """Catch up with the log, and call `use`, which must keep none of its arguments."""
-        if not self._home.log_path.exists():
-            raise NothingToShow("there is no log yet: waiting for the twin to start")
-        with self._turn, self._home.log() as log, log.db.transaction():
-            self._follow(log)
-            if self._state.clock <= 0:  # where a live log's clock stands until its feed speaks
-                raise NothingToShow(
-                    "waiting for the first event" if self._at is None else "the log begins later"
-                )
-            intact = self._at and intact_since(log)
-            if intact and local_day(self._state.clock, self._state.site.zone) < intact:
-                raise NothingToShow(f"the patients before {intact} were pruned from the log")
-            return use(self._state, self._recent, log)
+    def __init__(
+        self, follower: LogFollower, at: int | None, running: Callable[[], bool | None]
+    ) -> None:
+        self._follower, self._at, self._running = follower, at, running
+        self._viewed: tuple[object, View] | None = None
+        self._waited: tuple[object, Waits] | None = None
+        self.view = Shared(self._view, VIEW_SECONDS if at is None else None)
+        self.waits = Shared(self._waits, WAITS_SECONDS if at is None else None)
+
+    def stays(self) -> list[StayRow]:
+        """Everyone in a bed."""
+        with self._scene() as scene:
+            rows = stays(scene.then)
+            if scene.then is not scene.state:
+                known = pseudonyms(scene.log)
+                for row in rows:
+                    row.pseudonym = known[row.pseudonym]
+        return rows
 
     def _view(self) -> Shown:
-        shown = self.read(partial(view, unasked=self._unasked, current=self._forecast))
-        shown.twin_running = self._running()
-        return Shown(shown, shown.model_dump_json())
+        version = self._version()
+        if self._viewed is None or self._viewed[0] != version:
+            self._viewed = version, self._new_view()
+        shown = aged(self._viewed[1], self._running())
+        return Shown(shown, shown.model_dump_json().encode())
+
+    def _new_view(self) -> View:
+        with self._scene() as scene:
+            shown = view(scene)
+            has_clinic = scene.state.site.clinic is not None
+        if has_clinic and scene.is_past:  # which may be slow, so the live page goes on meanwhile
+            with self._follower.open() as log:
+                shown.clinic = clinic(log.state(shown.seq), scene.recent)
+        return shown
 
     def _waits(self) -> Waits:
-        return waits(self.read(lambda state, *_: state.copy()))  # slow, so not under the lock
+        version = self._version()
+        if self._waited is None or self._waited[0] != version:
+            with self._scene() as scene:
+                state = replace(scene.listed, recent=Episodes()).copy()
+            self._waited = version, waits(state)
+        return self._waited[1]
 
-    def _follow(self, log: EventLog) -> None:
-        through = log.head if self._at is None else log.seq_at(self._at)
-        if log.id == self._log_id and 0 <= through - self._state.seq <= RECENT_EVENTS:
-            events = log.fold(self._state, through)
-        else:
-            self._state, self._recent, self._log_id = log.state(through), Recent(), log.id
-            types = () if self._state.feed.live else recent.TYPES
-            events = log.events(through - RECENT_EVENTS, through, types)
-        for event in events:
-            self._recent.apply(event)
+    def _version(self) -> tuple[str, int]:
+        with self._follower.open() as log:
+            return log.id, log.head
+
+    @contextmanager
+    def _scene(self) -> Iterator[Scene]:
+        with self._follower.latest() as latest:
+            covered = covered_until(latest.state)
+            if not self._is_past(latest) and (not covered or state_suffices(latest.state, covered)):
+                yield _latest_scene(latest)
+                return
+        with self._follower.with_history() as latest:
+            yield self._past_scene(latest) if self._is_past(latest) else _latest_scene(latest)
+
+    def _is_past(self, latest: Latest) -> bool:
+        return self._at is not None and self._at < latest.state.clock
+
+    def _past_scene(self, latest: Latest) -> Scene:
+        log, state, _, history = latest
+        assert history and self._at is not None
+        at, zone = self._at, state.site.zone
+        began = state.began_at
+        if state.origin == "real" and history.days:
+            began = instant(min(history.days), zone)
+        if at < began:
+            raise NothingToShow(f"the data begins later, on {local_time(began, zone):%Y-%m-%d}")
+        if local_day(at, zone) < history.intact_since:
+            raise NothingToShow(
+                f"the patients before {history.intact_since} were pruned from the log"
+            )
+        seq = log.seq_at(at)
+        recent = recent_through(log, seq, state.feed.live)
+        return Scene(log, state, history, state_at(state, history, at), recent, seq, is_past=True)
+
+
+def _latest_scene(latest: Latest) -> Scene:
+    log, state, recent, whole = latest
+    history, at = whole or recent_history(state), opening_moment(state)
+    then = state if at == state.clock else state_at(state, history, at)
+    return Scene(log, state, history, then, recent, state.seq, is_past=False)

@@ -1,28 +1,26 @@
-"""How full the hospital will be, and what the planner advises."""
+"""How full the hospital will be: the forecast of the commands, with the censuses before it."""
 
+from collections.abc import Container
 from datetime import date, datetime, timedelta
+from math import isnan
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from bus_schemas.messages.actions import Action, Declined
-from bus_schemas.messages.planning import (
-    Forecast,
-    Grounds,
-    Hour,
-    Levers,
-    Night,
-    OccupancyPlanned,
-    Outlook,
-)
+from bus_schemas.messages.planning import Forecast, Hour, Night, Outlook
 from twin.calendar import local_day
-from twin.state import State
-from wardtwin.dashboard.recent import AgentActivity
+from twin.forecast.levels import Levels, NoForecast
+from twin.forecast.site import SiteForecast, forecast, latest_moment
+from wardtwin.dashboard.advice import AdviceView, advice
+from wardtwin.dashboard.scene import Scene
+from wardtwin.reports.name_order import natural_key
 
 HISTORY_DAYS = 10
 
 
 class PastNight(BaseModel):
+    """A midnight's census, in the measure of the forecast that follows it."""
+
     date: date
     occupied: int | float
 
@@ -32,86 +30,74 @@ class Fan(BaseModel):
 
     unit: str | None
     measure: Literal["beds", "percent"]
+    now: float | None
     history: list[PastNight]
     hours: list[Hour]
     nights: list[Night]
 
 
-class UnitAdvice(Levers):
-    unit: str
-    grounds: Grounds | None
-
-
-class AdviceView(BaseModel):
-    """The plan for `date`. If there is none, `missing` says why.
-
-    A plan on imported history is worked out for the page, and is not `logged`.
-    """
-
-    date: date
-    logged: bool = True
-    carried_out: bool = False
-    units: list[UnitAdvice] = []
-    missing: str | None = None
-
-
 class Planner(BaseModel):
-    made_at: datetime | None
-    fans: list[Fan]
-    warnings: list[str]
+    """The forecast from `made_at`, and the plan in force. Without fans, `missing` says why."""
+
+    made_at: datetime | None = None
+    fans: list[Fan] = []
+    warnings: list[str] = []
+    missing: str | None = None
     advice: AdviceView
+    forecast: Forecast | None = Field(None, exclude=True)  # for the CSV
 
 
-def planner(
-    state: State, record: AgentActivity, unasked: Action | None, forecast: Forecast | None
-) -> Planner | None:
-    if "planner" not in state.agents:
-        return None
-    today = local_day(state.clock, state.site.zone)
-    outlooks: dict[str | None, Outlook | None] = {}
-    if forecast:
-        outlooks[None] = forecast.total
-        outlooks.update(forecast.units.items())
-    return Planner(
-        made_at=forecast.made_at if forecast else None,
-        fans=[_fan(state, unit, each, today) for unit, each in outlooks.items() if each],
-        warnings=list(forecast.warnings) if forecast else [],
-        advice=_advice(state, record, unasked, today),
-    )
+def forecast_of(scene: Scene) -> SiteForecast | str:
+    """What `wardtwin forecast` gives for the scene's moment, or why it gives nothing."""
+    try:
+        covered = latest_moment(scene.state)
+        if scene.is_past and scene.then.clock > covered:
+            return "the data covers this time only in part"
+        return forecast(scene.state, min(scene.then.clock, covered), scene.history)
+    except NoForecast as lack:
+        return str(lack)
 
 
-def _fan(state: State, unit: str | None, outlook: Outlook, today: date) -> Fan:
-    history = []
-    for day in (today - timedelta(ago) for ago in range(HISTORY_DAYS, 0, -1)):
-        census = state.census.days.get(day)
-        if census and census.complete and (unit in census.units if unit else not census.missing):
-            occupied = census.units[unit].occupied if unit else census.occupied
-            history.append(PastNight(date=day, occupied=occupied))
-    nights = [night for night in outlook.nights if night.date >= today]
-    return Fan(
-        unit=unit,
-        measure=outlook.measure,
-        history=history,
-        hours=list(outlook.hours),
-        nights=nights,
-    )
-
-
-def _advice(state: State, record: AgentActivity, unasked: Action | None, today: date) -> AdviceView:
-    plan = unasked if isinstance(unasked, OccupancyPlanned) else state.wards.plan
-    if plan and plan.date == today:
-        units = [
-            UnitAdvice(unit=unit, grounds=plan.grounds.get(unit), **dict(plan.units.get(unit, ())))
-            for unit in plan.units | plan.grounds
-        ]
-        units.sort(key=lambda unit: -unit.total)
-        return AdviceView(
-            date=today, logged=not unasked, carried_out=state.wards.plan_applied, units=units
+def planner(scene: Scene, ahead: SiteForecast | str) -> Planner:
+    """The forecast and the advice. A forecast from an earlier day keeps only its coming nights."""
+    if isinstance(ahead, str):
+        return Planner(missing=ahead, advice=advice(scene, ahead))
+    told, today = ahead.forecast, local_day(scene.then.clock, scene.state.site.zone)
+    outlooks: dict[str | None, Outlook] = {None: told.total} if told.total else {}
+    outlooks.update((unit, told.units[unit]) for unit in sorted(told.units, key=natural_key))
+    fans = [
+        Fan(
+            unit=unit,
+            measure=outlook.measure,
+            now=outlook.now,
+            history=_history(ahead.levels, unit, scene.history.days),
+            hours=[hour for hour in outlook.hours if hour.time.timestamp() > scene.then.clock],
+            nights=[night for night in outlook.nights if night.date >= today],
         )
-    if isinstance(unasked, Declined):
-        return AdviceView(date=today, missing=unasked.reason)
-    if record.in_time and not record.in_time[-1]:
-        return AdviceView(date=today, missing="the planner did not answer in time")
-    return AdviceView(
-        date=today, missing=record.declined or "the first plan comes with the next midnight"
+        for unit, outlook in outlooks.items()
+        if outlook.nights[-1].date >= today
+    ]
+    lack = None if told.after + timedelta(1) == today else f"the data is complete to {told.after}"
+    return Planner(
+        made_at=told.made_at,
+        fans=fans,
+        warnings=list(told.warnings),
+        missing=None if fans else lack,
+        advice=advice(scene, lack),
+        forecast=told,
     )
+
+
+def _history(levels: Levels, unit: str | None, counted: Container[date]) -> list[PastNight]:
+    """Only the nights that were counted: a young simulation's forecast has made-up ones too."""
+    census = (levels.with_units([unit]) if unit else levels).total
+    shown = [] if census is None else census[-HISTORY_DAYS:].tolist()
+    return [
+        PastNight(date=day, occupied=_plain(level))
+        for ago, level in enumerate(shown, 1 - len(shown))
+        if (day := levels.last + timedelta(ago)) in counted and not isnan(level)
+    ]
+
+
+def _plain(level: float) -> int | float:
+    return int(level) if level.is_integer() else round(level, 1)

@@ -8,13 +8,15 @@ from typing import NamedTuple
 from bus_schemas.messages.actions import Action, Declined, Lapsed, Settled
 from bus_schemas.messages.clinic import Closed, SlotDecided, SlotOpened, VisitStarted
 from bus_schemas.messages.envelope import FEED, PAYLOADS, Message
+from replay.log import EventLog
 from twin.state.clinic import session_key
 
+RECENT_EVENTS = 5000  # a reader who is further behind starts again from there
 DECISIONS = 8
 OUTCOMES = 50  # of each agent
 _OPEN_SLOTS = 1000
 _FOLDED = (Action, Settled, Lapsed, SlotOpened, VisitStarted, Closed)
-TYPES = [name for name, payload in PAYLOADS.items() if issubclass(payload, _FOLDED)]
+_TYPES = [name for name, payload in PAYLOADS.items() if issubclass(payload, _FOLDED)]
 
 
 class Decided(NamedTuple):
@@ -36,7 +38,7 @@ class AgentActivity:
 
 
 class Recent:
-    """A bounded fold that can start anywhere in a log. All but `fed_at` rests on `TYPES` alone."""
+    """The agents' latest answers and the clinic's visits: a fold that can start anywhere."""
 
     def __init__(self) -> None:
         self.decisions: deque[Decided] = deque(maxlen=DECISIONS)
@@ -77,3 +79,11 @@ class Recent:
         if asked := self._slots.pop(question or "", None):
             decided = answer if isinstance(answer, SlotDecided) else None
             self.decisions.appendleft(asked._replace(answer=decided))
+
+
+def recent_through(log: EventLog, seq: int, has_feed: bool) -> Recent:
+    """The fold of the last events through `seq`. Only with a live feed does it read every type."""
+    recent = Recent()
+    for event in log.events(seq - RECENT_EVENTS, seq, () if has_feed else _TYPES):
+        recent.apply(event)
+    return recent

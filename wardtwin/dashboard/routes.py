@@ -1,32 +1,34 @@
 """The routes: the page's files, the JSON API and the tables as CSV."""
 
 import asyncio
-from collections.abc import Sequence
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from fastapi import Depends, FastAPI, Header, HTTPException, Query
-from pydantic import BaseModel
+from fastapi.exceptions import RequestValidationError
 from starlette.responses import FileResponse, JSONResponse, Response, StreamingResponse
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from bus_schemas.errors import BadInput, WardtwinError
 from wardtwin.dashboard import tables
-from wardtwin.dashboard.beds import StayRow, stays
-from wardtwin.dashboard.moment import Moment, NothingToShow
+from wardtwin.dashboard.beds import StayRow
+from wardtwin.dashboard.following import NothingToShow
+from wardtwin.dashboard.moment import Moment
 from wardtwin.dashboard.responding import response_routes
 from wardtwin.dashboard.scoring import ScorecardView
 from wardtwin.dashboard.view import View
-from wardtwin.dashboard.waits import ListingRow, WaitEstimate, WaitlistView, on_joining
+from wardtwin.dashboard.waits import ClassRow, JoiningEstimate, ListingRow, WaitlistView, on_joining
 from wardtwin.network.access import matches
+from wardtwin.reports.rows import Rows
 
 if TYPE_CHECKING:
     from wardtwin.dashboard.page import Dashboard
 
 STATIC = Path(__file__).parent / "static"
+NOT_A_TIME = "that is not a time: write it like `?at=2026-01-12T08:30`"
 _HEADERS = [
     (b"content-security-policy", b"default-src 'self'; base-uri 'none'; frame-ancestors 'none'"),
     (b"x-content-type-options", b"nosniff"),
@@ -40,13 +42,14 @@ Time = Annotated[
 
 
 def application(board: "Dashboard") -> ASGIApp:
+    """The routes of a dashboard, with the headers that keep its page to itself."""
     app = FastAPI(
         title="wardtwin",
         summary="What the huddle's page shows, and staff's responses to its advice.",
         version=version("wardtwin"),
         docs_url=None,  # these two load scripts from outside
         redoc_url=None,
-        exception_handlers={WardtwinError: _explain},
+        exception_handlers={WardtwinError: _explain, RequestValidationError: _refuse},
         generate_unique_id_function=lambda route: route.name,
     )
     app.mount("/static", StaticFiles(directory=STATIC))
@@ -62,7 +65,7 @@ def application(board: "Dashboard") -> ASGIApp:
         moment: At, x_patient_token: Annotated[str | None, Header()] = None
     ) -> Moment:
         # Asked of the log itself: a view from a moment ago may be of another log.
-        origin = await asyncio.to_thread(moment.read, lambda state, *_: state.origin)
+        origin = (await asyncio.to_thread(board.premises)).origin
         if origin == "real" and not matches(x_patient_token, board.patient_token):
             raise HTTPException(403, "rows about single patients need the patient token")
         return moment
@@ -94,7 +97,7 @@ def application(board: "Dashboard") -> ASGIApp:
         moment: At,
         patient_class: Annotated[str, Query(max_length=200)],
         within_days: Annotated[float | None, Query(gt=0, le=3650)] = None,
-    ) -> WaitEstimate:
+    ) -> JoiningEstimate:
         """The chance and date of a bed for a patient who would join the waitlist now."""
         state = (await moment.waits.get()).state
         async with estimating:
@@ -108,7 +111,7 @@ def application(board: "Dashboard") -> ASGIApp:
     @app.get("/api/patients/stays")
     def patient_stays(moment: PatientsAt) -> list[StayRow]:
         """Everyone in a bed. With real data this needs `X-Patient-Token`."""
-        return moment.read(lambda state, *_: stays(state))
+        return moment.stays()
 
     @app.get("/api/patients/listings")
     async def patient_listings(moment: PatientsAt) -> list[ListingRow]:
@@ -121,7 +124,7 @@ def application(board: "Dashboard") -> ASGIApp:
     ) -> Response:
         """One of the page's tables of totals."""
         if table == "waitlist":
-            return _csv(table, (await waitlist(moment)).classes)
+            return _csv(table, tables.of_models(ClassRow, (await waitlist(moment)).classes))
         if table == "scorecard":
             return _csv(table, tables.figures(await scorecard()))
         return _csv(table, tables.rows_of((await moment.view.get()).view, table))
@@ -130,20 +133,27 @@ def application(board: "Dashboard") -> ASGIApp:
     async def patients_csv(table: Literal["stays", "listings"], moment: PatientsAt) -> Response:
         """A table of single patients. With real data this needs `X-Patient-Token`."""
         if table == "stays":
-            return _csv(table, await asyncio.to_thread(patient_stays, moment))
-        return _csv(table, await patient_listings(moment))
+            return _csv(table, tables.of_models(StayRow, await asyncio.to_thread(moment.stays)))
+        return _csv(table, tables.of_models(ListingRow, await patient_listings(moment)))
 
     return _with_headers(app)
 
 
-def _csv(name: str, rows: Sequence[BaseModel]) -> Response:
+def _csv(name: str, rows: Rows) -> Response:
     attachment = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
-    return Response(tables.as_csv(rows), 200, attachment, "text/csv")
+    return Response(rows.csv(), 200, attachment, "text/csv")
 
 
 async def _explain(_: object, error: Exception) -> Response:
     status = 404 if isinstance(error, NothingToShow | BadInput) else 503
     return JSONResponse({"detail": str(error)}, status)
+
+
+async def _refuse(_: object, error: RequestValidationError) -> Response:
+    """Say in one line which parameter is wrong, without repeating what was sent."""
+    first = error.errors()[0]
+    name = first["loc"][-1]
+    return JSONResponse({"detail": NOT_A_TIME if name == "at" else f"{name}: {first['msg']}"}, 422)
 
 
 def _with_headers(app: ASGIApp) -> ASGIApp:

@@ -14,10 +14,11 @@ REST_PER_WORK = 9  # so that keeping a value fresh takes at most a tenth of a co
 class Shared(Generic[T]):
     """A value that is worked out on a thread when someone asks, and then kept for a while.
 
-    So is a failure, or each viewer would set off the same work again.
+    So is a failure, or each viewer would set off the same work again. Without `rest_seconds`
+    only those who ask during the work share it.
     """
 
-    def __init__(self, compute: Callable[[], T], rest_seconds: float) -> None:
+    def __init__(self, compute: Callable[[], T], rest_seconds: float | None) -> None:
         self._compute, self._rest = compute, rest_seconds
         self._worker, self._turn = ThreadPoolExecutor(1, "page"), Lock()
         self._round: Future[T] | None = None
@@ -40,5 +41,6 @@ class Shared(Generic[T]):
         finally:
             took = time.monotonic() - began
             # The lesser of two rounds, since an import or a catch-up makes one of them slow.
-            self._due = began + took + max(self._rest, REST_PER_WORK * min(took, self._took))
+            rest = REST_PER_WORK * min(took, self._took)
+            self._due = 0 if self._rest is None else began + took + max(self._rest, rest)
             self._took = took

@@ -6,73 +6,82 @@ from datetime import datetime
 from pydantic import BaseModel, Field
 
 from bus_schemas.messages.configuration import Mode, Origin
-from replay.log import EventLog
 from twin.calendar import local_time
 from twin.state import State
 from wardtwin.dashboard.beds import Beds, beds
 from wardtwin.dashboard.clinic import ClinicView, clinic
-from wardtwin.dashboard.current_forecast import CurrentForecast
+from wardtwin.dashboard.emergency import EmergencyView, emergency
 from wardtwin.dashboard.health import Agent, Feed, agents, feed
-from wardtwin.dashboard.outlook import Planner, planner
-from wardtwin.dashboard.plan_preview import PlanPreview
-from wardtwin.dashboard.recent import Recent
+from wardtwin.dashboard.outlook import Planner, forecast_of, planner
+from wardtwin.dashboard.scene import Scene, opening_moment
 
 
 class Queue(BaseModel):
+    """The waitlist's length, its classes, and the ward that it waits for."""
+
     unit: str
     waiting: int
     classes: list[str]
 
 
 class View(BaseModel):
-    """The hospital after event `seq`. A part is null if the site has no such unit."""
+    """The hospital at `time`. A part is null if the site has no such unit."""
 
     site: str
     origin: Origin
     mode: Mode
-    seq: int
-    newest: bool = Field(description="Whether that is the log's last event.")
-    time: datetime = Field(description="The log's clock, in the site's time zone.")
+    seq: int = Field(description="The last event that the log had by that time.")
+    newest: bool = Field(description="Whether this is the latest view, and not a look back.")
+    time: datetime = Field(description="The moment shown, in the site's time zone.")
     began: datetime
-    age_seconds: int = Field(
-        description="Since the newest event was logged or, with real data, since it happened."
+    latest: datetime = Field(description="The moment that is shown without `at`.")
+    heard: datetime = Field(
+        description="When the newest event was logged or, with real data, when it happened."
     )
+    age_seconds: int = Field(0, description="Since `heard`, or 0 if that is in the future.")
+    dated_ahead: bool = Field(False, description="Whether it is, as with shifted dates.")
     twin_running: bool | None = Field(None, description="Null if there is no way to tell.")
     feed: Feed
     agents: list[Agent]
     beds: Beds | None
+    emergency: EmergencyView | None
     planner: Planner | None
     clinic: ClinicView | None
     waitlist: Queue | None
 
 
-def view(
-    state: State, recent: Recent, log: EventLog, unasked: PlanPreview, current: CurrentForecast
-) -> View:
-    record = recent.agents["planner"]
-    answer = unasked.answer(state, record)
-    forecast = current.of(state, log) if "planner" in state.agents else None
-    site, source = state.site, feed(state, recent)
+def view(scene: Scene) -> View:
+    """The view of a scene. The clinic of a past one is left for the caller to add."""
+    state, then, zone = scene.state, scene.then, scene.state.site.zone
+    source, ahead = feed(scene), forecast_of(scene)
+    heard = source.last_heard or local_time(then.clock, zone)
     if source.kind == "simulation":
-        last_word = log.received(state.seq) or 0
-    else:
-        last_word = source.last_heard.timestamp() if source.last_heard else state.clock
+        heard = local_time(int(scene.log.received(scene.seq) or 0), zone)
     return View(
-        site=site.name,
+        site=state.site.name,
         origin=state.origin,
         mode=state.mode,
-        seq=state.seq,
-        newest=state.seq == log.head,
-        time=local_time(state.clock, site.zone),
-        began=local_time(state.began_at, site.zone),
-        age_seconds=max(0, int(time.time() - last_word)),
+        seq=scene.seq,
+        newest=not scene.is_past,
+        time=local_time(then.clock, zone),
+        began=local_time(state.began_at, zone),
+        latest=local_time(opening_moment(state), zone),
+        heard=heard,
         feed=source,
-        agents=agents(state, recent),
-        beds=beds(state, forecast),
-        planner=planner(state, record, answer, forecast),
-        clinic=clinic(state, recent),
-        waitlist=_queue(state),
+        agents=agents(state, scene.recent),
+        beds=beds(then, None if isinstance(ahead, str) else ahead.forecast, source.complete),
+        emergency=emergency(then),
+        planner=planner(scene, ahead) if "planner" in state.agents else None,
+        clinic=None if scene.is_past else clinic(state, scene.recent),
+        waitlist=_queue(scene.listed),
     )
+
+
+def aged(shown: View, twin_running: bool | None) -> View:
+    """A view with what changes even while the log does not."""
+    age = int(time.time() - shown.heard.timestamp())
+    changes = {"age_seconds": max(0, age), "dated_ahead": age < -3600, "twin_running": twin_running}
+    return shown.model_copy(update=changes)
 
 
 def _queue(state: State) -> Queue | None:

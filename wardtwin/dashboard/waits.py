@@ -27,7 +27,17 @@ class WaitEstimate(BaseModel):
     basis: str | None = None
 
 
-class ClassRow(WaitEstimate):
+class JoiningEstimate(WaitEstimate):
+    """The estimate for a new patient, whose class may make them leave the list at a deadline.
+
+    `deadline_days` is set where that is the same for all of the class.
+    """
+
+    has_deadline: bool = False
+    deadline_days: float | None = None
+
+
+class ClassRow(JoiningEstimate):
     """A class. The estimate is for a patient who would join it now."""
 
     patient_class: str
@@ -37,6 +47,8 @@ class ClassRow(WaitEstimate):
 
 
 class ListingRow(WaitEstimate):
+    """One patient on the list."""
+
     pseudonym: str
     patient_class: str
     place: int
@@ -54,7 +66,7 @@ class LongWaitRow(BaseModel):
 
 
 class WaitlistView(BaseModel):
-    """`remedies` and `notes` are sentences about the long waits."""
+    """The classes and the long waits. `remedies` and `notes` are sentences about those."""
 
     time: datetime
     classes: list[ClassRow]
@@ -72,6 +84,7 @@ class Waits(NamedTuple):
 
 
 def waits(state: State) -> Waits:
+    """What `wardtwin waits` gives for a state."""
     from agents.delay.chances import chances_on_list  # numba is slow to import
     from agents.delay.long_waits import long_waits
     from agents.delay.obstacles import class_names
@@ -111,10 +124,20 @@ def waits(state: State) -> Waits:
     return Waits(totals, listings, state)
 
 
-def on_joining(state: State, patient_class: str, within_days: float | None = None) -> WaitEstimate:
+def on_joining(
+    state: State, patient_class: str, within_days: float | None = None
+) -> JoiningEstimate:
+    """The chance of a bed before the deadline, and within so many days, for a new patient."""
     from agents.delay.chances import chance_on_joining
 
-    return _dated(state, chance_on_joining(state, patient_class, within_days))
+    ward = state.site.waitlist
+    settings = ward.classes.get(patient_class) if ward else None
+    deadline = settings.deadline_days if settings else "none"
+    return JoiningEstimate(
+        **dict(_dated(state, chance_on_joining(state, patient_class, within_days))),
+        has_deadline=deadline != "none",
+        deadline_days=deadline if isinstance(deadline, float) else None,
+    )
 
 
 def _dated(state: State, chance: "Chance") -> WaitEstimate:

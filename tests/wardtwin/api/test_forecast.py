@@ -14,6 +14,7 @@ from tests.support.hospitals import command
 from tests.support.logs import events
 from tests.support.sites import small
 from wardtwin.api.forecast import make_forecast, run_backtest
+from wardtwin.dashboard.following import LogFollower
 from wardtwin.dashboard.moment import Moment
 from wardtwin.home import Home
 from wardtwin.services.runs import Run, simulate
@@ -87,15 +88,16 @@ def test_the_backtest_scores_the_forecast_that_was_shown(whole):
 def test_the_command_the_page_the_api_and_the_agent_give_one_figure(tmp_path):
     home = Home(tmp_path)
     simulate(home, Run(SITE, days=3))
-    logged = events(home, "action.occupancy_forecast")[-2].data.forecast
-    assert logged.made_at.time() == time(8, 30)
+    made = [event.data.forecast for event in events(home, "action.occupancy_planned")]
+    logged = [each for each in made if each.made_at.time() == time(8, 30)][-2]
     at = f"{logged.made_at:%Y-%m-%d %H:%M}"
     printed = command("forecast", "--at", at, "--json", "--data", home.path)
     assert Forecast.model_validate(json.loads(printed)) == logged
 
     frame = wardtwin.Hospital(home.path).forecast(at).query("unit == 'all units'")
     assert frame["mean"].tolist() == [night.mean for night in logged.total.nights]
-    page = Moment(home, int(logged.made_at.timestamp()), bool).view.refresh().result().view
+    moment = Moment(LogFollower(home), int(logged.made_at.timestamp()), bool)
+    page = moment.view.refresh().result().view
     assert page.planner.fans[0].nights == list(logged.total.nights)
 
 

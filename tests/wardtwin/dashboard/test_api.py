@@ -13,8 +13,9 @@ from bus_schemas.messages.intake import FeedHeard, FeedQuiet
 from bus_schemas.messages.waitlist import Joined
 from bus_schemas.messages.wards import Admitted, CensusTaken, Discharged
 from bus_schemas.site import Site
+from tests.support.hospitals import command
 from tests.support.pages import served
-from tests.support.rig import wait_for, wardtwin
+from tests.support.rig import wait_for
 from tests.support.sites import queue
 from twin.state import Draft
 from wardtwin.dashboard.shared import Shared
@@ -64,7 +65,7 @@ def test_real_patients_are_behind_a_token_of_their_own(client, home):
         ]
         names = re.findall(r'"(\w+)"', "".join(re.findall(r'"enum": (\[.*?\])', json.dumps(table))))
         paths += [path.format(table=name) for name in names or [""]]
-    assert len(paths) == 16
+    assert len(paths) == 18
 
     for path in paths:
         for token in ("", home.secret("web.token")):
@@ -78,9 +79,9 @@ def test_real_patients_are_behind_a_token_of_their_own(client, home):
 
 def test_an_erased_patient_leaves_the_page_at_every_moment(client, home):
     client.headers["X-Patient-Token"] = home.secret("patients.token")
-    paths = ("/api/patients/stays", "/api/patients/stays?at=2025-03-03T12:01")
+    paths = ("/api/patients/stays", "/api/patients/stays?at=2025-03-03T12:01:30")
     assert all(IN_BED in client.get(path).text for path in paths)
-    wardtwin("log", "erase", IN_BED, "--data", home.path)
+    command("log", "erase", IN_BED, "--data", home.path)
     for answer in map(client.get, paths):
         assert answer.status_code in (200, 404) and IN_BED not in answer.text
 
@@ -88,7 +89,7 @@ def test_an_erased_patient_leaves_the_page_at_every_moment(client, home):
 def test_a_pruned_day_is_not_shown_as_empty(home):
     stay = Draft(Admitted(unit="ward"), AT, IN_BED), Draft(Discharged(unit="ward"), AT + 60, IN_BED)
     with real(home, Site(), *stay, Draft(Admitted(unit="ward"), AT + 3 * 86_400, LISTED)) as client:
-        wardtwin("log", "prune", "--before", "2025-03-05", "--data", home.path)
+        command("log", "prune", "--before", "2025-03-05", "--data", home.path)
         assert "pruned" in client.get("/api/view?at=2025-03-03T12:00").json()["detail"]
         assert client.get("/api/view?at=2025-03-06T12:00").json()["beds"]["total"]["occupied"] == 1
 
@@ -97,9 +98,11 @@ def test_moments_and_questions_that_cannot_be_answered_say_why(client):
     def occupied(at):
         return client.get("/api/view", params={"at": at}).json()["beds"]["total"]["occupied"]
 
-    assert (occupied("2025-03-03T12:00"), occupied("2025-03-03T13:01+01:00")) == (0, 1)
+    assert (occupied("2025-03-03T12:00"), occupied("2025-03-03T13:01:30+01:00")) == (0, 1)
     assert occupied("9999-12-31T23:59") == 1
-    assert client.get("/api/view?at=0001-01-01T00:00").json() == {"detail": "the log begins later"}
+    assert client.get("/api/view?at=0001-01-01T00:00").json() == {
+        "detail": "the data begins later, on 2025-03-03"
+    }
     assert client.get("/api/view?at=yesterday").status_code == 422
     assert client.get("/api/estimate?patient_class=all&within_days=nan").status_code == 422
     unknown = client.get("/api/estimate?patient_class=other").json()
@@ -126,7 +129,7 @@ def test_a_reported_census_with_a_gap_has_no_total(home):
     with real(home, Site(), Draft(census, AT + 43_200)) as client:
         beds = client.get("/api/view").json()["beds"]
     assert (beds["measure"], beds["census_of"], beds["total"]) == ("percent", "2025-03-03", None)
-    assert [unit["level"] for unit in beds["units"]] == ["room", "above_safe"]
+    assert [unit["level"] for unit in beds["units"]] == ["above_safe", "room"]
 
 
 def test_viewers_share_one_computation_which_waits_for_the_first():
@@ -149,9 +152,14 @@ def test_imported_history_gets_the_forecast_of_the_command(home, tmp_path):
     days = [NOON.date() + timedelta(n) for n in range(120)]
     rows = [f"{day},{100 + 3 * day.weekday() + day.day % 5}" for day in days]
     (tmp_path / "census.csv").write_text("\n".join(["date,occupied", *rows]))
-    wardtwin("import", "census", tmp_path / "census.csv", "--data", home.path)
+    command("import", "census", tmp_path / "census.csv", "--data", home.path)
     with served(home) as client:
         planner = client.get("/api/view").json()["planner"]
-    expected = json.loads(wardtwin("forecast", "--json", "--data", home.path).stdout)
+    expected = json.loads(command("forecast", "--json", "--data", home.path))
     assert planner["fans"][0]["nights"] == expected["total"]["nights"]
     assert planner["advice"]["units"] and not planner["advice"]["logged"]
+
+
+def test_an_empty_table_has_its_header(client):
+    assert client.get("/api/tables/providers.csv").text.startswith('\ufeff"provider","session",')
+    assert client.get("/api/tables/forecast.csv").text.startswith('\ufeff"date","unit",')

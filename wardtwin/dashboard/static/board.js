@@ -1,8 +1,8 @@
 // The bed board and the clinic.
 
 import { byId, html, quiet, show, table } from "./dom.js";
-import { levelFlag } from "./huddle.js";
-import { counted, dayHour, hour, named, weekday, whole } from "./words.js";
+import { levelFlag } from "./full.js";
+import { counted, dayHour, hour, named, percent, weekday, whole } from "./words.js";
 
 const MOST_SQUARES = 400;
 const SLOTS = {
@@ -29,20 +29,22 @@ function squares({ occupied, beds, stayed_7_days: week, stayed_21_days: long }) 
 const drawBeds = ({ units, measure }) => [
   table("Beds by unit", [
     ["Unit", (unit) => named(unit.unit)],
-    [measure === "percent" ? "% full" : "In a bed", (unit) => whole(unit.occupied), "number"],
+    ["In a bed", (unit) => (measure === "percent" ? null : whole(unit.occupied)), "number"],
     ["Beds", (unit) => whole(unit.beds), "number"],
+    ["Full", (unit) => percent(unit.percent_full), "number"],
     ["State", levelFlag],
+    ["Outliers", (unit) => unit.outliers, "number"],
     ["In today", (unit) => unit.admitted_today, "number"],
     ["Out today", (unit) => unit.discharged_today, "number"],
-    ["7+ days", (unit) => unit.stayed_7_days, "number"],
-    ["21+ days", (unit) => unit.stayed_21_days, "number"],
+    ["7+ nights", (unit) => unit.stayed_7_days, "number"],
+    ["21+ nights", (unit) => unit.stayed_21_days, "number"],
     ["Each bed", squares, "wide"],
   ], units),
   units.some((unit) => unit.stayed_7_days != null) &&
     html("div", { class: "wide" }, key([
-      [bed("long"), "21 days or more"],
-      [bed("week"), "7 to 20 days"],
-      [bed("short"), "Under 7 days"],
+      [bed("long"), "21 nights or more"],
+      [bed("week"), "7 to 20 nights"],
+      [bed("short"), "Under 7 nights"],
       [bed("empty"), "Free"],
       [bed("extra"), "Over capacity"],
     ])),
@@ -90,7 +92,7 @@ export const staysTable = (rows) =>
     ["Bed", (row) => row.bed],
     ["Route", (row) => row.route],
     ["Admitted", (row) => dayHour(row.admitted)],
-    ["Days", (row) => row.days, "number"],
+    ["Nights", (row) => row.days, "number"],
   ], rows);
 
 export function showBoard({ beds, clinic }) {

@@ -16,7 +16,11 @@ export const html = (tag, attributes = {}, ...children) =>
 export const svg = (tag, attributes = {}, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-export const quiet = (...children) => html("p", { class: "quiet" }, children);
+// A sentence of the server's, which puts commands and settings between backticks.
+export const prose = (text) => text.split(/`([^`]+)`/).map((part, n) => (n % 2 ? html("code", {}, part) : part));
+
+export const quiet = (...children) =>
+  html("p", { class: "quiet" }, children.map((child) => (typeof child === "string" ? prose(child) : child)));
 export const answer = (...children) => html("p", { class: "answer" }, children);
 
 const SIGNS = { good: "✓", watch: "▲", bad: "■", plain: "○" };

@@ -1,9 +1,8 @@
 // How far to trust the page: its premises, its freshness, the scorecard, the feed and the agents.
 
-import { byId, flag, html, quiet, show, table } from "./dom.js";
-import { counted, dayHour, dayMonth, daysLater, moment, sentence, span } from "./words.js";
+import { byId, flag, html, prose, quiet, show, table } from "./dom.js";
+import { counted, dayHour, dayMonth, daysLater, fullDay, hour, moment, sentence, span } from "./words.js";
 
-const AGENTS = { planner: "Bed planner", admitter: "Walk-in admitter", delay: "Delay predictor" };
 const STANDINGS = {
   answering: ["good", "Answering"],
   declining: ["watch", "Cannot advise"],
@@ -25,7 +24,9 @@ const FEEDS = {
 const PARTIAL = "The data covers the hospital only in part at this time, so these counts are too low.";
 const FRESH_SECONDS = 600;
 
-function freshness({ feed, twin_running: running, age_seconds: age }) {
+function freshness({ feed, twin_running: running, age_seconds: age, dated_ahead: isAhead, newest }) {
+  if (!newest) return ["watch", "Looking back"];
+  if (isAhead) return ["plain", "The data's dates are in the future"];
   if (running === false) return ["bad", `Twin not running: data is ${span(age)} old`];
   if (feed.stale) return ["bad", `Feed quiet for ${span(age)}`];
   if (feed.kind === "files") return ["plain", `From extracts, ${span(age)} old`];
@@ -39,23 +40,26 @@ function warnings({ feed, agents }) {
     !feed.complete && PARTIAL,
     feed.implausibly_long_stays > 0 &&
       `${counted(feed.implausibly_long_stays, "open stay")} lasted implausibly long: a discharge may have been missed.`,
-    agents.filter((each) => each.state === "silent").map((each) => `${AGENTS[each.agent]}: no answer in time, so the staff rule decides.`),
+    agents.filter((each) => each.state === "silent").map((each) => `${each.name}: no answer in time, so the staff rule decides.`),
   ];
 }
 
-// `problem` says why the view is not current, and `past` is the moment that was asked for.
-export function showStatus(view, past, problem) {
-  const lines = [problem && sentence(problem), view && warnings(view)].flat(2).filter(Boolean);
+// Where stays have dates alone, noon stands for the whole day.
+const clock = ({ time, beds, newest }) => (newest && beds?.dates_only && hour(time) === "12:00" ? fullDay(time) : moment(time));
+
+// Without a `view` the moment that was `asked` for has not come, and `problem` says why if it cannot.
+export function showStatus({ view, problem, notice, asked }) {
+  const lines = [problem && sentence(problem), notice, view && warnings(view)].flat(2).filter(Boolean);
   const lastComplete = view?.feed.last_complete_day;
   const back = () => [" ", html("a", { href: `?at=${daysLater(lastComplete, 1)}` }, "Show the last complete census")];
   show("warnings", [lines, lastComplete], () =>
-    lines.map((line) => html("p", { class: "warning" }, line, line === PARTIAL && lastComplete && back())));
-  const state = problem ? ["bad", "Not up to date"] : past ? ["watch", "Looking back"] : freshness(view);
+    lines.map((line) => html("p", { class: "warning" }, prose(line), line === PARTIAL && lastComplete && back())));
+  const state = problem ? ["bad", view ? "Not up to date" : "Nothing to show"] : view ? freshness(view) : ["plain", "Loading…"];
   show("freshness", state, () => flag(...state));
+  byId("clock").textContent = view ? clock(view) : asked ? moment(asked) : "";
   if (!view) return;
   document.title = `${view.site} · wardtwin`;
   byId("site").textContent = view.site;
-  byId("clock").textContent = moment(view.time);
   const premises = [
     view.origin === "real" ? "Real hospital" : "Simulated hospital",
     view.mode === "live" ? "Live: advice is carried out" : "Shadow: advice only",
@@ -71,7 +75,7 @@ export const drawHealth = ({ feed, agents, seq }) => [
     `. The log holds ${counted(seq, "event")}.`),
   agents.length > 0 &&
     table("Agents", [
-      ["Agent", (each) => AGENTS[each.agent]],
+      ["Agent", (each) => each.name],
       ["State", (each) => flag(...STANDINGS[each.state])],
       ["In time, lately", (each) => (each.asked ? `${each.asked - each.missed} of ${each.asked}` : null)],
       ["Last answer", (each) => dayHour(each.last_answer)],
@@ -80,10 +84,10 @@ export const drawHealth = ({ feed, agents, seq }) => [
     ], agents),
 ];
 
-export function drawScorecard(card) {
+export function drawScorecard(card, agents) {
   const columns = (draw) =>
     html("div", { class: "verdicts" },
-      Object.keys(AGENTS).filter((role) => card[role]).map((role) => html("div", {}, draw(AGENTS[role], card[role]))));
+      agents.filter(({ agent }) => card[agent]).map(({ agent, name }) => html("div", {}, draw(name, card[agent]))));
   const figure = ({ measure, value, basis }) =>
     html("div", {}, html("dt", {}, measure, basis === "estimate" && html("em", {}, " (estimate)")), html("dd", {}, value));
   const dated = (date) => `${dayMonth(date)} ${date.slice(0, 4)}`;
@@ -91,7 +95,7 @@ export function drawScorecard(card) {
     quiet(card.since && card.through && `All advice from ${dated(card.since)} to ${dated(card.through)}. `, card.notes.join(" ")),
     columns((name, { verdict, summary, notes }) => [
       html("h3", {}, name, " ", flag(...VERDICTS[verdict])),
-      html("p", {}, summary),
+      html("p", {}, prose(summary)),
       notes.map((note) => quiet(note)),
     ]),
     html("details", {},

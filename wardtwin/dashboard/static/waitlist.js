@@ -1,6 +1,6 @@
 // The waitlist, and the calculator for a new patient.
 
-import { answer, html, quiet, table } from "./dom.js";
+import { answer, html, prose, quiet, table } from "./dom.js";
 import { chance, counted, dayMonth, named, sentence, whole } from "./words.js";
 
 const range = ({ earliest, latest }) =>
@@ -10,7 +10,7 @@ const estimateColumns = (who) => [
   [`${who} of a bed`, (row) => chance(row.p_admit), "number"],
   ["Expected date", (row) => dayMonth(row.expected), "number"],
   ["Likely range", range, "number"],
-  ["No estimate", (row) => row.reason && sentence(row.reason), "prose"],
+  ["No estimate", (row) => row.reason && prose(sentence(row.reason)), "prose"],
 ];
 
 function drawLongWaits({ long_waits: counts, remedies, notes }) {
@@ -39,6 +39,7 @@ export const drawWaitlist = ({ classes, ...outlook }) => [
   table("Waitlist by class", [
     ["Class", (row) => named(row.patient_class)],
     ["Waiting", (row) => row.waiting, "number"],
+    ["Deadline", (row) => row.deadline_days == null ? null : counted(row.deadline_days, "day"), "number"],
     ["Longest wait", (row) => row.longest_wait_days == null ? null : counted(row.longest_wait_days, "day"), "number"],
     ["Of these, will get a bed", (row) => row.expected_admissions == null ? null : `about ${whole(row.expected_admissions)}`, "number"],
     ...estimateColumns("New patient's chance"),
@@ -57,13 +58,23 @@ export const listingsTable = (rows) =>
     ...estimateColumns("Chance"),
   ], rows);
 
+function deadlineNote({ has_deadline: hasDeadline, deadline_days: deadline }, within) {
+  if (!hasDeadline) return null;
+  if (deadline == null) return "Patients of this class leave the list if no bed comes by their own deadline.";
+  const limit = `Patients of this class leave the list at its deadline of ${counted(deadline, "day")}`;
+  return within > deadline ? `${limit}, so allowing ${counted(within, "day")} adds nothing.` : `${limit}.`;
+}
+
 export function drawEstimate([estimate, patientClass, within]) {
   if (estimate.reason) return quiet(sentence(estimate.reason));
+  const days = Math.min(+within || Infinity, estimate.deadline_days ?? Infinity);
+  const limit = days < Infinity ? ` within ${counted(days, "day")}` : estimate.has_deadline ? " in time" : "";
   return [
-    answer(`${chance(estimate.p_admit)} chance of a bed ${within ? `within ${counted(+within, "day")}` : "in time"}`),
+    answer(`${chance(estimate.p_admit)} chance of a bed${limit}`),
     quiet(
       html("span", { class: "name" }, named(patientClass)),
       estimate.expected && `: if a bed comes, expect it around ${dayMonth(estimate.expected)} (${range(estimate)}).`,
     ),
+    quiet(deadlineNote(estimate, +within)),
   ];
 }

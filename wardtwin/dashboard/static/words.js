@@ -10,13 +10,17 @@ export const weekday = format({ weekday: "short" });
 export const dayMonth = format({ day: "numeric", month: "short" });
 export const day = (iso) => iso && `${weekday(iso)}\u00a0${dayMonth(iso)}`;
 export const hour = (iso) => iso.slice(11, 16);
-export const dayHour = (iso) => iso && `${day(iso)}, ${hour(iso)}`;
-export const moment = (iso) => `${day(iso)} ${iso.slice(0, 4)}, ${hour(iso)}`;
+export const dayHour = (iso) => (iso?.length > 10 ? `${day(iso)}, ${hour(iso)}` : day(iso));
+export const fullDay = (iso) => `${day(iso)} ${iso.slice(0, 4)}`;
+export const moment = (iso) => `${fullDay(iso)}, ${hour(iso)}`;
 
 export const dayNumber = (iso) => Math.floor(wall(iso) / 864e5);
 export const daysLater = (iso, days) => new Date(+wall(iso) + days * 864e5).toISOString().slice(0, 16);
 
-export const whole = (number) => (number == null ? null : Math.round(number).toLocaleString("en-GB"));
+export const whole = (number) => (number == null ? null : (Math.round(number) + 0).toLocaleString("en-GB"));
+export const percent = (number) => (number == null ? null : `${whole(number)}%`);
+export const amount = (number, measure) => (measure === "percent" ? percent(number) : whole(number));
+export const sum = (items, figure) => items.reduce((total, item) => total + figure(item), 0);
 export const counted = (number, noun) => `${whole(number)} ${noun}${Math.round(number) === 1 ? "" : "s"}`;
 
 // An estimate never claims certainty.

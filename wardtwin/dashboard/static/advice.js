@@ -1,0 +1,74 @@
+// The third question: what is advised, and what did staff do about it?
+
+import { answer, html, prose, quiet } from "./dom.js";
+import { respond } from "./respond.js";
+import { counted, hour, named, sentence } from "./words.js";
+
+const MOST_EXPLAINED = 2; // with more units, their reasons are folded away
+const HEADLINE_LETTERS = 70;
+const OUTCOMES = { done: "Done", partly: "Partly", declined: "Declined" };
+
+function buttons(advice, action) {
+  const button = (outcome, words, attributes = {}) => {
+    const node = html("button", { type: "button", ...attributes }, words);
+    node.onclick = () => respond(advice, action, outcome);
+    return node;
+  };
+  const offered = Object.keys(OUTCOMES).filter((outcome) => outcome !== "partly" || action.advised > 1);
+  return html("span", { class: "respond screen", role: "group", "aria-label": `${named(action.unit)}: ${action.words}` },
+    offered.map((outcome) => button(outcome, OUTCOMES[outcome], { "aria-pressed": action.response?.outcome === outcome })),
+    action.response && button("withdrawn", "Undo", { class: "link" }));
+}
+
+function recorded({ outcome, done, advised, reason }) {
+  const words = outcome === "partly" ? `${done} of ${advised} done` : OUTCOMES[outcome];
+  return html("span", { class: `recorded ${outcome}` }, words, reason && `: ${reason}`);
+}
+
+// The plan's own first sentence leads, unless it is too long to take in at a glance.
+function opening({ summary, actions }, acting) {
+  const leads = summary[0]?.length <= HEADLINE_LETTERS;
+  const count = `${counted(actions.length, "action")} in ${counted(acting, "unit")}`;
+  const otherwise = actions.length ? count : "Nothing to do today";
+  return [
+    answer(leads ? prose(summary[0].replace(/\.$/, "")) : otherwise),
+    html("p", { class: "summary" }, prose(summary.slice(+leads).join(" "))),
+  ];
+}
+
+// The crowded units that the planner cannot help, with one line for each reason.
+const unhelpedSteps = (unhelped) =>
+  [...new Set(Object.values(unhelped))].map((reason) =>
+    html("li", {},
+      html("span", { class: "name" }, Object.keys(unhelped).filter((unit) => unhelped[unit] === reason).map(named).join(", ")),
+      quiet(sentence(reason))));
+
+export function drawAdvice([advice, isAdviceOnly]) {
+  const { actions, attention, unhelped, units, missing, logged, made_at: madeAt } = advice;
+  const lack = missing ?? (!units.length && (advice.summary.join(" ").replace(/^No advice: /, "") || "no ward is planned for"));
+  if (lack) return [answer("No advice for today"), quiet(sentence(lack))];
+  const grounds = new Map(units.map((each) => [each.unit, each.grounds]));
+  const isBrief = attention.length > MOST_EXPLAINED;
+  const why = (unit) => grounds.get(unit) && sentence(grounds.get(unit).reason);
+  const step = (unit) => {
+    const [own, elsewhere] = [actions.filter((action) => action.unit === unit), grounds.get(unit)?.elsewhere];
+    return html("li", { class: own.length ? "act" : "" },
+      html("span", { class: "name" }, named(unit)), " ",
+      own.map((action) =>
+        html("p", { class: "action" },
+          html("strong", {}, sentence(action.words)), " ",
+          action.response && recorded(action.response),
+          isAdviceOnly && buttons(advice, action))),
+      isBrief ? elsewhere > 0 && quiet(`About ${elsewhere} will need a bed on another ward.`) : quiet(why(unit)));
+  };
+  const steps = [...attention.map(step), ...unhelpedSteps(unhelped)];
+  const origin = logged ? `As advised at ${hour(madeAt)}.` : `The plan for ${hour(madeAt)}, worked out now: it is not in the log.`;
+  return [
+    opening(advice, new Set(actions.map((action) => action.unit)).size),
+    steps.length > 0 && html("ul", { class: "steps scroll", tabindex: 0, "aria-label": "Units that need something" }, steps),
+    quiet(origin, actions.length > 0 && (advice.carried_out ? " The simulation carries it out." : " It is advice only.")),
+    isBrief && html("details", { class: "screen" },
+      html("summary", {}, "Why, for each unit"),
+      attention.filter(why).map((unit) => quiet(html("strong", { class: "name" }, named(unit)), ": ", why(unit)))),
+  ];
+}
