@@ -26,7 +26,7 @@ from twin.model.pools import WardPool
 
 SITE = read_site(Path(__file__).parents[1] / "examples" / "hospitals" / "600-beds.toml")
 FIRST_DAY = date(2027, 1, 4)
-TUNING_SEEDS = range(1000, 1004)
+TUNING_SEEDS = range(1000, 1008)
 SHOWN = ("outlier_nights", "boarding_hours", "cancellations", *REMOVALS)
 LEVER_COSTS = (
     "early_discharge_cost",
@@ -37,7 +37,11 @@ LEVER_COSTS = (
 )
 # By the factor on the levers' costs: the share of a pool's beds above which to discharge early,
 # postpone, transfer and open escalation beds.
-THRESHOLDS = {1: (0.92, 0.96, 1.0, 0.98), 0.5: (0.92, 0.96, 1.0, 0.98), 2: (0.92, 0.96, 1.0, 0.98)}
+THRESHOLDS = {
+    1: (0.95, 1.02, 0.97, 1.01),
+    0.5: (0.91, 1.0, 0.95, 0.99),
+    2: (0.99, 1.06, 1.01, 1.03),
+}
 
 
 def by_thresholds(shares, situation):
@@ -134,7 +138,7 @@ def tune(runs):
         while best != before:
             before = best
             for lever in range(len(best)):
-                for step in (-0.03, 0.03):
+                for step in (-0.02, 0.02):
                     trial = (*best[:lever], round(best[lever] + step, 2), *best[lever + 1 :])
                     if cost(trial, factor) < cost(best, factor):
                         best = trial
@@ -145,7 +149,7 @@ def tune(runs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=12, help="half as many for each variant")
-    parser.add_argument("--days", type=int, default=35)
+    parser.add_argument("--days", type=int, default=28)
     parser.add_argument("--tune", action="store_true")
     options = parser.parse_args()
     forecast, days = LoopForecast(SITE, FIRST_DAY), options.days

@@ -15,7 +15,11 @@ from twin.model.pools import WardPool, Wards
 
 REMOVALS = ("early_discharges", "postponements", "transfers")
 NOON = 12  # by when the day's discharges have begun to outrun its admissions
-MORNING_SHARE = 0.1  # of a day's turnover, the emergencies who need a bed before then
+# The next four were chosen in closed loop on the 600-bed example, with seeds 1000 to 1007.
+MORNING_SHARE = 0.15  # of a day's turnover, the emergencies who need a bed before then
+ELECTIVE_SHARE = 0.7  # of a day's electives, likewise
+SHORT_SHARE = 0.5  # of the cost of a lacking bed; whoever goes without it also crowds nobody
+LASTING_SHARE = 0.7  # of the week's departure from ordinary nights, as a season's, that outlasts it
 SHORT_HOURS = 12.0  # that an emergency boards, for each bed that is lacking at the day's peak
 WARD_SHARE = 2  # a ward of a group gives at most this many times its share of a lever
 
@@ -39,9 +43,10 @@ class PoolPlan:
         demand, planning = self.situation.demand[self.pool.units], self.situation.site.planning
         charges = np.concatenate([self._pool_charges, self._outlier_charges()], axis=2)
         caps = sum(self.caps.values(), np.zeros((WEEK, len(REMOVALS)), int))
+        ordinary = demand.ordinary + LASTING_SHARE * (demand.mean.mean() - demand.ordinary.mean())
         return Week(
             *(demand.mean, demand.sd, demand.retention, demand.safe),
-            *(charges, caps, demand.ordinary, planning),
+            *(charges, caps, ordinary, planning),
         )
 
     @cached_property
@@ -67,8 +72,10 @@ class PoolPlan:
             shares = [[planning.early_discharge_cap_share], [planning.postpone_cap_share], [1]]
             caps = np.floor(reach * shares - done).clip(0)
             caps[1] *= is_sure or situation.is_crowded
-            caps[2] *= situation.may_transfer
-            caps[2] = caps[2] if is_sure else np.minimum(caps[2], situation.lacking)
+            if is_sure:  # on a later day that finds the pool full, the hospital is likely crowded
+                caps[2, 0] *= situation.may_transfer[0]
+            else:
+                caps[2] = np.minimum(caps[2], situation.lacking) * situation.may_transfer
             held = floor(sum(self._held(unit) for unit in units))
             caps[0] = caps[0].clip(0, held)
             caps[2] = np.minimum(caps[2], held - caps[0])
@@ -97,6 +104,8 @@ class PoolPlan:
         """The best numbers for the pool, given where each would be placed and what follows."""
         solution, demand = self.solution, self.situation.demand[self.pool.units]
         orders = [self.placed(lever) for lever in REMOVALS]
+        # Nobody is sent away from a pool that is under its safe level.
+        del orders[2][max(0, ceil(demand.mean[0] - demand.safe[0])) :]
         early, postponed, away = np.ix_(*(np.arange(len(order) + 1) for order in orders))
         spared = [np.cumsum([0, *(gain for _, gain in order)]) for order in orders]
         means = demand.mean[0] - np.arange(sum(map(len, orders)) + 1)
@@ -162,32 +171,27 @@ class PoolPlan:
         return min(self.situation.ward(unit).now, self.situation.last_census[unit])
 
     def _escalation(self, pulled: Pulled) -> Pulled:
-        """Open each bed that is likely enough to be needed today, in the fullest wards."""
+        """Open each bed that is likely enough to be needed today."""
         situation, opened = self.situation, Pulled()
         demand, planning = situation.demand[self.pool.units], situation.site.planning
-        spare = {unit: beds for unit, beds in self._escalation_beds.items() if beds}
+        # Beds that are in use come first. The rest keep one order, so that later plans agree.
+        beds_of = self._escalation_beds
+        listed = [(unit, bed) for unit in beds_of for bed in range(beds_of[unit])]
+        listed.sort(key=lambda e: situation.ward(e[0]).now <= situation.ward(e[0]).full[0] + e[1])
+        spare = [unit for unit, _ in listed]
         if not spare:
             return opened
         put_off = sum(count for (_, lever), count in pulled.items() if lever == "postponements")
         peak = max(self._peak - put_off, demand.mean[0] - pulled.total())
         price = self._short_price if self.pool.groups else planning.over_capacity_cost
-        for beds in range(sum(spare.values())):
+        for beds in range(len(spare)):
             if (
                 price * p_past(demand.full[0] + beds, peak, demand.sd[0])
                 <= planning.escalation_cost
             ):
                 break
-            unit = max(
-                spare, key=lambda u: (spare[u] > 0, self._over(u) - opened[u, "escalation_beds"])
-            )
-            spare[unit] -= 1
-            opened[unit, "escalation_beds"] += 1
+            opened[spare[beds], "escalation_beds"] += 1
         return opened
-
-    def _over(self, unit: str) -> float:
-        """Beds that are in use or were opened earlier today come first, since they are paid for."""
-        ward = self.situation.ward(unit)
-        return float(ward.now - ward.full[0] + self.situation.done[unit, "escalation_beds"])
 
     @cached_property
     def _escalation_beds(self) -> dict[str, int]:
@@ -205,13 +209,14 @@ class PoolPlan:
         rise, electives = (each.sum() for each in self._rises)
         share = electives / rise if rise else 0.0
         boarding = planning.boarding_cost * SHORT_HOURS
-        return float(share * planning.cancellation_cost + (1 - share) * boarding)
+        return SHORT_SHARE * float(share * planning.cancellation_cost + (1 - share) * boarding)
 
     @cached_property
     def _rises(self) -> tuple[Floats, Floats]:
         """The rise from each midnight to that morning's peak, and the electives in it."""
         wards = [self.situation.ward(unit) for unit in self.pool.units]
         electives = sum((w.electives for w in wards if w.electives is not None), np.zeros(WEEK))
+        electives = ELECTIVE_SHARE * electives
         return electives + MORNING_SHARE * sum(ward.due.mean() for ward in wards), electives
 
     @cached_property
