@@ -12,15 +12,24 @@ from twin.calendar import DAY
 from twin.history.episodes import RECENT_DAYS
 from twin.sim.opening import opening_state, run_by_staff
 
-REPEATS = 7
+REPEATS = 5
 
 
-def hospital(units: int, beds: int) -> Site:
-    """Wards like the reference hospital's general medicine, scaled to that many beds."""
+def hospital(units: int, beds: int, groups: int = 0) -> Site:
+    """Wards like the reference hospital's general medicine, scaled to that many beds.
+
+    With `groups`, they form that many, each of which overflows into all the others.
+    """
     ward = reference_site().wards["general_medicine"].model_dump(exclude_none=True)
     for route in ("emergency", "elective"):
         ward[route]["per_weekday"] = [beds / 200 * rate for rate in ward[route]["per_weekday"]]
-    return Site(wards={f"ward_{number}": ward | {"beds": beds} for number in range(units)})
+    names = [f"group_{number}" for number in range(groups)]
+    wards = {
+        f"ward_{number}": ward | {"beds": beds, "group": names[number % groups] if groups else None}
+        for number in range(units)
+    }
+    overflow = {name: {"overflow": [[each for each in names if each != name]]} for name in names}
+    return Site(wards=wards, groups=overflow)
 
 
 def night_seconds(site: Site) -> float:
@@ -41,6 +50,7 @@ def main() -> None:
         "the reference hospital": reference_site().model_copy(update={"clinic": None}),
         "1,000 beds in one unit": hospital(1, 1000),
         "1,000 beds in 40 units": hospital(40, 25),
+        "the same in 10 groups": hospital(40, 25, 10),
     }
     for name, site in sites.items():
         print(f"{name}: {1000 * night_seconds(site):.0f} ms of CPU a night")

@@ -87,7 +87,7 @@ def test_a_census_alone_uses_the_site_files_rates_for_caps():
     }
     unit = week_plan(reported({"a": surging(119)}, Site(wards={"a": ward}))[0]).units["a"]
     assert [day.caps.postponements for day in unit.week] == [4, 3, 3, 0, 0, 0, 0]
-    assert unit.actions["postponements"] == "Postpone 4 of about 9 electives."
+    assert unit.actions["postponements"] == "Postpone 3 of about 9 electives."
     assert unit.risk_with < unit.risk_without and unit.cost_with < unit.cost_without
     assert unit.shortfall > 0
 

@@ -93,7 +93,9 @@ def test_the_nightly_load_asks_once_on_the_whole_census(loaded):
 def test_advice_on_a_half_loaded_census_is_made_again(loaded):
     for kind in ("stays", "transfers", "transfers"):
         two_wards(loaded, "next-night", 14, kind)
-    assert [(plan.date.day, plan.remove > 0) for plan in plans(loaded)] == [(15, True), (15, False)]
+    assert [plan.date.day for plan in plans(loaded)] == [15, 15]
+    half, whole = (plan.forecast.units["AMU"].last_census for plan in plans(loaded))
+    assert half > whole == 10
     assert state(loaded).census.days[date(2026, 10, 14)].units["AMU"].admissions == 10
 
 
