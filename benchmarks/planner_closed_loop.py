@@ -148,7 +148,7 @@ def tune(runs):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=12, help="half as many for each variant")
+    parser.add_argument("--runs", type=int, default=36, help="half as many for each variant")
     parser.add_argument("--days", type=int, default=28)
     parser.add_argument("--tune", action="store_true")
     options = parser.parse_args()

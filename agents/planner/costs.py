@@ -6,7 +6,10 @@ from twin.state.census import UnitDay
 
 
 def day_cost(day: UnitDay, beds: int, planning: Planning) -> float:
-    """The levers that were really pulled, and the midnight that followed."""
+    """The cost of a ward's removals and of its midnight's crowding.
+
+    It leaves out what belongs to no one ward, which `closed_loop.cost_of` adds.
+    """
     return (
         max(0, day.occupied - safe_level(beds, planning))
         + planning.over_capacity_cost * max(0, day.occupied - beds)

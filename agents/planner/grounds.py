@@ -168,7 +168,20 @@ class Explanation:
         sums = Levers(
             **{name: sum(getattr(u, name) for u in units) for name in Levers.model_fields}
         )
-        yield "Nothing to do today." if sums.is_idle else sentence(in_words(actions_in_words(sums)))
+        elsewhere, actions = (
+            sum(each.elsewhere for each in grounds.values()),
+            actions_in_words(sums),
+        )
+        if elsewhere:
+            actions = {
+                "": f"find a bed on another ward for about {some(elsewhere, 'patient')}"
+            } | actions
+        if actions:
+            yield sentence(in_words(actions))
+        elif situation.is_crowded[0]:
+            yield "Tonight will be full, but no lever is available or worth its cost."
+        else:
+            yield "Nothing to do today."
 
         wards = [situation.ward(unit) for unit in situation.general]
         expected = sum(self._mean[unit,][0] for unit in situation.general)
@@ -194,7 +207,7 @@ class Explanation:
                     f"be crowded: about {each.mean_without:.0f} of {each.beds}, or "
                     f"{each.mean_with:.0f} with this plan."
                 )
-        if elsewhere := sum(each.elsewhere for each in grounds.values()):
+        if elsewhere:
             free = sum(max(0, -round(self._lacking((unit,)))) for unit in situation.general)
             yield (
                 f"About {some(elsewhere, 'patient')} will need a bed on another ward, and about "

@@ -119,7 +119,9 @@ def week_plan(state: State, ahead: SiteForecast) -> WeekPlan:
             rules = [[Rule(int(ward.now), plan.units[unit])]]
             rules += [[] for _ in later] if pool.units in shared else later
             caps = next(caps for part, caps in own.caps.items() if unit in part)
-            freed = np.append(explained.relief[unit], share * relief[1:])
+            moved = explained.relief[unit] - plan.units[unit].total
+            freed = share * relief + moved * ward.retention ** np.arange(len(relief))
+            freed[0] = explained.relief[unit]
             days = _days(ahead.units[unit], freed, rules, caps, ward.electives)
             without, acting = (round(share * w.cost, 1) if ward.beds_known else None for w in weeks)
             units[unit] = UnitPlan(

@@ -81,6 +81,7 @@ def test_without_groups_it_counts_who_needs_a_bed_elsewhere_and_sends_nobody_awa
     site = Site(wards={"a": {"beds": 20}, "b": {"beds": 100}})
     plan = asked(*reported({"a": np.full(60, 26.0), "b": np.full(60, 60.0)}, site))
     assert plan.remove == 0 and plan.attention == ("a",) and plan.grounds["a"].elsewhere == 6
+    assert plan.summary[0] == "Find a bed on another ward for about 6 patients."
     assert "About 6 patients will need a bed on another ward, and about 40 beds" in plan.summary[-1]
 
 
