@@ -38,8 +38,8 @@ LEVER_COSTS = (
 # By the factor on the levers' costs: the share of a pool's beds above which to discharge early,
 # postpone, transfer and open escalation beds.
 THRESHOLDS = {
-    1: (0.95, 1.02, 0.97, 1.01),
-    0.5: (0.91, 1.0, 0.95, 0.99),
+    1: (0.95, 1.02, 0.97, 0.99),
+    0.5: (0.93, 1.02, 0.93, 0.97),
     2: (0.99, 1.06, 1.01, 1.03),
 }
 
