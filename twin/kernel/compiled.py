@@ -1,25 +1,20 @@
 """One pool of beds played forward, in numba.
 
-It repeats `twin.draws`, `twin.model.lengths` and `twin.model.waitlist_rules` bit for bit. Plain
-loops keep the compilation to a few seconds. `daily` plays a pool that admits once a day.
+It repeats `twin.model.waitlist_rules` bit for bit. Plain loops keep the compilation to a few
+seconds. `daily` plays a pool that admits once a day.
 """
 
-from collections.abc import Callable
-from math import log, sqrt
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from twin.calendar import DAY
-from twin.kernel.draws import cached
-from twin.model.lengths import KNOTS, STEP
+from twin.kernel.draws import allocating, ends_at, exponential, inlined, mix
 
 Ints = NDArray[np.int64]
 Keys = NDArray[np.uint64]
 Floats = NDArray[np.float64]
-F = TypeVar("F", bound=Callable[..., object])
 
 NEVER = 2**62
 RANDOM = -1  # in place of a fixed deadline
@@ -72,74 +67,16 @@ class Runs(NamedTuple):
     last: int
 
 
-def _compiled(function: F) -> F:
-    return cast(F, cached(njit(nogil=True, error_model="numpy")(function)))
-
-
-def _inner(function: F) -> F:
-    """For what only compiled code calls: without wrappers it compiles in half the time."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
-    return cast(F, njit(error_model="numpy", **options)(function))
-
-
-@_inner
-def _mix(key: np.uint64, counter: np.uint64) -> np.uint64:
-    z = key + (counter + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return z ^ (z >> np.uint64(31))
-
-
-@_inner
-def _exponential(key: np.uint64, first: np.uint64, second: np.uint64) -> float:
-    return -log(1.0 - np.int64(_mix(_mix(key, first), second) >> np.uint64(11)) / 2.0**53)
-
-
-@_inner
-def _days_at(tables: Floats, row: int, hazard: float) -> float:
-    position = sqrt(hazard) / STEP
-    position = position if position < KNOTS - 1 else KNOTS - 1.0
-    knot = int(position) if position < KNOTS - 2 else KNOTS - 2
-    low: float = tables[row, knot]
-    high: float = tables[row, knot + 1]
-    return low + (position - knot) * (high - low)
-
-
-@_inner
-def _ends_at(
-    tables: Floats, row: int, key: np.uint64, patient: np.uint64, began: int, known_open: int
-) -> int:
-    seconds = int(_days_at(tables, row, _exponential(key, patient, np.uint64(0))) * DAY)
-    end = began + (seconds if seconds > 1 else 1)
-    if end > known_open:
-        return end
-    hazard, spent = _exponential(key, patient, np.uint64(1)), (known_open - began) / DAY
-    if spent >= tables[row, KNOTS - 1]:
-        days = spent + hazard * tables[row, KNOTS]
-    else:
-        if spent > tables[row, 0]:
-            knot, above = 0, KNOTS - 1
-            while above - knot > 1:
-                middle = (knot + above) >> 1
-                knot, above = (middle, above) if tables[row, middle] <= spent else (knot, middle)
-            part = (spent - tables[row, knot]) / (tables[row, knot + 1] - tables[row, knot])
-            root = (knot + part) * STEP
-            hazard += root * root
-        days = _days_at(tables, row, hazard)
-    end = began + int(days * DAY)
-    return end if end > known_open else known_open + 1
-
-
-@_inner
-def _push(heap: Ints, size: int, at: int) -> None:
+@inlined
+def push(heap: Ints, size: int, at: int) -> None:
     while size > 0 and heap[(size - 1) >> 1] > at:
         heap[size] = heap[(size - 1) >> 1]
         size = (size - 1) >> 1
     heap[size] = at
 
 
-@_inner
-def _pop(heap: Ints, size: int) -> None:
+@inlined
+def pop(heap: Ints, size: int) -> None:
     """Drop the earliest of `size`. What lies past the end is `NEVER`."""
     size -= 1
     last, hole = heap[size], 0
@@ -149,10 +86,10 @@ def _pop(heap: Ints, size: int) -> None:
         child += heap[child + 1] < heap[child]
         heap[hole], hole = heap[child], child
     if size:
-        _push(heap, hole, last)
+        push(heap, hole, last)
 
 
-@_compiled
+@allocating
 def draw_arrivals(
     key: np.uint64,
     names: np.uint64,
@@ -165,19 +102,19 @@ def draw_arrivals(
     """Fill in a class's direct arrivals from day `ordinal` on, as far as they fit. Count all."""
     count = 0
     for day in range(len(midnights) - 1):
-        today, index = np.uint64(ordinal + day), np.uint64(0)
-        total = _exponential(key, today, index)
+        today, index = np.uint64(ordinal + day), 0
+        total = exponential(key, today, index)
         while total < per_day:
             if count < len(joined):
                 seconds = midnights[day + 1] - midnights[day]
                 joined[count] = midnights[day] + int(total / per_day * seconds)
-                numbers[count] = _mix(_mix(names, today), index)
-            count, index = count + 1, index + np.uint64(1)
-            total += _exponential(key, today, index)
+                numbers[count] = mix(mix(names, today), np.uint64(index))
+            count, index = count + 1, index + 1
+            total += exponential(key, today, index)
     return count
 
 
-@_compiled
+@allocating
 def play_pool(
     rules: PoolRules,
     listings: PatientArrays,
@@ -213,8 +150,8 @@ def play_pool(
             place[c], joined[c], deadline[c] = bounds[c] - 1, now, _GONE
             for i in range(occupants.bounds[c], occupants.bounds[c + 1]):
                 patient, began = occupants.numbers[i], occupants.since[i]
-                discharged[i] = _ends_at(stays, c, stay_key, patient, began, known_open)
-                _push(heap, occupied, discharged[i])
+                discharged[i] = ends_at(stays, c, stay_key, patient, 0, began, known_open)
+                push(heap, occupied, discharged[i])
                 occupied += 1
 
         # A moment is an instant and, if it is an arrival, that patient's number as its rank.
@@ -247,7 +184,7 @@ def play_pool(
                         joined[c], head_numbers[c] = since[i], numbers[i]
                     elif newcomers_per_day[c] > 0 and not is_over:
                         head_numbers[c] = newcomers = newcomers + np.uint64(1)
-                        gap = _exponential(newcomer_key, newcomers, np.uint64(0))
+                        gap = exponential(newcomer_key, newcomers, 0)
                         gap = gap * DAY / newcomers_per_day[c] + 0.5
                         previous = joined[c] if joined[c] > now else now + 1
                         joined[c] = previous + int(gap if gap < 2.0**50 else 2.0**50)
@@ -256,7 +193,7 @@ def play_pool(
                         break
                     if fixed_deadlines[c] == RANDOM:
                         patient, began = head_numbers[c], joined[c]
-                        end = _ends_at(deadlines, c, deadline_key, patient, began, known_open)
+                        end = ends_at(deadlines, c, deadline_key, patient, 0, began, known_open)
                     else:
                         end = joined[c] + fixed_deadlines[c]
                     if end <= now:
@@ -288,8 +225,8 @@ def play_pool(
                         if rule == TURNS:
                             turn, outcome = c + 1 if c + 1 < classes else 0, ADMITTED_BY_TURN
             if chosen >= 0:
-                leaves = _ends_at(stays, chosen, stay_key, head_numbers[chosen], at, known_open)
-                _push(heap, occupied, leaves)
+                leaves = ends_at(stays, chosen, stay_key, head_numbers[chosen], 0, at, known_open)
+                push(heap, occupied, leaves)
                 occupied, i, deadline[chosen] = occupied + 1, place[chosen], _GONE
                 if first <= i < last and i < bounds[chosen + 1]:
                     ended[run, i - first], outcomes[run, i - first] = at, outcome
@@ -308,5 +245,5 @@ def play_pool(
                     ):
                         at, is_arrival, rank = joined[c], True, head_numbers[c]
             if occupied and not is_arrival:
-                _pop(heap, occupied)
+                pop(heap, occupied)
                 occupied -= 1

@@ -1,7 +1,6 @@
 """A pool that admits once a day, played forward in numba.
 
-It repeats the SimPy ward bit for bit. numba's cache does not notice a change to what this file
-takes from `compiled`, so touch it after one.
+It repeats the SimPy ward bit for bit.
 """
 
 from typing import NamedTuple
@@ -26,14 +25,10 @@ from twin.kernel.compiled import (
     PatientArrays,
     PoolRules,
     Runs,
-    _compiled,
-    _ends_at,
-    _exponential,
-    _inner,
-    _mix,
-    _pop,
-    _push,
+    pop,
+    push,
 )
+from twin.kernel.draws import allocating, ends_at, exponential, inlined, uniform
 from twin.model.theatre import TheatreDays
 
 _TAKEN = -NEVER  # in place of a deadline
@@ -62,20 +57,14 @@ class Queues(NamedTuple):
     marks: Ints
 
 
-@_inner
-def _uniform(key: np.uint64, first: int, second: int) -> float:
-    bits = _mix(_mix(key, np.uint64(first)), np.uint64(second)) >> np.uint64(11)
-    return float(np.int64(bits) / 2.0**53)
-
-
-@_inner
+@inlined
 def _deadline(
     tables: Floats, fixed: int, c: int, key: np.uint64, patient: np.uint64, joined: int, known: int
 ) -> int:
-    return _ends_at(tables, c, key, patient, joined, known) if fixed == RANDOM else joined + fixed
+    return ends_at(tables, c, key, patient, 0, joined, known) if fixed == RANDOM else joined + fixed
 
 
-@_compiled
+@allocating
 def play_days(
     rules: PoolRules,
     daily: DailyRules,
@@ -92,7 +81,7 @@ def play_days(
     """Fill in `ended`, `outcomes` and `discharged`, as `compiled.play_pool` does."""
     beds, rule, hold, first_come_above_empty, stays, tables, fixed = rules
     notices, targets, out_of_turn_share, exact = daily
-    admits_at, ends_at, operations = days
+    admits_at, day_ends, operations = days
     now, until, known_open, turns, keys, newcomers_per_day, overdue_stay, first, last = runs
     starts, joined, numbers, deadlines, marks = queues
     bounds, classes, in_beds = listings.bounds, len(fixed), len(occupants.since)
@@ -120,9 +109,9 @@ def play_days(
                     latest = end if end > latest else latest
             for i in range(occupants.bounds[c], occupants.bounds[c + 1]):
                 patient, began = occupants.numbers[i], occupants.since[i]
-                discharged[i] = _ends_at(stays, c, stay_key, patient, began, known_open)
+                discharged[i] = ends_at(stays, c, stay_key, patient, 0, began, known_open)
                 if beds < NEVER:
-                    _push(heap, occupied, discharged[i])
+                    push(heap, occupied, discharged[i])
                     occupied += 1
 
         for day in range(len(admits_at)):
@@ -132,13 +121,13 @@ def play_days(
             if at <= now or not slots:
                 continue
             while occupied and heap[0] <= at:
-                _pop(heap, occupied)
+                pop(heap, occupied)
                 occupied -= 1
             for c in range(classes):
-                cutoff = at if at < ends_at[day] - notices[c] else ends_at[day] - notices[c]
+                cutoff = at if at < day_ends[day] - notices[c] else day_ends[day] - notices[c]
                 while newcomers_per_day[c] > 0 and next_joins[c] < cutoff:
                     newcomers += np.uint64(1)
-                    gap = _exponential(key, newcomers, np.uint64(0)) * DAY / newcomers_per_day[c]
+                    gap = exponential(key, newcomers, 0) * DAY / newcomers_per_day[c]
                     next_joins[c] += int(gap if gap < 2.0**50 else 2.0**50) + 1
                     i, began = filled[c], next_joins[c]
                     if i < starts[c + 1]:
@@ -179,15 +168,15 @@ def play_days(
                         turn, outcome = chosen + 1 if chosen + 1 < classes else 0, ADMITTED_BY_TURN
 
                 c, i = chosen, head[chosen]
-                if _uniform(key, at, 2 * slot) < out_of_turn_share:
-                    draw = _uniform(key, at, 2 * slot + 1)
+                if uniform(key, np.uint64(at), 2 * slot) < out_of_turn_share:
+                    draw = uniform(key, np.uint64(at), 2 * slot + 1)
                     i = _any_of(deadlines, head[c], ready[c], at, draw, exact, key)
                 deadlines[i], listing = _TAKEN, bounds[c] + i - starts[c]
                 leaves = NEVER
                 if exact or beds < NEVER:
-                    leaves = _ends_at(stays, c, stay_key, numbers[i], at, known_open)
+                    leaves = ends_at(stays, c, stay_key, numbers[i], 0, at, known_open)
                 if beds < NEVER:
-                    _push(heap, occupied, leaves)
+                    push(heap, occupied, leaves)
                     occupied += 1
                 if first <= listing < last and listing < bounds[c + 1]:
                     ended[run, listing - first], outcomes[run, listing - first] = at, outcome
@@ -195,7 +184,7 @@ def play_days(
                     unended -= 1
 
 
-@_inner
+@inlined
 def _any_of(
     deadlines: Ints, head: int, ready: int, at: int, draw: float, exact: bool, key: np.uint64
 ) -> int:
@@ -212,5 +201,5 @@ def _any_of(
     i, attempt = head + int(draw * (ready - head)), int(draw * 2.0**52)
     while deadlines[i] < at:
         attempt += 1
-        i = head + int(_uniform(key, at, attempt) * (ready - head))
+        i = head + int(uniform(key, np.uint64(at), attempt) * (ready - head))
     return i

@@ -36,6 +36,11 @@ def compiled(function: F) -> F:
     return cached(cast(F, njit(nogil=True, **_NO_ALLOCATION)(function)))
 
 
+def allocating(function: F) -> F:
+    """As `compiled`, for a function that makes arrays."""
+    return cached(cast(F, njit(nogil=True, error_model="numpy")(function)))
+
+
 def inner(function: F) -> F:
     """Compile a function that only compiled code calls."""
     return cast(F, njit(**_NO_ALLOCATION, **_NO_WRAPPERS)(function))
