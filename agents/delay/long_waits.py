@@ -59,12 +59,13 @@ class Remedy:
         goal = f"To have {most} over {self.over_weeks} weeks on {self.by}"
         if self.extra_a_week is None:
             return f"{goal}: {self.reason}."
-        needed = (
-            f"{self.extra_a_week or 'no'} more operation{'s' * (self.extra_a_week != 1)} a week"
-        )
+        needed = f"{self.extra_a_week} more operation{'s' * (self.extra_a_week != 1)} a week"
+        if not self.extra_a_week:
+            needed = "the present pace is enough"
         if self.extra_to_be_sure in (None, self.extra_a_week):
             return f"{goal}: {needed}."
-        return f"{goal}: {needed} for an even chance, and {self.extra_to_be_sure} for 9 in 10."
+        surer = f"{self.extra_to_be_sure}{'' if self.extra_a_week else ' more a week'}"
+        return f"{goal}: {needed} for an even chance, and {surer} for 9 in 10."
 
 
 @dataclass(frozen=True)

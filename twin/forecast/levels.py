@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import compress
 
 import numpy as np
 
@@ -25,9 +26,10 @@ class NoForecast(BadInput):
 
 
 def too_few(days: int) -> str:
+    missing = MIN_DAYS - days
     return (
         f"too little history: it takes {MIN_DAYS} complete days of census within a year, and "
-        f"there are {days}, so {MIN_DAYS - days} more are needed"
+        f"there are {days}, so {missing} more {'is' if missing == 1 else 'are'} needed"
     )
 
 
@@ -36,7 +38,7 @@ class Levels:
     """`census` has a row for each day through `last`, and a column for each of `units`.
 
     It is in beds, except for the units that are `percent`. `counted` marks the days on which the
-    twin counted it from stays.
+    twin counted it from stays. `empty_units` are left out, as they have held nobody for a year.
     """
 
     last: date
@@ -44,6 +46,7 @@ class Levels:
     census: Floats
     percent: Flags
     counted: Flags
+    empty_units: tuple[str, ...] = ()
 
     @staticmethod
     def of(state: State, censuses: Censuses, days: int | None = WINDOW_DAYS) -> "Levels":
@@ -53,8 +56,10 @@ class Levels:
         rows = slice(-days if days else None, None)
         census, basis = censuses.occupied[rows].copy(), censuses.basis[rows]
         named = censuses.named[-1]
+        empty: tuple[str, ...] = ()
         if basis[-1] == "stays" and state.origin == "real":
             named = (census[-YEAR:] > 0).any(0)
+            empty = tuple(compress(censuses.units, ~named))
         units = [unit for unit, is_named in zip(censuses.units, named, strict=True) if is_named]
         census, percent, shares = census[:, named], np.zeros(len(units), bool), basis == "percent"
         for column, unit in enumerate(units if shares.any() else ()):
@@ -64,16 +69,16 @@ class Levels:
             else:
                 percent[column] = shares[-1]
                 census[shares != shares[-1], column] = np.nan
-        return Levels(censuses.last, units, census, percent, basis == "stays")
+        return Levels(censuses.last, units, census, percent, basis == "stays", empty)
 
     def with_units(self, units: list[str]) -> "Levels":
         """Just these, in this order. One that no count of stays has named was empty."""
         columns = codes(np.array(units, object), self.units)
         empty = np.where(self.counted, 0.0, np.nan)[:, None]
         census = np.hstack([self.census, empty])[:, columns]
-        return Levels(
-            self.last, units, census, np.append(self.percent, False)[columns], self.counted
-        )
+        percent = np.append(self.percent, False)[columns]
+        left_out = tuple(unit for unit in self.empty_units if unit not in units)
+        return Levels(self.last, units, census, percent, self.counted, left_out)
 
     @property
     def total(self) -> Floats | None:

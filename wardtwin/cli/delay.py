@@ -1,6 +1,6 @@
 """`waits`, `train delay` and `reproduce ward`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -88,33 +88,39 @@ def waits(
     elif isinstance(answer, WaitingList):
         _print_list(answer)
         if answer.patients and listing is None:
-            _print_if_any(predict_long_waits(home, trial))
+            _print_long_waits(predict_long_waits(home, trial))
     else:
         _print_newcomer(answer)
 
 
-def _print_if_any(outlook: "LongWaits") -> None:
-    if outlook.remedies and not any(each.high for each in outlook.counts):
-        weeks = outlook.counts[0].over_weeks
-        return say(f"Nobody is expected to wait over {weeks} weeks in the next 12 months.")
-    return _print_long_waits(outlook)
-
-
 def _print_long_waits(outlook: "LongWaits") -> None:
+    weeks = dict.fromkeys(each.over_weeks for each in outlook.counts)
+    if outlook.remedies and not any(each.high for each in outlook.counts):
+        say(f"Nobody is expected to wait over {min(weeks)} weeks in the next 12 months.")
+    else:
+        for limit in weeks:
+            today, *later = (each for each in outlook.counts if each.over_weeks == limit)
+            ahead = f"; expect {later[-1].patients:,} on {later[-1].date}" if later else ""
+            say(f"Waiting over {limit} weeks: {today.patients:,} on {today.date}{ahead}.")
+        for remedy in outlook.remedies:
+            say(str(remedy))
+        _print_months(outlook, weeks)
+    if outlook.operations_a_week:
+        say(f"The list gets {outlook.operations_a_week:g} operations a week.")
+    for note in outlook.notes:
+        say(note)
+
+
+def _print_months(outlook: "LongWaits", weeks: Iterable[int]) -> None:
     days: dict[str, list[str]] = {}
     for each in outlook.counts:
         spread = f" ({each.low:,} to {each.high:,})" if each.low < each.high else ""
         days.setdefault(str(each.date), []).append(f"{each.patients:,}{spread}")
-    weeks = dict.fromkeys(each.over_weeks for each in outlook.counts)
     print_table(
         ["on", *(f"over {each} weeks" for each in weeks)],
         [(day, *cells) for day, cells in days.items()],
         "Patients who will have waited too long, with the 80% range:",
     )
-    if outlook.operations_a_week:
-        say(f"The list gets {outlook.operations_a_week:g} operations a week.")
-    for line in (*map(str, outlook.remedies), *outlook.notes):
-        say(line)
 
 
 def _print_list(answer: "WaitingList") -> None:
@@ -126,7 +132,7 @@ def _print_list(answer: "WaitingList") -> None:
             (w.patient_class, w.place, w.subject[:16], f"{w.waited_days:.1f}", *_cells(w.chance))
             for w in listed
         ],
-        f"Waiting {_as_of(answer)}.\nThe chance is of a bed before the deadline. "
+        f"{len(listed):,} waiting {_as_of(answer)}.\nThe chance is of a bed before the deadline. "
         "Times are in days, and hold if a bed comes.",
     )
     for note in answer.notes:

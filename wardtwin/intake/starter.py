@@ -25,7 +25,10 @@ def starter_text(site: Site, words: Words, *, has_classes: bool) -> str:
     document.add(tomlkit.comment("Edit this, then run: wardtwin import remap --site THIS_FILE"))
     settings = site.model_dump(mode="json", exclude_defaults=True, exclude_none=True)
     intake = settings.pop("intake", {})
-    document.update({"name": site.name, "timezone": site.timezone} | settings)
+    settings = {"timezone": site.timezone} | settings
+    for key in settings.keys() & {"name", "timezone"}:
+        settings[key] = tomlkit.item(settings[key]).comment("fixed by the first import")
+    document.update(settings)
     section, vocabulary = tomlkit.table(), Vocabulary(site, {})
     section.update({key: value for key, value in intake.items() if key not in _ADVICE})
     for kind, advice in _ADVICE.items():

@@ -24,10 +24,11 @@ def tell_backtest(result: Backtest, page: Page) -> None:
     overall, unit = result.overall, result.measure.replace("percent", "percentage points")
     best = min(overall.baselines, key=overall.baselines.__getitem__)
     page.text(
+        f"The forecast was off by {overall.mae:.2f} {unit} on average over the next seven "
+        f"midnights, and the best simple rule ({spoken(best)}) by {overall.baselines[best]:.2f}. "
+        f"The 80% interval held {overall.coverage_80:.0%} of the censuses. That is over "
         f"{overall.origins:,} forecasts from {overall.first} to {overall.last}, each from its past "
-        f"alone. Over the next seven midnights they were off by {overall.mae:.2f} {unit} on "
-        f"average; the best simple rule ({spoken(best)}) by {overall.baselines[best]:.2f}. The 80% "
-        f"interval held {overall.coverage_80:.0%} of the censuses."
+        "alone."
     )
     if rows := [_hour_row(hour, each) for hour, each in result.hours.items() if each.total]:
         page.text("The errors of tonight's census, and of the admissions in the next eight hours:")
@@ -49,9 +50,11 @@ def tell_backtest(result: Backtest, page: Page) -> None:
         line(spoken(name), range(1, 8), by_day, colour, mode="lines+markers")
         for (name, by_day), colour in zip(overall.mae_by_day.items(), COLOURS, strict=False)
     ]
-    page.chart(figure(errors, f"mean error, {unit}", xaxis={"title": "days ahead"}))
+    chart = figure(errors, unit, xaxis={"title": "days ahead"})
+    page.chart(chart, title="The mean error, by how far ahead")
     if result.total is not None:
-        page.chart(_against_the_census(result.total, result.measure))
+        chart = _against_the_census(result.total, result.measure)
+        page.chart(chart, title="The census and its forecast")
 
 
 def _hour_row(hour: str, score: HourScore) -> list[str]:

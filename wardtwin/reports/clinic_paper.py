@@ -67,18 +67,18 @@ def clinic_report(found: ClinicReproduction, claims: list[Claim], settings: str)
         "it draws far more from a session than the others."
     )
     for demand, experiment in found.experiments.items():
-        report.chart(_curves(demand, experiment))
+        report.chart(_curves(experiment), title=f"{demand.capitalize()} demand")
     report.heading("Actions")
     report.note(
         "On the left, the share of slots in which a policy takes each action. On the right, the "
         "paper's way of counting: every state with a request counts once, however rare it is."
     )
     for demand, experiment in found.experiments.items():
-        report.chart(_actions(demand, experiment), height=420)
+        report.chart(_actions(experiment), 380, f"{demand.capitalize()} demand")
     return report
 
 
-def _curves(demand: str, experiment: Experiment) -> go.Figure:
+def _curves(experiment: Experiment) -> go.Figure:
     stages = len(experiment.curves["hdqn"])
     shares = [(stage + 1) / stages for stage in range(stages)]
     figure = go.Figure(
@@ -94,7 +94,6 @@ def _curves(demand: str, experiment: Experiment) -> go.Figure:
         figure.add_scatter(x=[0, 1], y=level, name=NAMES[name], mode="lines", line=line)
     lowest = min(min(curve) for curve in experiment.curves.values())
     return figure.update_layout(
-        title=f"{demand.capitalize()} demand",
         xaxis={"title": "share of training done", "tickformat": ".0%"},
         yaxis={
             "title": "expected ledger",
@@ -103,10 +102,9 @@ def _curves(demand: str, experiment: Experiment) -> go.Figure:
     )
 
 
-def _actions(demand: str, experiment: Experiment) -> go.Figure:
-    figure = go.Figure().set_subplots(
-        1, 2, shared_yaxes=True, subplot_titles=["of slots played", "of states"]
-    )
+def _actions(experiment: Experiment) -> go.Figure:
+    figure = go.Figure().set_subplots(1, 2, shared_yaxes=True)
+    figure.update_layout(xaxis_title="of slots", xaxis2_title="of states")
     for column, habits in enumerate((experiment.played, experiment.over_states), 1):
         for action, (admit, serve) in enumerate(ACTIONS):
             figure.add_bar(
@@ -122,9 +120,5 @@ def _actions(demand: str, experiment: Experiment) -> go.Figure:
     return (
         figure.update_xaxes(tickformat=".0%")
         .update_yaxes(autorange="reversed")
-        .update_layout(
-            title=f"{demand.capitalize()} demand",
-            barmode="stack",
-            legend={"orientation": "h", "traceorder": "normal"},
-        )
+        .update_layout(barmode="stack")
     )

@@ -25,7 +25,7 @@ class Terminal:
     def table(self, headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         print_table(headers, rows)
 
-    def chart(self, figure: Figure, height: int = 0) -> None:
+    def chart(self, figure: Figure, height: int = 0, title: str = "") -> None:
         pass
 
 
@@ -62,5 +62,4 @@ def ribbon(name: str, x: Sequence[object], low: Sequence[float], high: Sequence[
 
 
 def figure(traces: list[Figure], y_title: str, **layout: Any) -> Figure:
-    legend = {"orientation": "h", "y": 1.02, "yanchor": "bottom", "traceorder": "normal"}
-    return {"data": traces, "layout": {"yaxis": {"title": y_title}, "legend": legend, **layout}}
+    return {"data": traces, "layout": {"yaxis": {"title": y_title}, **layout}}

@@ -12,9 +12,8 @@ from replay.scorecard.findings import AGENT_NAMES, AgentScore, part_of
 from replay.scorecard.forecasts import Accuracy
 from replay.scorecard.planner import PlannerScore
 from twin.forecast.scoring import BASELINES
-from wardtwin.reports.chart_bands import band
 from wardtwin.reports.document import COLOURS, Report
-from wardtwin.reports.output import Page
+from wardtwin.reports.output import Page, line, ribbon
 
 _INTERVALS = "Figures in brackets are 95% intervals, which hold however often you look."
 CHART_NIGHTS = 120
@@ -83,13 +82,6 @@ def _details(report: Report, score: AgentScore) -> None:
         _planner(report, score)
 
 
-def _chart(report: Report, title: str, figure: go.Figure, height: int = 380) -> None:
-    """The title is text and the legend lies above, so that both fit a phone."""
-    report.text(title)
-    legend = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"}
-    report.chart(figure.update_layout(legend=legend, margin_l=50), height)
-
-
 def _admitter(report: Report, score: AdmitterScore) -> None:
     if slots := score.agreement:
         report.table(
@@ -107,9 +99,9 @@ def _admitter(report: Report, score: AdmitterScore) -> None:
         [(_TALLY[item], f"{staff.tally[item]:.2f}", f"{agent.tally[item]:.2f}") for item in _TALLY],
     )
     gained = list(accumulate(day.gain for day in replay.days))
-    line = go.Scatter(x=[day.date for day in replay.days], y=gained)
+    gains = go.Scatter(x=[day.date for day in replay.days], y=gained)
     layout = {"yaxis_title": "in the site file's prices", "yaxis_rangemode": "tozero"}
-    _chart(report, "The agent's gain so far (an estimate):", go.Figure(line, layout), 300)
+    report.chart(go.Figure(gains, layout), 260, "The agent's gain so far (an estimate)")
 
 
 def _delay(report: Report, score: DelayScore) -> None:
@@ -134,7 +126,7 @@ def _delay(report: Report, score: DelayScore) -> None:
         "xaxis": {"title": "predicted chance of a bed", "tickformat": ".0%"},
         "yaxis": {"title": "share admitted", "tickformat": ".0%"},
     }
-    _chart(report, "Predicted chances against what happened:", go.Figure([points, ideal], axes))
+    report.chart(go.Figure([points, ideal], axes), title="Predicted chances against what happened")
     report.table(
         ("class", "listings", "predicted", "admitted"),
         [
@@ -149,21 +141,16 @@ def _planner(report: Report, score: PlannerScore) -> None:
         nights = score.nights
         days = [night.date for night in nights]
         lines = [
-            *band(days, [n.p10 for n in nights], [n.p90 for n in nights], "forecast, 80% interval"),
-            go.Scatter(x=days, y=[n.actual for n in nights], name="census", line_color=COLOURS[1]),
-            go.Scatter(
-                x=days,
-                y=[night.crowded_above for night in nights],
-                name="crowded above",
-                line={"dash": "dot", "color": COLOURS[-1]},
-            ),
+            ribbon("forecast, 80% range", days, [n.p10 for n in nights], [n.p90 for n in nights]),
+            line("crowded above", days, [n.crowded_above for n in nights], COLOURS[-1], dash="dot"),
+            line("census", days, [n.actual for n in nights], COLOURS[1]),
         ]
-        figure = go.Figure(lines, {"yaxis_title": total.measure}).update_traces(mode="lines")
+        figure = go.Figure(lines, {"yaxis_title": total.measure})
         title = "The census and its forecast a day ahead"
         if len(days) > CHART_NIGHTS:
             title += f", for the last {CHART_NIGHTS} forecasts"
             figure.update_xaxes(range=[days[-CHART_NIGHTS], days[-1]])
-        _chart(report, f"{title}:", figure)
+        report.chart(figure, title=title)
     if judged := score.total or score.pooled:
         _by_days_ahead(report, judged, score.carried_out)
     if score.pooled:
@@ -184,7 +171,7 @@ def _by_days_ahead(report: Report, total: Accuracy, carried_out: bool) -> None:
         "yaxis_title": total.measure,
         "yaxis_rangemode": "tozero",
     }
-    _chart(report, "The mean error, by how far ahead:", go.Figure(lines, layout))
+    report.chart(go.Figure(lines, layout), title="The mean error, by how far ahead")
     report.text("Crowded nights, by how many days ahead. A lower Brier score is better.")
     unmet = "false alarms or averted" if carried_out else "false alarms"
     report.table(

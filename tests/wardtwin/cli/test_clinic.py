@@ -87,4 +87,4 @@ def test_reproduce_scores_every_policy_and_judges_the_claims(tmp_path):
         assert [ledgers[name] for name in ("optimum", "best_threshold", "admit_all")] == known
         assert max(ledgers.values()) == ledgers["optimum"]
     assert [each["holds"] for each in found["claims"][0]["findings"][:2]] == [False, True]
-    assert report.read_text().count("Plotly.newPlot(") >= 4
+    assert report.read_text().count("<figure>") >= 4

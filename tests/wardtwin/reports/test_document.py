@@ -1,0 +1,54 @@
+"""The HTML reports, in a browser as narrow as a phone."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.hospitals import command, imported_hospital
+from tests.support.pages import SCRIPT, chromium
+from wardtwin.reports.document import COLOURS, Report
+from wardtwin.reports.output import figure, line
+
+PHONE = {"width": 360, "height": 740}
+OFF_THE_EDGE = """[...document.querySelectorAll("td, p, h1, h2, .legend")]
+    .filter((each) => each.checkVisibility() && each.getBoundingClientRect().right > innerWidth)
+    .map((each) => each.textContent)"""
+
+
+@pytest.fixture(scope="module")
+def phone():
+    with chromium() as browser:
+        yield browser.new_page(viewport=PHONE)
+
+
+def test_the_reports_fit_a_phone(phone, tmp_path):
+    data, errors = imported_hospital(tmp_path / "data").home.path, []
+    phone.on("pageerror", lambda error: errors.append(error))
+    for number, words in enumerate(
+        (["forecast"], ["plan"], ["scorecard", "--since", "2025-04-20"])
+    ):
+        path = tmp_path / f"{number}.html"
+        command(*words, "--data", data, "--report", path)
+        phone.goto(path.as_uri())
+        phone.evaluate("document.querySelector('details')?.setAttribute('open', '')")
+        plot = phone.locator(".nsewdrag").first
+        expect(plot).to_be_attached()
+        assert plot.bounding_box()["width"] > 0.7 * PHONE["width"], words
+        assert phone.evaluate(OFF_THE_EDGE) == [], words
+    assert errors == []
+
+
+def test_a_report_shows_code_and_whole_plots_but_no_chart_of_zeros(phone, tmp_path):
+    report = Report("Parts")
+    report.text(f"Run `wardtwin capacity` for {SCRIPT}.")
+    report.chart(figure([line("none", [1, 2], [0, 0], COLOURS[0])], "beds"), title="Zeros")
+    lines = [line(f"the long name of line {n}", [1, 2], [n, 9], COLOURS[0]) for n in range(6)]
+    with report.folded("More"):
+        report.chart(figure(lines, "</script>"), 320, "Lines")
+    report.write(tmp_path / "report.html")
+    phone.goto((tmp_path / "report.html").as_uri())
+    expect(phone.locator("p")).to_have_text(f"Run wardtwin capacity for {SCRIPT}.")
+    expect(phone.locator("code")).to_have_text("wardtwin capacity")
+    expect(phone.locator("figcaption")).to_have_text(["Lines"])
+    expect(phone.locator(".legend")).to_have_count(0)
+    phone.get_by_text("More").click()
+    phone.wait_for_function("document.querySelector('.nsewdrag')?.getBBox().height > 260")
