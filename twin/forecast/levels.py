@@ -59,7 +59,7 @@ class Levels:
         empty: tuple[str, ...] = ()
         if basis[-1] == "stays" and state.origin == "real":
             named = (census[-YEAR:] > 0).any(0)
-            empty = tuple(compress(censuses.units, ~named))
+            empty = tuple(compress(censuses.units, np.logical_not(named).tolist()))
         units = [unit for unit, is_named in zip(censuses.units, named, strict=True) if is_named]
         census, percent, shares = census[:, named], np.zeros(len(units), bool), basis == "percent"
         for column, unit in enumerate(units if shares.any() else ()):

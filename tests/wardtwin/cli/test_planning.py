@@ -43,7 +43,7 @@ def test_a_forecast_starts_before_the_extracts_drain_and_says_that_it_is_old(hdh
     assert (found["after"], nights[0]["date"], len(nights)) == ("2019-03-31", "2019-04-01", 7)
     assert nights[-1]["p50"] > 80 and nights[0]["admissions"] > 15
     assert "days ago" in found["warnings"][0]
-    assert "80% interval" in (hdhi / "reports" / "forecast.html").read_text()
+    assert "80% range" in (hdhi / "reports" / "forecast.html").read_text()
 
 
 def test_beds_turn_usual_levels_into_advice_with_costs(tmp_path):

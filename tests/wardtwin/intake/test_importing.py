@@ -146,6 +146,7 @@ def test_the_starter_file_maps_groups_and_excludes(home):
     starter = load(home, "stays", WARDS).starter_file
     assert state(home).census.days[day(1)].units.keys() == {"North 1", "NORTH 2", "Maternity"}
     text, before = starter.read_text(), timelines(events(home))
+    assert "\nname =" not in text  # the first import has fixed it
     assert '"North 1" = "North 1" # 2' in text and 'X1 = "other" # 3' in text
     submit(home, Remap(site=read_site(starter)))
     assert timelines(events(home)) == before
