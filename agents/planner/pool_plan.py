@@ -69,8 +69,8 @@ class PoolPlan:
                 transfers += planning.transfer_cap * ward.beds_known
                 done[:, 0] += [situation.done[unit, lever] for lever in REMOVALS]
             reach[:2] += done[:2]
-            shares = [[planning.early_discharge_cap_share], [planning.postpone_cap_share], [1]]
-            caps = np.floor(reach * shares - done).clip(0)
+            shares = np.array([planning.early_discharge_cap_share, planning.postpone_cap_share, 1])
+            caps = np.floor(reach * shares[:, None] - done).clip(0)
             caps[1] *= is_sure or situation.is_crowded
             if is_sure:  # on a later day that finds the pool full, the hospital is likely crowded
                 caps[2, 0] *= situation.may_transfer[0]
@@ -234,7 +234,9 @@ class PoolPlan:
             self._pool_charges[0, :, 1:].copy(),
         )
         charges[1] += self._next_rise[0]
-        return charged(charges, self._peak - postponed, demand.sd[0] / 2) * bool(self.pool.groups)
+        return charged(charges, self._peak - postponed.astype(float), demand.sd[0] / 2) * bool(
+            self.pool.groups
+        )
 
     @cached_property
     def _next_rise(self) -> Floats:

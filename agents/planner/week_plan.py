@@ -130,8 +130,17 @@ def week_plan(state: State, ahead: SiteForecast) -> WeekPlan:
     priced = any(each.cost_with is not None for each in units.values())
     costs = state.site.planning.model_dump(include=COST_SETTINGS) if priced else None
     return WeekPlan(
-        *(plan.date, ahead.forecast.made_at, plan.summary, plan.attention, plan.unhelped),
-        *(plan.remove, units, plan.moves, pools, costs, ahead.forecast),
+        date=plan.date,
+        made_at=ahead.forecast.made_at,
+        summary=plan.summary,
+        attention=plan.attention,
+        unhelped=plan.unhelped,
+        remove=plan.remove,
+        units=units,
+        moves=plan.moves,
+        pools=pools,
+        costs=costs,
+        forecast=ahead.forecast,
     )
 
 
