@@ -25,7 +25,8 @@ def test_help_explains_every_parameter_and_its_example_runs(
 ):
     member, text = MEMBERS[name], inspect.getdoc(MEMBERS[name])
     parameters = set(inspect.signature(member).parameters) if callable(member) else set()
-    assert parameters - {"self"} <= set(re.findall(r"^\w+$", text, re.MULTILINE))
+    headings = re.findall(r"^\w+(?:, \w+)*$", text, re.MULTILINE)
+    assert parameters - {"self"} <= set(", ".join(headings).split(", "))
 
     monkeypatch.chdir(tmp_path)
     names = {"hospital": hospital, "simulated": simulated}

@@ -37,7 +37,8 @@ class TestOneSeedOneLog:
         types = Counter(event["type"] for event in events)
         assert types["action.slot_decided"] == types["clinic.slot_opened"] == 10 * 4 * 2 * 8
         assert types["action.delay_predicted"] == types["waitlist.joined"] > 40
-        assert types["action.occupancy_planned"] == types["census.taken"] == 14
+        assert (types["census.taken"], types["huddle.called"]) == (14, 14 * 3)
+        assert types["action.occupancy_planned"] == 14 * 4
         outcomes = {e["data"]["outcome"] for e in events if e["type"] == "action.settled"}
         assert outcomes == {"applied"}
         assert "seed" not in fortnight
