@@ -61,7 +61,7 @@ def opening(browser, data):
 
 def watch(client, stop, views):
     """Follow the stream, as an open page does."""
-    with client.stream("GET", "/api/stream") as stream:
+    with client.stream("GET", "/api/stream?brief=true") as stream:
         for chunk in stream.iter_raw():
             if chunk.startswith(b"data"):
                 views.append(None)

@@ -10,10 +10,10 @@ from pydantic import BaseModel
 
 from bus_schemas.messages.planning import Forecast, Outlook
 from twin.calendar import local_day, local_time
-from twin.history.precision import have_times
 from twin.model.capacity import safe_level, total_beds_on
 from twin.state import State
 from wardtwin.dashboard.occupancy import in_beds, nights_in, outliers, reported_census
+from wardtwin.dashboard.scene import Scene
 from wardtwin.reports.name_order import natural_key
 
 Level = Literal[
@@ -73,8 +73,9 @@ class StayRow(BaseModel):
     days: int
 
 
-def beds(state: State, forecast: Forecast | None, is_complete: bool) -> Beds | None:
+def beds(scene: Scene, forecast: Forecast | None) -> Beds | None:
     """Nothing if the site has no unit. The forecast gives the usual levels."""
+    state, is_complete = scene.then, scene.is_complete
     outlooks = forecast.units if forecast else {}
     if not (counts := in_beds(state)):
         return None
@@ -105,18 +106,21 @@ def beds(state: State, forecast: Forecast | None, is_complete: bool) -> Beds | N
     total = occupancy(whole, counts, forecast.total if forecast else None)
     if census is None:
         _count_stays(state, total, units)
+        if state is scene.state or not scene.has_dates_only:
+            _count_flows(state, units)
     return Beds(
         measure="percent" if percent else "beds",
         census_of=day if census else None,
-        dates_only=_has_dates_only(state),
+        dates_only=census is None and scene.has_dates_only,
         total=None if census and census.missing else total,
         units=sorted(units, key=_need),
     )
 
 
-def stays(state: State) -> list[StayRow]:
+def stays(scene: Scene) -> list[StayRow]:
     """Everyone in a bed, longest stay first. `days` counts their nights."""
-    nights, when = nights_in(state), local_day if _has_dates_only(state) else local_time
+    state, when = scene.then, local_day if scene.has_dates_only else local_time
+    nights = nights_in(state)
     return [
         StayRow(
             pseudonym=subject,
@@ -128,11 +132,6 @@ def stays(state: State) -> list[StayRow]:
         )
         for subject, stay in sorted(state.wards.stays.items(), key=lambda each: each[1].admitted)
     ]
-
-
-def _has_dates_only(state: State) -> bool:
-    admitted = [stay.admitted for stay in state.wards.stays.values()]
-    return state.origin == "real" and bool(admitted) and not have_times(admitted, state.site.zone)
 
 
 def _level(occupied: float, capacity: int, safe: int) -> Level:
@@ -160,9 +159,13 @@ def _count_stays(state: State, total: Occupancy, units: list[Unit]) -> None:
         spent[state.wards.stays[subject].unit].append(nights)
     total.outliers = None if away is None else away.total()
     for unit in units:
-        flows = state.census.today.get(unit.unit)
         unit.outliers = None if away is None else away[unit.unit]
-        unit.admitted_today = flows.admissions if flows else 0
-        unit.discharged_today = flows.discharges if flows else 0
         unit.stayed_7_days = sum(nights >= 7 for nights in spent[unit.unit])
         unit.stayed_21_days = sum(nights >= 21 for nights in spent[unit.unit])
+
+
+def _count_flows(state: State, units: list[Unit]) -> None:
+    for unit in units:
+        flows = state.census.today.get(unit.unit)
+        unit.admitted_today = flows.admissions if flows else 0
+        unit.discharged_today = flows.discharges if flows else 0

@@ -3,7 +3,6 @@
 from pydantic import BaseModel
 
 from twin.calendar import DAY
-from twin.history.episodes import NEVER
 from twin.state import State
 
 
@@ -16,10 +15,10 @@ class EmergencyView(BaseModel):
 
 
 def emergency(state: State) -> EmergencyView | None:
-    """Nothing if the data has had no visit for a day."""
+    """Nothing if the data has nobody there, and has had no arrival for a day."""
     since = state.clock - DAY
     lately = [rows[-1] for rows in state.recent.visits.values() if rows[-1].ended > since]
-    if not (state.emergency or any(visit.ended != NEVER for visit in lately)):
+    if not (state.emergency or any(visit.began > since for visit in lately)):
         return None
     decided = [visit.decided for visit in state.emergency.values() if visit.decided is not None]
     is_known = state.origin == "simulated" or any(each.decided < each.ended for each in lately)

@@ -20,7 +20,7 @@ from twin.state.questions import QuestionsState
 from twin.state.waitlist import REAL_OUTCOMES, RECENT_OUTCOMES, WaitlistState
 from twin.state.wards import OpenStay, WardsState
 
-LOOKED_BACK = 28 * DAY  # for the units in use, and to tell whether stays have times of day
+LOOKED_BACK = 28 * DAY  # a unit that was not used for so long is left out
 
 
 def state_at(latest: State, history: History, at: int) -> State:
@@ -32,7 +32,7 @@ def state_at(latest: State, history: History, at: int) -> State:
     zone = latest.site.zone
     midnight = instant(local_day(at, zone), zone)
     past = in_beds = history.at(at, zone, since=at - LOOKED_BACK)
-    if latest.origin == "real" and not have_times(past.spells.began, zone):
+    if has_dates_only(latest, history, at):
         in_beds = history.at(midnight, zone, since=at - LOOKED_BACK)
     visits = past.visits[(past.visits.ended > at - DAY) & (past.visits.began > at - LONGEST_VISIT)]
     of_the_day = dict(zip(map(_key, visits.subject.tolist()), visits.rows(), strict=True))
@@ -53,6 +53,12 @@ def state_at(latest: State, history: History, at: int) -> State:
         questions=QuestionsState(),
         feed=FeedState(live=latest.feed.live),
     )
+
+
+def has_dates_only(state: State, history: History, at: int) -> bool:
+    """Whether the stays up to an instant have dates, but no times of day."""
+    began = history.spells.began[history.spells.began <= at]
+    return state.origin == "real" and len(began) > 0 and not have_times(began, state.site.zone)
 
 
 def pseudonyms(log: EventLog) -> dict[str, str]:

@@ -24,10 +24,11 @@ WAITS_SECONDS = 5.0
 
 
 class Shown(NamedTuple):
-    """A view, and its JSON."""
+    """A view, its JSON, and the id and head of the log that it is of."""
 
     view: View
     json: bytes
+    version: tuple[str, int]
 
 
 class Moment:
@@ -49,7 +50,7 @@ class Moment:
     def stays(self) -> list[StayRow]:
         """Everyone in a bed."""
         with self._scene() as scene:
-            rows = stays(scene.then)
+            rows = stays(scene)
             if scene.then is not scene.state:
                 known = pseudonyms(scene.log)
                 for row in rows:
@@ -61,7 +62,7 @@ class Moment:
         if self._viewed is None or self._viewed[0] != version:
             self._viewed = version, self._new_view()
         shown = aged(self._viewed[1], self._running())
-        return Shown(shown, shown.model_dump_json().encode())
+        return Shown(shown, shown.model_dump_json().encode(), version)
 
     def _new_view(self) -> View:
         with self._scene() as scene:

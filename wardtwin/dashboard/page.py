@@ -16,6 +16,7 @@ from wardtwin.dashboard.following import LogFollower
 from wardtwin.dashboard.moment import Moment
 from wardtwin.dashboard.routes import application
 from wardtwin.dashboard.scoring import Scoring
+from wardtwin.dashboard.view import AGEING
 from wardtwin.home import Home
 
 PATIENT_TOKEN = "patients.token"
@@ -59,14 +60,24 @@ class Dashboard:
         with self.follower.latest() as latest:
             return latest.state.premises
 
-    async def stream(self) -> AsyncIterator[bytes]:
-        """The newest view once a second, as server-sent events."""
+    async def stream(self, *, brief: bool) -> AsyncIterator[bytes]:
+        """The newest view once a second, as server-sent events.
+
+        A `brief` stream sends a view that the viewer already has as only the fields that age.
+        """
+        sent = None
         with self._viewers.track_inprogress():
             while not self._closed:
                 try:
-                    yield b"data: %b\n\n" % (await self.now.view.get()).json
+                    shown = await self.now.view.get()
+                    if brief and shown.version == sent:
+                        yield b"event: aged\ndata: %b\n\n" % to_json(shown.view, include=AGEING)
+                    else:
+                        yield b"data: %b\n\n" % shown.json
+                    sent = shown.version
                 except WardtwinError as error:
                     yield b"event: problem\ndata: %b\n\n" % to_json(str(error))
+                    sent = None
                 await asyncio.sleep(1)
 
     def _read_ahead(self) -> None:

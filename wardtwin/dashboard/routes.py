@@ -82,10 +82,13 @@ def application(board: "Dashboard") -> ASGIApp:
         return Response((await moment.view.get()).json, media_type="application/json")
 
     @app.get("/api/stream", response_class=StreamingResponse)
-    async def stream() -> Response:
-        """Server-sent events: `/api/view` once a second, or a `problem` that says why not."""
+    async def stream(brief: bool = False) -> Response:
+        """Server-sent events: `/api/view` once a second, or a `problem` that says why not.
+
+        With `brief`, while the log does not change, an `aged` event has only the fields that do.
+        """
         unbuffered = {"X-Accel-Buffering": "no"}
-        return StreamingResponse(board.stream(), 200, unbuffered, "text/event-stream")
+        return StreamingResponse(board.stream(brief=brief), 200, unbuffered, "text/event-stream")
 
     @app.get("/api/waitlist")
     async def waitlist(moment: At) -> WaitlistView:

@@ -8,6 +8,7 @@ from twin.forecast.levels import NoForecast
 from twin.forecast.site import latest_moment
 from twin.history import History
 from twin.state import State
+from wardtwin.dashboard.look_back import has_dates_only
 from wardtwin.dashboard.occupancy import is_complete
 from wardtwin.dashboard.recent import Recent
 
@@ -32,6 +33,10 @@ class Scene:
     def listed(self) -> State:
         """The state for the waitlist, whose extract may be newer than that of the beds."""
         return self.then if self.is_past else self.state
+
+    @property
+    def has_dates_only(self) -> bool:
+        return has_dates_only(self.state, self.history, self.then.clock)
 
     @property
     def is_complete(self) -> bool:

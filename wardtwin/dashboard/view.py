@@ -15,6 +15,8 @@ from wardtwin.dashboard.health import Agent, Feed, agents, feed
 from wardtwin.dashboard.outlook import Planner, forecast_of, planner
 from wardtwin.dashboard.scene import Scene, opening_moment
 
+AGEING = {"age_seconds", "dated_ahead", "twin_running"}  # the fields that `aged` sets
+
 
 class Queue(BaseModel):
     """The waitlist's length, its classes, and the ward that it waits for."""
@@ -69,7 +71,7 @@ def view(scene: Scene) -> View:
         heard=heard,
         feed=source,
         agents=agents(state, scene.recent),
-        beds=beds(then, None if isinstance(ahead, str) else ahead.forecast, source.complete),
+        beds=beds(scene, None if isinstance(ahead, str) else ahead.forecast),
         emergency=emergency(then),
         planner=planner(scene, ahead) if "planner" in state.agents else None,
         clinic=None if scene.is_past else clinic(state, scene.recent),

@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 from datetime import UTC, date, datetime, timedelta
+from itertools import islice
 
 import pytest
 
@@ -158,6 +159,13 @@ def test_imported_history_gets_the_forecast_of_the_command(home, tmp_path):
     expected = json.loads(command("forecast", "--json", "--data", home.path))
     assert planner["fans"][0]["nights"] == expected["total"]["nights"]
     assert planner["advice"]["units"] and not planner["advice"]["logged"]
+
+
+def test_a_brief_stream_does_not_repeat_a_view(client):
+    with client.stream("GET", "/api/stream?brief=true") as stream:
+        first, kind, second = islice(filter(None, stream.iter_lines()), 3)
+    assert json.loads(first.removeprefix("data:"))["beds"] and kind == "event: aged"
+    assert len(second) < 100 and json.loads(second.removeprefix("data:"))["twin_running"]
 
 
 def test_an_empty_table_has_its_header(client):

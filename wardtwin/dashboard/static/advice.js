@@ -4,7 +4,7 @@ import { answer, html, prose, quiet } from "./dom.js";
 import { respond } from "./respond.js";
 import { counted, hour, named, sentence } from "./words.js";
 
-const MOST_EXPLAINED = 2; // with more units, their reasons are folded away
+const MOST_SHOWN = 6; // the other units are folded away, except on paper
 const HEADLINE_LETTERS = 70;
 const OUTCOMES = { done: "Done", partly: "Partly", declined: "Declined" };
 
@@ -26,21 +26,17 @@ function recorded({ outcome, done, advised, reason }) {
 }
 
 // The plan's own first sentence leads, unless it is too long to take in at a glance.
-function opening({ summary, actions }, acting) {
-  const leads = summary[0]?.length <= HEADLINE_LETTERS;
-  const count = `${counted(actions.length, "action")} in ${counted(acting, "unit")}`;
-  const otherwise = actions.length ? count : "Nothing to do today";
-  return [
-    answer(leads ? prose(summary[0].replace(/\.$/, "")) : otherwise),
-    html("p", { class: "summary" }, prose(summary.slice(+leads).join(" "))),
-  ];
+function headlineAndRest({ summary, actions }) {
+  if (summary[0]?.length <= HEADLINE_LETTERS) return [summary[0].replace(/\.$/, ""), summary.slice(1)];
+  const acting = new Set(actions.map((action) => action.unit)).size;
+  return [acting ? `${counted(actions.length, "action")} in ${counted(acting, "unit")}` : "Nothing to do today", summary];
 }
 
 // The crowded units that the planner cannot help, with one line for each reason.
 const unhelpedSteps = (unhelped) =>
   [...new Set(Object.values(unhelped))].map((reason) =>
     html("li", {},
-      html("span", { class: "name" }, Object.keys(unhelped).filter((unit) => unhelped[unit] === reason).map(named).join(", ")),
+      html("span", { class: "name" }, Object.keys(unhelped).filter((unit) => unhelped[unit] === reason).map(named).join(", ")), " ",
       quiet(sentence(reason))));
 
 export function drawAdvice([advice, isAdviceOnly]) {
@@ -48,7 +44,6 @@ export function drawAdvice([advice, isAdviceOnly]) {
   const lack = missing ?? (!units.length && (advice.summary.join(" ").replace(/^No advice: /, "") || "no ward is planned for"));
   if (lack) return [answer("No advice for today"), quiet(sentence(lack))];
   const grounds = new Map(units.map((each) => [each.unit, each.grounds]));
-  const isBrief = attention.length > MOST_EXPLAINED;
   const why = (unit) => grounds.get(unit) && sentence(grounds.get(unit).reason);
   const step = (unit) => {
     const [own, elsewhere] = [actions.filter((action) => action.unit === unit), grounds.get(unit)?.elsewhere];
@@ -59,15 +54,20 @@ export function drawAdvice([advice, isAdviceOnly]) {
           html("strong", {}, sentence(action.words)), " ",
           action.response && recorded(action.response),
           isAdviceOnly && buttons(advice, action))),
-      isBrief ? elsewhere > 0 && quiet(`About ${elsewhere} will need a bed on another ward.`) : quiet(why(unit)));
+      elsewhere > 0 && quiet(`About ${elsewhere} will need a bed on another ward.`));
   };
   const steps = [...attention.map(step), ...unhelpedSteps(unhelped)];
+  const list = (items) => items.length > 0 && html("ul", { class: "steps" }, items);
+  const [headline, rest] = headlineAndRest(advice);
   const origin = logged ? `As advised at ${hour(madeAt)}.` : `The plan for ${hour(madeAt)}, worked out now: it is not in the log.`;
   return [
-    opening(advice, new Set(actions.map((action) => action.unit)).size),
-    steps.length > 0 && html("ul", { class: "steps scroll", tabindex: 0, "aria-label": "Units that need something" }, steps),
+    answer(headline),
+    list(steps.slice(0, MOST_SHOWN)),
+    steps.length > MOST_SHOWN && html("details", { class: "rest" },
+      html("summary", { class: "screen" }, `Show the other ${steps.length - MOST_SHOWN}`), list(steps.slice(MOST_SHOWN))),
+    html("p", { class: "summary" }, prose(rest.join(" "))),
     quiet(origin, actions.length > 0 && (advice.carried_out ? " The simulation carries it out." : " It is advice only.")),
-    isBrief && html("details", { class: "screen" },
+    attention.some(why) && html("details", { class: "screen" },
       html("summary", {}, "Why, for each unit"),
       attention.filter(why).map((unit) => quiet(html("strong", { class: "name" }, named(unit)), ": ", why(unit)))),
   ];

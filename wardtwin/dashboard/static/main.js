@@ -73,12 +73,13 @@ async function fetchPast(attempt) {
 
 function listen() {
   heardAt = Date.now();
-  stream = new EventSource("api/stream");
+  stream = new EventSource("api/stream?brief=true");
   const hear = (use) => (event) => {
     heardAt = Date.now();
     use(JSON.parse(event.data));
   };
   stream.onmessage = hear(render);
+  stream.addEventListener("aged", hear((fields) => render({ ...view, ...fields })));
   stream.addEventListener("problem", hear(status));
   stream.onerror = () => status(LOST);
 }

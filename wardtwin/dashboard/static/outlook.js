@@ -30,7 +30,7 @@ function tonight({ nights: [night], measure }, where) {
       " ", html("small", {}, `(${range(night, measure)})`)),
     night.admissions != null && html("p", { id: "to-come" },
       `By midnight expect ${whole(night.admissions)} to come and ${whole(night.discharges)} to leave.`,
-      known.length > 0 && ` Those to come include ${known.join(", ")}.`),
+      known.length > 0 && ` Those to come include ${new Intl.ListFormat("en-GB").format(known)}.`),
   ];
 }
 

@@ -19,6 +19,7 @@ function fit(orientation, [width, height]) {
 
 onbeforeprint = () => {
   classList.add("sheet");
+  for (const rest of document.querySelectorAll("#advice .rest")) rest.open = true;
   for (const [orientation, size] of Object.entries(SHEETS)) fit(orientation, size);
 };
 onafterprint = () => classList.remove("sheet");

@@ -22,9 +22,9 @@ FIGURES = """() => ({
   units: Object.fromEntries([...document.querySelectorAll("#beds-body tbody tr")].map(
     (row) => [row.cells[0].textContent, +row.cells[1].textContent])),
   waiting: parseInt(document.querySelector("#waitlist-count").textContent),
-  emergency: +document.querySelector("#in-emergency").textContent,
-  boarders: +document.querySelector("#boarders").textContent,
-  outliers: +document.querySelector("#outliers").textContent,
+  emergency: +document.querySelector("#in-emergency")?.textContent,
+  boarders: +document.querySelector("#boarders")?.textContent,
+  outliers: +document.querySelector("#outliers")?.textContent,
 })"""
 GROUPS = {SCRIPT: "one", FORMULA: "other"}
 
