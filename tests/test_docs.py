@@ -7,7 +7,8 @@ import pytest
 
 from benchmarks.commands import paths
 from bus_schemas.site.file import read_site
-from tests.support.rig import ROOT, wardtwin
+from tests.support.hospitals import command
+from tests.support.rig import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -44,9 +45,13 @@ def test_the_example_site_file_is_one(tmp_path):
     assert read_site(tmp_path / "site.toml").waitlist.beds == 41
 
 
-def test_the_tutorial_runs(tmp_path):
+def test_the_tutorial_runs(tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
-    lines = "".join(blocks("tutorial.md", "sh")).splitlines()
-    assert len(lines) > 8
-    for line in lines:
-        assert wardtwin(*shlex.split(line)[1:], cwd=tmp_path).stdout
+    monkeypatch.chdir(tmp_path)
+    lines = "".join(blocks("tutorial.md", "sh")).replace("\\\n", "").splitlines()
+    said = {words[1]: command(*words[1:]) for words in map(shlex.split, lines)}
+    assert all(said.values())
+    assert "Likely to be crowded this week: Medical." in said["forecast"]
+    assert "a day early" in said["plan"]
+    assert "fewer beds occupied" in said["compare"]
+    assert "Not enough evidence" in said["scorecard"]
