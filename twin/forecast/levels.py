@@ -26,10 +26,9 @@ class NoForecast(BadInput):
 
 
 def too_few(days: int) -> str:
-    missing = MIN_DAYS - days
     return (
         f"too little history: it takes {MIN_DAYS} complete days of census within a year, and "
-        f"there are {days}, so {missing} more {'is' if missing == 1 else 'are'} needed"
+        f"there are {days}, so {MIN_DAYS - days} more will do"
     )
 
 

@@ -31,10 +31,10 @@ th { border-bottom-width: 2px; }
 summary { cursor: pointer; padding: .5rem 0; font-weight: 600; }
 @media (max-width: 30rem) { table { font-size: .85rem; } th, td { padding: .3rem .35rem; } }
 .stacked, .stacked tbody { display: block; } .stacked thead, .stacked td:empty { display: none; }
-.stacked tr { display: grid; grid-template-columns: repeat(auto-fill, minmax(5.2rem, 1fr));
+.stacked tr { display: flex; flex-wrap: wrap; column-gap: .7rem;
               border-bottom: 1px solid #d9dee3; padding: .3rem 0; }
-.stacked td { border: 0; padding: .1rem .3rem .1rem 0; align-self: end; }
-.stacked td:first-child { grid-column: 1 / -1; font-weight: 600; }
+.stacked td { border: 0; padding: .1rem 0; }
+.stacked td:first-child { width: 100%; font-weight: 600; }
 .stacked td + td::before { content: attr(data-label); display: block; color: #52606d;
                            font-size: .7rem; line-height: 1.2; }
 """

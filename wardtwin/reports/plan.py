@@ -67,10 +67,11 @@ def _tell_week(plan: WeekPlan, past: Levels, report: Report) -> None:
         groups = listed([spoken(name) for name in pool.tonight.groups])
         report.heading(f"The week of {groups}: {pool.tonight.beds} beds")
         _week_table(pool.week, report)
-    report.heading("Each ward")
+    report.heading("Each ward, with its census tonight")
     others = sorted(plan.units.keys() - set(plan.attention), key=natural_key)
+    others.sort(key=lambda unit: -round(plan.forecast.units[unit].nights[0].p_crowded, 2))
     for unit in (*plan.attention, *others):
-        with report.folded(f"{spoken(unit)}: {plan.units[unit].advice}"):
+        with report.folded(f"{spoken(unit)} ({_tonight(plan, unit)}): {plan.units[unit].advice}"):
             _tell_unit(unit, plan.units[unit], plan, past, report)
     report.heading("How to read this")
     report.note(

@@ -50,7 +50,7 @@ METRICS = {
     "boarding_hours_per_day": Metric("Hours spent waiting for a bed, a day", "lower", 500),
     "cancelled_electives_per_week": Metric("Electives cancelled, a week", "lower", 30),
     "removed_per_week": Metric("Patients removed by a plan, a week", None, 10),
-    "cost_per_night": Metric("Cost of crowding and levers, a night", "lower", 10),
+    "cost_per_night": Metric("Cost of full wards and removals, a night", "lower", 10),
     # the clinic, by provider
     "ledger_per_session": Metric("Ledger of a session", "higher", 100),
     "turned_away_share": Metric("Requests turned away", "lower", 0.2, is_share=True),

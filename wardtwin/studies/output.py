@@ -33,12 +33,15 @@ def tell_study(page: Page, study: Study) -> None:
     """Each scenario's answer, then what it rests on, then the figures."""
     scenarios = {n: [f for f in study.findings if f.scenario == n] for n in study.baselines}
     for name, findings in scenarios.items():
-        for sentence in (*study.endless(name), f"{name}: {' '.join(answer(findings))}"):
+        for sentence in (
+            *study.endless(name),
+            f"{study.titles[name]}: {' '.join(answer(findings))}",
+        ):
             page.text(sentence)
     for sentence in (study.premise, *study.notes):
         page.note(sentence)
     for name, findings in scenarios.items():
-        prefix = f"{name}: " if len(scenarios) > 1 else ""
+        prefix = f"{study.titles[name]}: " if len(scenarios) > 1 else ""
         wards = [each for each in findings if each.part == "wards"]
         if whole := [each for each in wards if each.group == ALL_UNITS]:
             page.heading(f"{prefix}The whole hospital")
@@ -70,7 +73,10 @@ def answer(findings: list[Finding]) -> Iterator[str]:
     """What clearly changes: in the whole hospital, and for each class and provider."""
     clear = [each for each in findings if _is_clear(each)]
     whole = {each.metric: each for each in clear if (each.part, each.group) == ("wards", ALL_UNITS)}
-    if moves := [_in_words(whole.pop(key)) for key in WHOLE_IN_WORDS if key in whole]:
+    # Harm leads, since a closed ward's "fewer beds occupied" would read as good news.
+    keys = [key for key in WHOLE_IN_WORDS if key in whole]
+    keys.sort(key=lambda key: verdict(whole[key]) != "loses")
+    if moves := [_in_words(whole.pop(key)) for key in keys]:
         yield f"{', '.join(moves)}."
     if not moves:
         yield from (f"{METRICS[key].label}: {_from_to(each)}." for key, each in whole.items())

@@ -23,6 +23,7 @@ from wardtwin.studies.present import without_logged_beds
 from wardtwin.studies.replication import Finding, Precision, findings
 from wardtwin.studies.scenario import Scenario
 from wardtwin.studies.subject import study_subject
+from wardtwin.studies.titles import title_of
 from wardtwin.studies.trial import Engine
 from wardtwin.studies.workers import workers
 
@@ -47,13 +48,14 @@ def verdict(finding: Finding) -> str:
 class Study:
     """What a study found. `premise` says what was simulated, and `notes` how far to trust it.
 
-    `baselines` says in words what each scenario was compared with.
+    `baselines` says in words what each scenario was compared with, and `titles` what it changes.
     """
 
     premise: str
     baselines: Mapping[str, str]
     findings: list[Finding]
     notes: list[str]
+    titles: Mapping[str, str]
 
     def endless(self, scenario: str | None = None) -> list[str]:
         """A sentence on each queue that grows without end, in one scenario or in all."""
@@ -148,7 +150,8 @@ def run_study(
         for scenario, change in zip(swept, changes, strict=True)
         if (change.since or first) > last or (change.through or last) < first
     ]
-    return Study(f"{premise}.", acting, found, notes)
+    titles = {scenario.name: title_of(scenario, site) for scenario in swept}
+    return Study(f"{premise}.", acting, found, notes, titles)
 
 
 def _scenario(given: Scenario | Path | str | Mapping[str, Any]) -> Scenario:

@@ -74,7 +74,7 @@ def test_a_site_file_lends_its_beds_to_one_plan(tmp_path):
 
 def test_too_little_history_is_told_plainly(tmp_path):
     refused = wardtwin("plan", "--data", imported(tmp_path, swinging(10)), status=2)
-    assert "4 more are needed" in refused.stderr and not refused.stdout
+    assert "4 more will do" in refused.stderr and not refused.stdout
 
 
 def test_a_running_twin_plans_against_a_new_capacity(tmp_path, mosquitto):

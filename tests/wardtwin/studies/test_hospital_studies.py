@@ -159,7 +159,7 @@ def test_the_commands_open_with_the_answer(two_wards, tmp_path):
     )
     text = command("compare", "--set", "change.stay_days=-1", "--jobs", 1, *data, *dates)
     assert "fewer beds occupied" in text.splitlines()[0]
-    assert "occupied_beds" not in text
+    assert text.startswith("With stays 1 day shorter: ") and "occupied_beds" not in text
     need = json.loads(command("beds-needed", "--occupancy", "92%", "--json", *data, *dates))
     assert (need["total"]["beds"], need["units"]["W1"]["beds"]) == (44, 33)
     command("beds-needed", "--csv", tmp_path / "beds.csv", *data, *dates)

@@ -5,6 +5,7 @@ from bus_schemas.site import Site
 from tests.support.rig import ROOT
 from tests.support.sites import reference
 from wardtwin.studies import Scenario
+from wardtwin.studies.titles import title_of
 
 
 def applied(*settings):
@@ -14,6 +15,21 @@ def applied(*settings):
 @pytest.mark.parametrize(("text", "beds"), [("6", 6), ("+2", 6), ("-1", 3), ("+50%", 6)])
 def test_a_value_is_absolute_or_relative(text, beds):
     assert applied(f"waitlist.pools.glioma.beds={text}").waitlist.pools["glioma"].beds == beds
+
+
+@pytest.mark.parametrize(
+    ("settings", "title"),
+    [
+        (["change.stay_days=-0.5"], "With stays 0.5 days shorter"),
+        (
+            ["change.emergency_demand=+10%", "change.stay_days=1"],
+            "With 10% more emergencies and stays 1 day longer",
+        ),
+        (["waitlist.pools.glioma.beds=6"], "waitlist.pools.glioma.beds=6"),
+    ],
+)
+def test_a_change_is_titled_in_words(settings, title):
+    assert title_of(Scenario.from_settings(settings), reference()) == title
 
 
 def test_a_star_reaches_every_ward_and_a_change_every_weekday():
