@@ -6,6 +6,7 @@ from datetime import date, datetime
 from pydantic import BaseModel
 
 from agents.planner.advice import plan_moment
+from agents.planner.wording import actions_in_words
 from bus_schemas.messages.planning import Grounds, Levers, OccupancyPlanned
 from bus_schemas.messages.responses import Responded, advised_actions, made_at
 from twin.calendar import local_day
@@ -134,4 +135,4 @@ def _words(plan: OccupancyPlanned, unit: str, lever: str, count: int) -> str:
     """The planner's own sentence, unless it gave none or has since changed the number."""
     grounds, is_unchanged = plan.grounds.get(unit), getattr(plan.units.get(unit), lever, 0) == count
     said = grounds.actions.get(lever) if grounds and is_unchanged else None
-    return said or f"{lever.replace('_', ' ')}: {count}"
+    return said or actions_in_words(Levers(**{lever: count}))[lever]

@@ -29,7 +29,9 @@ function recorded({ outcome, done, advised, reason }) {
 function headlineAndRest({ summary, actions }) {
   if (summary[0]?.length <= HEADLINE_LETTERS) return [summary[0].replace(/\.$/, ""), summary.slice(1)];
   const acting = new Set(actions.map((action) => action.unit)).size;
-  return [acting ? `${counted(actions.length, "action")} in ${counted(acting, "unit")}` : "Nothing to do today", summary];
+  if (!acting) return ["No action", summary];
+  // That sentence adds up the actions, which is news only if some are folded away.
+  return [`${counted(actions.length, "action")} in ${counted(acting, "unit")}`, summary.slice(acting > MOST_SHOWN ? 0 : 1)];
 }
 
 // The crowded units that the planner cannot help, with one line for each reason.

@@ -2,7 +2,7 @@
 
 import { byId, html, quiet, show, table } from "./dom.js";
 import { levelFlag } from "./full.js";
-import { counted, dayHour, hour, named, percent, weekday, whole } from "./words.js";
+import { counted, dayHour, fullness, hour, named, weekday, whole } from "./words.js";
 
 const MOST_SQUARES = 400;
 const SLOTS = {
@@ -31,7 +31,7 @@ const drawBeds = ({ units, measure }) => [
     ["Unit", (unit) => named(unit.unit)],
     ["In a bed", (unit) => (measure === "percent" ? null : whole(unit.occupied)), "number"],
     ["Beds", (unit) => whole(unit.beds), "number"],
-    ["Full", (unit) => percent(unit.percent_full), "number"],
+    ["Full", (unit) => fullness(unit.percent_full), "number"],
     ["State", levelFlag],
     ["Outliers", (unit) => unit.outliers, "number"],
     ["In today", (unit) => unit.admitted_today, "number"],

@@ -27,7 +27,7 @@ function frame(levels, measure, width, height, below) {
   const labelWidth = LETTER * amount(high, measure).length + 4;
   const [left, right, top, bottom] = [labelWidth + 8, width - 8, 8, height - below];
   const y = (level) => bottom - ((bottom - top) * (level - low)) / (high - low);
-  const grid = ticks(low, high, (bottom - top) / 24).map((level) => [
+  const grid = ticks(low, high, (bottom - top) / 17).map((level) => [
     svg("path", { class: "grid", d: `M${left} ${y(level)}H${right}` }),
     text("level", left - 7, y(level) + 4, amount(level, measure)),
   ]);

@@ -1,7 +1,7 @@
 // The first question: how full are we?
 
 import { answer, flag, html, quiet, svg } from "./dom.js";
-import { amount, counted, day, named, percent, span, sum, whole } from "./words.js";
+import { amount, counted, day, fullness, named, span, sum, whole } from "./words.js";
 
 const LEVELS = {
   room: ["good", "Within the safe level"],
@@ -29,7 +29,7 @@ function meter({ occupied, beds, safe_level: safe, level }) {
 
 function spare({ occupied, beds, percent_full: full }) {
   const rest = occupied > beds ? `${counted(occupied - beds, "patient")} over` : `${counted(beds - occupied, "bed")} free`;
-  return beds ? `${percent(full)} full, ${rest}` : rest;
+  return beds ? `${fullness(full)} full, ${rest}` : rest;
 }
 
 function drawTotal({ measure, total, units }) {
@@ -63,7 +63,7 @@ function drawUnits({ measure, units }) {
       html("span", { class: "name" }, named(unit.unit)),
       html("span", { class: "count" },
         unit.beds != null && html("small", {}, `${whole(unit.occupied)} of ${whole(unit.beds)} `),
-        percent(unit.percent_full) ?? (unit.beds == null && amount(unit.occupied, measure))),
+        fullness(unit.percent_full) ?? (unit.beds == null && amount(unit.occupied, measure))),
       unit.percent_full != null ? meter(unit) : isStrained(unit) && levelFlag(unit));
   const hasLimits = inUse.some((unit) => unit.percent_full != null);
   const strained = inUse.filter(isStrained).length;

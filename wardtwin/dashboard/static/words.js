@@ -19,6 +19,7 @@ export const daysLater = (iso, days) => new Date(+wall(iso) + days * 864e5).toIS
 
 export const whole = (number) => (number == null ? null : (Math.round(number) + 0).toLocaleString("en-GB"));
 export const percent = (number) => (number == null ? null : `${whole(number)}%`);
+export const fullness = (number) => percent(number > 99 && number < 100 ? 99 : number); // 100% means no bed
 export const amount = (number, measure) => (measure === "percent" ? percent(number) : whole(number));
 export const sum = (items, figure) => items.reduce((total, item) => total + figure(item), 0);
 export const counted = (number, noun) => `${whole(number)} ${noun}${Math.round(number) === 1 ? "" : "s"}`;
