@@ -2,7 +2,7 @@
 
 Each run has two weeks under its policy before the days that count. The runs begin in different
 seasons. `--tune` searches for the thresholds, on seeds that are not reported. Without it the whole
-study takes about five minutes of one core.
+study takes about four minutes of one core.
 """
 
 import argparse

@@ -48,7 +48,6 @@ def night_seconds(site: Site) -> float:
 def main() -> None:
     sites = {
         "the reference hospital": reference_site().model_copy(update={"clinic": None}),
-        "1,000 beds in one unit": hospital(1, 1000),
         "1,000 beds in 40 units": hospital(40, 25),
         "the same in 10 groups": hospital(40, 25, 10),
     }
