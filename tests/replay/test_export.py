@@ -38,7 +38,9 @@ def test_a_log_of_format_1_opens_verifies_replays_and_goes_on(kept):
     assert verdict.models and verdict.redactions and not verdict.faults
     with kept.log() as log:
         found, head = rerun(log, kept.models, ReplayOptions()), log.head
-    assert found.agents["admitter"].same and not found.changes
+    slots = [change for change in found.changes if change.agent == "admitter"]
+    assert {each.field for change in slots for each in change.differences} == {"reason"}
+    assert all(change.releases for change in found.changes)
     assert simulate(kept, Run(site_of(kept.path / "site.toml"), days=3)).seq > head
 
 

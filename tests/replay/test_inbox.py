@@ -75,7 +75,7 @@ def test_a_backlog_across_midnight_gives_the_state_that_it_would_one_by_one(tmp_
 
 
 def test_only_the_report_at_fault_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("wardtwin.intake.changes.MAX_FACTS_OF_A_SUBJECT", 1)
+    monkeypatch.setattr("wardtwin.intake.new_facts.MAX_FACTS_OF_A_SUBJECT", 1)
     first = [report("first", 2, "admit", NOW - 200)]
     backlog = [report(f"r{visit}", visit, "admit", NOW - 199) for visit in (1, 2, 3)]
     wire = take(Home(tmp_path), [first, backlog])
