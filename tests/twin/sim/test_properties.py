@@ -148,7 +148,13 @@ def test_two_staff_rules_meet_the_same_patients():
 
 
 def test_the_reference_wards_have_the_events_that_they_had_in_the_first_release():
-    site = reference(clinic=False, waitlist=False, timezone="Europe/London", start="2026-03-25")
+    site = reference(
+        clinic=False,
+        waitlist=False,
+        timezone="Europe/London",
+        start="2026-03-25",
+        planning={"huddle_time": "08:30"},
+    )
     state = opening_state(site, 1)
     events = run_by_staff(state, 1, state.clock + 7 * DAY)
     text = "".join(event.encode() for event in events if event.type.startswith("ward."))
