@@ -59,6 +59,12 @@ def rehearsed(state: State, past: Past) -> tuple[Past, Levels]:
     return past, Levels(last, units, census, np.zeros(len(units), bool), counted)
 
 
+def without_rehearsal(levels: Levels, censuses: Censuses) -> Levels:
+    """The levels from the log's opening count on, which are all that may be shown as its past."""
+    days = 1 + (len(censuses.occupied) if censuses.last else 0)
+    return replace(levels, census=levels.census[-days:], counted=levels.counted[-days:])
+
+
 @lru_cache(maxsize=16)
 def _played(settings: str, before: date) -> tuple[Columns[Spell], list[Census]]:
     site, state, history = Site.model_validate_json(settings), State(), History()

@@ -16,7 +16,7 @@ from twin.forecast.nights import nights_of
 from twin.forecast.outlook import UnitForecast, outlooks, unit_forecasts, warnings_of
 from twin.forecast.patients import PatientForecast, from_patients
 from twin.forecast.recorded import recorded_relief
-from twin.forecast.rehearsal import rehearsed
+from twin.forecast.rehearsal import rehearsed, without_rehearsal
 from twin.history import History, Past
 from twin.history.precision import have_times
 from twin.history.recent import recent_history
@@ -135,7 +135,8 @@ def forecast(state: State, at: int | None = None, history: History | None = None
         warnings=warnings_of(state, units, lacks, at),
     )
     joint = {wards: each[column] for wards, column in sets.items()}
-    return SiteForecast(published, units, whole, pools, joint, past, history.responses)
+    shown = without_rehearsal(whole, past.censuses)
+    return SiteForecast(published, units, shown, pools, joint, past, history.responses)
 
 
 def _levels(state: State, past: Past) -> tuple[Past, Levels]:

@@ -101,7 +101,8 @@ def _print_long_waits(outlook: "LongWaits") -> None:
         for limit in weeks:
             today, *later = (each for each in outlook.counts if each.over_weeks == limit)
             ahead = f"; expect {later[-1].patients:,} on {later[-1].date}" if later else ""
-            say(f"Waiting over {limit} weeks: {today.patients:,} on {today.date}{ahead}.")
+            over = f"{limit} week{'s' * (limit != 1)}"
+            say(f"Waiting over {over}: {today.patients:,} on {today.date}{ahead}.")
         for remedy in outlook.remedies:
             say(str(remedy))
         _print_months(outlook, weeks)

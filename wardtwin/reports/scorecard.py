@@ -5,6 +5,7 @@ from itertools import accumulate
 
 import plotly.graph_objects as go
 
+from agents.planner.wording import spoken
 from replay.scorecard import Scorecard
 from replay.scorecard.admitter import AdmitterScore
 from replay.scorecard.delay import DelayScore
@@ -190,7 +191,7 @@ def _by_days_ahead(report: Report, total: Accuracy, carried_out: bool) -> None:
 
 def _unit_row(name: str, unit: Accuracy) -> tuple[str, ...]:
     return (
-        name,
+        spoken(name),
         f"{unit.errors.forecast:.1f}",
         f"{unit.errors.baselines[unit.best_baseline]:.1f}",
         f"{unit.gain:+.1f}" if unit.gain else "too early",

@@ -104,7 +104,8 @@ def test_the_command_the_page_the_api_and_the_agent_give_one_figure(tmp_path):
 def test_a_simulated_hospital_has_a_forecast_from_its_first_minute(tmp_path):
     hospital = wardtwin.Hospital(tmp_path)
     simulate(hospital.home, Run(SITE, days=0))
-    ahead, _ = make_forecast(hospital.home)
+    ahead, past = make_forecast(hospital.home)
+    assert len(past.census) == 1  # the weeks that stand in for a history are never charted
     assert ahead.total.now == len(hospital.home.state().wards.stays)
     assert ahead.total.nights[0].parts.to_come > 0
 

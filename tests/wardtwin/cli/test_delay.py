@@ -5,6 +5,7 @@ import json
 import pandas as pd
 import pytest
 
+from tests.support.hospitals import command
 from tests.support.rig import messages, wardtwin
 
 WARD = """
@@ -34,6 +35,8 @@ def test_waits_answers_for_the_list_and_for_a_newcomer(site, tmp_path):
     for row in listed:
         assert row["p_admit"] == 0 or row["waited_days"] + row["wait_days"]["p90"] <= 9.002
     assert listed[0]["subject"] in wardtwin("waits", *data).stdout
+    assert command("waits", "--long", *data).startswith("Nobody is expected to wait over 18 weeks")
+    assert command("waits", "--over-weeks", 1, *data).startswith("Waiting over 1 week: ")
 
     said = wardtwin("waits", "--class", "HIP", "--within", 0.5, *data).stdout
     assert "The chance of a bed within 0.5 days is under 1%." in said
