@@ -9,7 +9,7 @@ import shutil
 import subprocess
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import suppress
 from pathlib import Path
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
@@ -23,8 +23,7 @@ from tests.support import pages, rig
 from wardtwin.home import Home
 
 PAGES = 50
-PHASE_SECONDS = 10
-PHASES = 8
+PHASE_SECONDS = 45
 PAST_MOMENTS = ("2025-01-15T08:30", "2025-09-02T12:00", "2026-07-01T16:00")
 QUESTIONS = ["census.taken", "huddle.called"]
 
@@ -63,39 +62,43 @@ def watch(client, stop, views):
     """Follow the stream, as an open page does."""
     with client.stream("GET", "/api/stream?brief=true") as stream:
         for chunk in stream.iter_raw():
-            if chunk.startswith(b"data"):
+            if chunk.startswith((b"data", b"event: aged")):
                 views.append(None)
             if stop.is_set():
                 return
 
 
+def score(client):
+    with suppress(httpx.HTTPError):  # the twin may stop before it is done
+        client.get("/api/scorecard")
+
+
 def decisions(data, broker):
     """Milliseconds from a meeting or midnight to its plan, with no page open and with many."""
-    later, phases, views = data.parent / "later", [], []
+    later, views, began = data.parent / "later", [], Home(data).state().seq
     script = [sys.executable, rig.SHARED / "cases/district.py", later]
     subprocess.run([*script, "--since", "2026-12-01", "--as-of", "2026-12-31"], check=True)
     feeds = [f"--feed={kind}={later / kind}.csv" for kind in ("stays", "transfers", "emergency")]
-    options = ("--speed", 14_000, "--deadline", 10, "--port", 0, "--broker", broker)
+    options = ("--speed", 20_000, "--deadline", 10, "--port", 0, "--broker", broker)
     with rig.Service("up", "--data", data, *feeds, *options) as twin, Home(data).log() as log:
         limits = httpx.Limits(max_connections=None)
         client = httpx.Client(base_url=pages.address(twin), timeout=None, limits=limits)
-        twin.says("planner  ")
-        client.get("/api/scorecard")  # its first pass over the log comes only once
+        first = rig.wait_for(lambda: next(latencies(log, began, log.head), None) and log.head)
         os.nice(19)  # real viewers have processors of their own
-        for phase in range(PHASES):
-            stop, first = Event(), log.head
-            with ExitStack() as stack:
-                for _ in range(PAGES * (phase % 2)):
-                    viewer = Thread(target=watch, args=(client, stop, views))
-                    viewer.start()
-                    stack.callback(viewer.join)
-                if phase % 2:  # the pages share one scorecard
-                    Thread(target=client.get, args=("/api/scorecard",), daemon=True).start()
-                time.sleep(PHASE_SECONDS)
-                stop.set()
-                phases.append(list(latencies(log, first, log.head)))
+        time.sleep(PHASE_SECONDS)
+        second, stop = log.head, Event()
+        # The pages share one scorecard. Its first pass over the log is the most that they cost.
+        Thread(target=score, args=(client,), daemon=True).start()
+        viewers = [Thread(target=watch, args=(client, stop, views)) for _ in range(PAGES)]
+        for viewer in viewers:
+            viewer.start()
+        time.sleep(PHASE_SECONDS)
+        stop.set()
+        sides = [list(latencies(log, *span)) for span in ((first, second), (second, log.head))]
+        for viewer in viewers:
+            viewer.join()
         twin.interrupt()
-    return [[ms for phase in phases[side::2] for ms in phase] for side in (0, 1)], len(views)
+    return sides, len(views)
 
 
 def latencies(log, after, through):
