@@ -10,7 +10,6 @@ from agents.planner.wording import (
     actions_in_words,
     chance,
     in_words,
-    listed,
     sentence,
     some,
     spoken,
@@ -21,6 +20,7 @@ from twin.forecast.counts import CensusDistribution
 from twin.forecast.site import SiteForecast
 from twin.model.capacity import safe_level
 from twin.model.pools import WardPool, Wards
+from twin.phrases import listed
 
 LIKELY = 0.5
 

@@ -1,11 +1,10 @@
 """A plan in the words of a bed meeting. Every action has its own verb."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 from bus_schemas.messages.planning import Levers, WardMove
-
-MOST_NAMED = 6
+from twin.phrases import listed
 
 
 def spoken(name: str) -> str:
@@ -21,13 +20,6 @@ def chance(probability: float) -> str:
 
 def some(count: int, thing: str) -> str:
     return f"{count} {thing}" + "s" * (count != 1)
-
-
-def listed(words: Sequence[str]) -> str:
-    """Such as "a, b and c". A long list ends with how many more there are."""
-    if len(words) > MOST_NAMED:
-        words = [*words[: MOST_NAMED - 1], f"{len(words) - MOST_NAMED + 1} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def actions_in_words(

@@ -1,8 +1,7 @@
 """What a fit only assumed, in the words that go beside any result that rests on it."""
 
-from collections.abc import Iterable
-
 from bus_schemas.site import Site
+from twin.phrases import listed
 
 
 def assumptions(site: Site) -> list[str]:
@@ -13,11 +12,3 @@ def assumptions(site: Site) -> list[str]:
         for name, group in site.groups.items()
         if group.assumed
     ]
-
-
-def listed(names: Iterable[str], most: int = 4) -> str:
-    """Names in a sentence, with a count in place of those past the first few."""
-    each = list(names)
-    if len(each) > most + 1:
-        each[most:] = [f"{len(each) - most} more"]
-    return " and ".join(filter(None, [", ".join(each[:-1]), *each[-1:]]))

@@ -10,7 +10,7 @@ from bus_schemas.messages.configuration import Origin
 from bus_schemas.messages.envelope import Message
 from bus_schemas.site import Site
 from twin.calendar import ONE_DAY
-from twin.fit.assumptions import assumptions, listed
+from twin.fit.assumptions import assumptions
 from twin.fit.check import Check, Steps, check
 from twin.fit.data import MIN_DAYS, Data
 from twin.fit.figures import ADMISSIONS, MEAN_CENSUS, SWING
@@ -18,6 +18,7 @@ from twin.fit.settings import FittedSetting, Settings
 from twin.fit.site import fit_settings
 from twin.fit.site_file import dotted, site_text
 from twin.history import History
+from twin.phrases import listed
 from twin.state import State
 
 MAX_HELD_BACK = timedelta(731)

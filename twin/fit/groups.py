@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from bus_schemas.site import Site
-from twin.fit.assumptions import listed
 from twin.fit.seen import SeenWards
 from twin.fit.settings import Settings
+from twin.phrases import listed
 
 GENERAL = "general wards"
 RECENT_NIGHTS = 365

@@ -18,6 +18,7 @@ from twin.forecast.levels import YEAR, Levels
 from twin.forecast.nights import Nights
 from twin.forecast.patients import PARTS, Flows
 from twin.model.capacity import safe_level
+from twin.phrases import listed
 from twin.state import State
 
 PERCENTILES = {"p10": 0.1, "p50": 0.5, "p90": 0.9}
@@ -203,20 +204,15 @@ def warnings_of(
         )
     if unknown := [unit for unit, each in units.items() if None in each.capacity]:
         warnings.append(
-            f"The beds of {_listed(unknown)} are not known, so crowded means high or very high "
+            f"The beds of {listed(unknown)} are not known, so crowded means high or very high "
             "against the last year. Give them with `wardtwin capacity`."
         )
     if shares := [unit for unit, each in units.items() if each.measure != "beds"]:
         warnings.append(
-            f"The census of {_listed(shares)} is in percent, so no advice can count patients. "
+            f"The census of {listed(shares)} is in percent, so no advice can count patients. "
             "Give the beds with `wardtwin capacity`."
         )
     for lack in dict.fromkeys(lacks.values()):
         lacking = [unit for unit in lacks if lacks[unit] == lack]
-        warnings.append(f"No forecast for {_listed(lacking)}: {lack}.")
+        warnings.append(f"No forecast for {listed(lacking)}: {lack}.")
     return tuple(warnings)
-
-
-def _listed(units: list[str]) -> str:
-    more = f" and {len(units) - 5} more" if len(units) > 5 else ""
-    return ", ".join(units[:5]) + more

@@ -4,7 +4,6 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from bus_schemas.errors import BadInput
-from twin.fit.assumptions import listed
 from twin.fit.check import Check, Comparison, Curve
 from twin.fit.figures import ALL_UNITS
 from twin.fit.fitting import Fit
@@ -12,6 +11,7 @@ from twin.fit.settings import FittedSetting, Key
 from twin.fit.site import MODEL_TABLES
 from twin.fit.site_file import intervals_text, written
 from twin.model.holidays import WEEKDAYS
+from twin.phrases import listed
 from wardtwin.reports.document import COLOURS, Report
 from wardtwin.reports.output import Figure, Page, figure, line, ribbon
 

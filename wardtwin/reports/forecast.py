@@ -3,11 +3,12 @@
 from datetime import timedelta
 from math import isfinite
 
-from agents.planner.wording import chance, listed, some, spoken
+from agents.planner.wording import chance, some, spoken
 from bus_schemas.messages.planning import Forecast, Night, Outlook
 from twin.forecast.averages import Floats
 from twin.forecast.bands import BANDS
 from twin.forecast.levels import Levels
+from twin.phrases import listed
 from wardtwin.reports.document import COLOURS, Report
 from wardtwin.reports.name_order import natural_key
 from wardtwin.reports.output import Figure, Page, figure, line, ribbon
@@ -82,7 +83,7 @@ def answer(forecast: Forecast) -> str:
     state = "crowded" if known else "crowded or unusually full"
     risks = f"No unit is likely to be {state} this week."
     if crowded:
-        named = listed([*crowded[:4], f"{len(crowded) - 4} more"] if len(crowded) > 5 else crowded)
+        named = listed(crowded, 4)
         risks = f"Likely to be {state} this week: {named}."
     where, total = "", forecast.total
     if total is None:

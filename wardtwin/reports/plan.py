@@ -1,8 +1,9 @@
 """Writes a plan: the answer, then the wards that need something, and in the report the week."""
 
 from agents.planner.week_plan import PlannedDay, UnitPlan, WeekPlan
-from agents.planner.wording import chance, listed, spoken
+from agents.planner.wording import chance, spoken
 from twin.forecast.levels import Levels
+from twin.phrases import listed
 from wardtwin.reports.document import Report
 from wardtwin.reports.forecast import GREEN, census_chart, tell_forecast
 from wardtwin.reports.name_order import natural_key

@@ -1,7 +1,8 @@
 """What a scenario is called in a study's text and report."""
 
-from agents.planner.wording import listed, spoken
+from agents.planner.wording import spoken
 from bus_schemas.site import Site
+from twin.phrases import listed
 from wardtwin.studies.scenario import Scenario
 
 
