@@ -165,7 +165,7 @@ def test_what_is_too_large_for_a_packet_comes_in_pieces(tmp_path):
                 return site.state and site.state.seq == state.seq
 
             rig.wait_for(has_followed)
-            saved = SavedState.model_validate_json(state.dump())
+            saved = SavedState.model_validate(state.saved())
             sequencer.record(Draft(Checkpoint(state=saved), at))
             wire.publish(sequencer.commit())
             rig.wait_for(has_followed)

@@ -3,7 +3,7 @@
 from bus_schemas.messages.envelope import Message, Payload, subject_of
 from bus_schemas.messages.intake import ClockSetBack, Corrected, Imported
 from bus_schemas.messages.wards import CensusTaken
-from twin.calendar import DAY, instant
+from twin.calendar import DAY, instant, local_day
 from twin.history.episodes import KINDS, NEVER, kept_days
 from twin.state import State, folds
 
@@ -18,8 +18,10 @@ def _seen(state: State, event: Message, data: Payload, at: int) -> None:
         horizon = at - DAY * (kept_days(data.occupied) if data.complete else PATIENT_DAYS)
         recent.kept_since = max(recent.kept_since, horizon)
         recent.forget()
-    elif type(data) is ClockSetBack:  # to 0 if nothing is left
-        recent.kept_since = min(recent.kept_since, at or -NEVER)
+    elif type(data) is ClockSetBack:  # corrections follow, with what the wrong clock aged out
+        midnight = instant(local_day(at, state.site.zone), state.site.zone)
+        horizon = midnight - DAY * kept_days(len(state.wards.stays))
+        recent.kept_since = min(recent.kept_since, horizon if at else -NEVER)
     elif type(data) is Corrected:
         recent.forget([subject_of(event)])
     elif type(data) is Imported:  # which may have brought old episodes after newer ones
