@@ -14,7 +14,7 @@ from wardtwin.home import Home
 from wardtwin.intake.importing import Files, import_files
 from wardtwin.services.runs import Run, simulate
 
-HISTORY_DAYS = 43  # the planner wants six weeks
+HISTORY_DAYS = 43
 _OPENING = {"stays": "ward.admitted", "listings": "waitlist.joined", "bookings": "clinic.booked"}
 
 

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from wardtwin.cli.app import DEFAULT_DATA, Csv, Data, Json, app
-from wardtwin.reports.terminal import print_json, print_table
+from wardtwin.reports.terminal import print_json, print_table, say
 
 if TYPE_CHECKING:
     from bus_schemas.messages.wards import Census
@@ -25,7 +25,18 @@ def census(data: Data = DEFAULT_DATA, csv: Csv = None, json: Json = False) -> No
             ]
         )
     else:
+        say(_answer([day for day in days if is_complete(day)], len(days)))
         print_table(["date", "occupied", ""], map(_row, days))
+
+
+def _answer(complete: list["Census"], days: int) -> str:
+    if not complete:
+        return f"None of {days:,} days is complete."
+    date, occupied, _ = _row(complete[-1])
+    return (
+        f"The last complete census is {occupied}, at the end of {date}. "
+        f"{len(complete):,} of {days:,} days are complete."
+    )
 
 
 def _row(day: "Census") -> tuple[str, str, str]:

@@ -1,5 +1,7 @@
 """The report of `reproduce occupancy`: the paper's results beside ours."""
 
+from statistics import median
+
 import numpy as np
 
 from agents.planner.band_mdp import reward_curves
@@ -15,7 +17,14 @@ NAMES = [spoken(band) for band in BANDS]
 
 def tell_reproduction(found: OccupancyReproduction, source: str, page: Page) -> None:
     sides = {"paper": found.paper, "ours": found.ours}
+    (high, paper_high), (very_high, paper_very_high) = (
+        [median(each.removals[BANDS[band]]) for each in (found.ours, found.paper)]
+        for band in (HIGH, VERY_HIGH)
+    )
     page.text(
+        f"On a usual weekday our policy removes {high:g} patients from a high census and "
+        f"{very_high:g} from a very high one; the paper's removes {paper_high:g} and "
+        f"{paper_very_high:g}. "
         f"The paper's census is not published. Ours is {found.days:,} days of {source}, so expect "
         "the same shape, and not the same cells."
     )

@@ -80,6 +80,11 @@ def beds_needed(
         [kernel.play(key_of(seed, n)).census for n in progress(range(runs), "Simulating")]
     )
     notes = subject.notes(of_wards=False)
+    if not _has_season(site):
+        notes.append(
+            "This twin has no season, so a winter needs as many beds as a summer. A fit looks for "
+            "one only in a year and a half of data or more."
+        )
     if site.push_back:
         notes.append(
             "This hospital discharges sooner or admits fewer when it is full, and the count "
@@ -113,6 +118,12 @@ def _share(occupancy: float | str | None) -> float | None:
             f"--occupancy takes a share from 10% to 100%, such as 92%, not '{occupancy}'"
         )
     return share
+
+
+def _has_season(site: Site) -> bool:
+    routes = [r for home in site.layout.homes.values() for r in (home.emergency, home.elective)]
+    patterns = site.demand.emergency, site.demand.elective
+    return any(each.season for each in patterns) or any(each and each.season for each in routes)
 
 
 def _with_room(site: Site) -> Site:

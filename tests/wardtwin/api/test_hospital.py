@@ -67,6 +67,12 @@ def test_a_csv_file_that_cannot_be_written_is_refused_before_the_work(tmp_path):
         command("census", "--data", tmp_path, "--csv", tmp_path / "absent" / "rows.csv")
 
 
+def test_the_census_opens_with_the_last_complete_day(hospital):
+    in_bed = invented_stays().discharged.isna().sum()
+    text = command("census", "--data", hospital.home.path)
+    assert text.startswith(f"The last complete census is {in_bed}, at the end of Wed 2025-04-30.")
+
+
 def test_each_units_census_is_that_of_the_stays(hospital):
     stays, census = invented_stays(), hospital.census()
     assert len(census) == 2 * 120

@@ -150,6 +150,8 @@ def test_beds_needed_counts_those_whom_a_full_hospital_turns_away():
         0.07, abs=0.025
     )  # of a Poisson with mean 30
     assert (february.total.beds_now, february.total.chance_of_running_out_now) == (36, 1)
+    assert february.notes == []
+    assert "no season" in beds_needed(None, pair_of_wards(), "2027-01-01", "2027-01-07").notes[0]
 
 
 def test_the_commands_open_with_the_answer(two_wards, tmp_path):
