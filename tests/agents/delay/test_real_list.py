@@ -44,7 +44,8 @@ def test_the_theatre_list_gets_its_real_waits_under_a_site_file_of_beds(tmp_path
         assert row.wait_days_p50 == pytest.approx(lately, rel=0.2) and row.method != "site"
     over = hospital.long_waits(over_weeks=12, target=10, by="2027-06-30")
     assert len(over) == 13 and 1 <= over.extra_a_week[0] <= over.extra_to_be_sure[0] <= 6
-    assert "over 52 weeks" in command("waits", "--long", "--data", tmp_path / "data")
+    text = command("waits", "--long", "--data", tmp_path / "data")
+    assert text.startswith("Nobody is expected to wait over 18 weeks")
 
 
 @pytest.mark.parametrize(
