@@ -14,11 +14,11 @@ from agents.admitter.model_file import DEFAULT_SEED, Admitter, provider_groups
 from agents.admitter.sessions import ledgers
 from tests.support.scored import card_of, mean_ledger, played
 from tests.support.sites import small
-from twin.estimates import mean_in_blocks
+from twin.estimates import mean_of
 from wardtwin.api.training import adopt
 from wardtwin.home import Home
 
-TRIALS, DAYS, SESSIONS = 20, 14, 20_000
+TRIALS, DAYS, SESSIONS = 20, 28, 20_000
 DEMAND = {
     "visit_minutes": {"mean": 802 / 60, "sd": 373 / 60},
     "punctuality": {"mean_minutes": -5, "sd_minutes": 10, "late_after_minutes": 10},
@@ -36,7 +36,7 @@ def against_thresholds(network):
     own = ledgers(network.rules, SESSIONS, network, 7)
     others = {k: ledgers(network.rules, SESSIONS, admitting_below(k), 7) for k in range(6)}
     best = max(others, key=lambda limit: others[limit].mean())
-    lead = mean_in_blocks(enumerate(own - others[best]), 2)
+    lead = mean_of((own - others[best]).tolist())
     print(f"HDQN {own.mean():.1f} a session; the best threshold, {best}, is behind by {lead:.1f}")
     print(f"the staff rule gets {others[SITE.clinic.staff_admit_below].mean():.1f}")
 

@@ -179,7 +179,9 @@ class Explanation:
         if actions:
             yield sentence(in_words(actions))
         elif situation.is_crowded[0]:
-            yield "Tonight will be full, but no lever is available or worth its cost."
+            known = all(situation.ward(unit).beds_known for unit in situation.general)
+            busy = "full" if known else "busier than usual"
+            yield f"Tonight will be {busy}, but no lever is available or worth its cost."
         else:
             yield "Nothing to do today."
 
@@ -191,7 +193,7 @@ class Explanation:
             return
         if not wards[0].beds_known:
             level = "more than usual" if situation.is_crowded[0] else "within the usual levels"
-            yield f"Expect about {expected:.0f} patients{where} tonight, {level}."
+            yield f"Expect about {some(round(expected), 'patient')}{where} tonight, {level}."
             yield "The beds are not known, so it cannot say how many are free."
             return
         beds, level = sum(w.full[0] for w in wards), "above" if situation.is_crowded[0] else "under"

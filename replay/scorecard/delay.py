@@ -260,7 +260,7 @@ def _wait_summary(verdict: Verdict, waits: WaitScore) -> str:
     words = {"better": "Better than", "worse": "Worse than", "same": "Same as"}
     return (
         f"{words.get(verdict, 'Not enough evidence to tell it from')} the best simple rule: "
-        f"its wait is closer by {waits.gain:+.1f} days, over {waits.admissions:,} admissions."
+        f"its wait is closer by {waits.gain:+z.1f} days, over {waits.admissions:,} admissions."
     )
 
 

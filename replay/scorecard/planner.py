@@ -287,6 +287,6 @@ def _judge(
         f"{words.get(verdict, 'Not enough evidence to tell its forecast from')} the best simple "
         f"rule, {BASELINES[accuracy.best_baseline]}: off by {errors.forecast:.1f} "
         f"{_unit(accuracy)} on average, against {errors.baselines[accuracy.best_baseline]:.1f}"
-        + (f", a gain of {gain.interval:+.1f}." if gain.interval else ".")
+        + (f", a gain of {gain.interval:+z.1f}." if gain.interval else ".")
     )
     return verdict, summary + how_much_longer(gain), days_to_verdict(gain)

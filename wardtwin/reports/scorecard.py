@@ -194,5 +194,5 @@ def _unit_row(name: str, unit: Accuracy) -> tuple[str, ...]:
         spoken(name),
         f"{unit.errors.forecast:.1f}",
         f"{unit.errors.baselines[unit.best_baseline]:.1f}",
-        f"{unit.gain:+.1f}" if unit.gain else "too early",
+        f"{unit.gain:+z.1f}" if unit.gain else "too early",
     )

@@ -78,6 +78,12 @@ def test_unknown_capacity_gives_no_cost_no_share_and_no_transfer():
     assert "not known" in plan.forecast.warnings[0]
 
 
+def test_a_hospital_of_unknown_beds_is_never_called_full():
+    no_levers = Site(planning={"early_discharge_cap_share": 0})
+    plan = week_plan(reported({"a": surging()}, no_levers)[0])
+    assert plan.summary[0].startswith("Tonight will be busier than usual")
+
+
 def test_a_census_alone_uses_the_site_files_rates_for_caps():
     stay = {"mean_days": 5, "sd_days": 4}
     ward = {
