@@ -71,7 +71,7 @@ def test_the_page_its_tables_and_the_commands_agree_after_each_meeting(page, tmp
             assert downloaded(page, "forecast") == nights
             total = [row for row in records(nights) if row["unit"] == "all units"]
             medians = [f"{float(row['p50']):.0f}" for row in total]
-            assert page.locator("#outlook .figure").all_text_contents() == medians
+            expect(page.locator("#outlook .figure")).to_have_text(medians)
             expect(page.locator("#tonight")).to_have_text(medians[0])
             tonights.add(total[0]["sd"])
 
@@ -81,11 +81,10 @@ def test_the_page_its_tables_and_the_commands_agree_after_each_meeting(page, tmp
             advised = {(u, k): plan[u][k] for u in plan for k in levers if plan[u][k] != "0"}
             assert {(row["unit"], row["lever"]): row["advised"] for row in actions} == advised != {}
             assert {row["plan"][11:16] for row in actions} == {meeting}
-            shown = [
-                text.lower().rstrip(".")
-                for text in page.locator(".action strong").all_inner_texts()
-            ]
-            assert shown == [row["words"].lower().rstrip(".") for row in actions]
+            words = [re.escape(row["words"].rstrip(".")) for row in actions]
+            expect(page.locator(".action strong")).to_have_text(
+                [re.compile(rf"^{each}\.?$", re.IGNORECASE) for each in words]
+            )
     assert len(tonights) == 3
 
 

@@ -82,6 +82,7 @@ def test_a_running_twin_is_followed_through_typing_and_a_restart(page, tmp_path,
         page.evaluate("window.sameLoad = true")
         expect(page.locator("#premises")).to_have_text(re.compile("Simulated hospital.*Live"))
         expect(page.locator("#freshness")).to_contain_text("Up to date")
+        expect(page.locator("#waitlist-count")).to_be_visible()
 
         page.focus("#moment")
         for keys in ("03", "26", "2026", "0115A"):
