@@ -9,6 +9,7 @@ from bus_schemas.messages.envelope import Message
 from bus_schemas.replies import Head, Page, Snapshot
 from replay.log import Entry, EventLog
 from replay.log.database import Damaged
+from replay.log.history import CacheWriter
 from replay.log.migration import migrate
 from twin.state import Draft
 
@@ -31,6 +32,7 @@ class Sequencer:
         self._staged_ids: dict[tuple[str, str], int] = {}
         self._spilling, self._spill_at = False, SPILL_EVENTS
         self._unpublished: list[Entry] = []
+        self._cache: CacheWriter | None = None
         log.db.keep_temporary_files_here()
         self.state = log.snapshot_state(log.head)
         self._snapshot_at = self.state.seq
@@ -78,6 +80,8 @@ class Sequencer:
             self.log.append(entries)
             self.staged, self._staged_ids = [], {}
             self._move_head()
+            if self._cache:
+                self._cache.see(entries)
         if not self._spilling:
             self.log.db.commit()
         self._snapshot_if_due()
@@ -94,6 +98,7 @@ class Sequencer:
         self.log.db.keep_temporary_files_here()
         began_at = self.state.seq - len(self.staged)
         with self.log.db.transaction():
+            self._cache = cache = CacheWriter(self.log)
             self._spilling, self._spill_at = True, max(SPILL_EVENTS, publish_up_to + 1)
             try:
                 yield
@@ -101,9 +106,10 @@ class Sequencer:
                 if self.state.seq - began_at <= publish_up_to:
                     self._unpublished = entries
             finally:
-                self._spilling = False
+                self._spilling, self._cache = False, None
             self._snapshot_if_due()
         self.log.db.commit()
+        cache.save()
 
     def snapshot(self) -> Snapshot:
         return Snapshot(head=self.head, state=self.log.snapshots.newest(self.head.answered_through))

@@ -1,6 +1,7 @@
 """A log's history, and the disposable cache of it that lies beside the log's file."""
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from hashlib import blake2b
@@ -17,7 +18,7 @@ from bus_schemas.messages.intake import Imported
 from bus_schemas.messages.responses import Responded
 from bus_schemas.messages.wards import Census
 from bus_schemas.upgrades import FORMAT
-from replay.log import EventLog
+from replay.log import Entry, EventLog
 from twin.history import CENSUS_TYPES, IMPORT_TYPES, TYPES, History, HistoryNotes
 from twin.history.columns import Columns, codes
 from twin.history.episodes import KINDS, Episodes
@@ -25,6 +26,8 @@ from twin.history.responses import Responses
 
 SAVE_EVERY = 10_000  # events; fewer are quicker to read than the cache is to write
 PACK_EVERY = 200_000
+FAR_BEHIND = 50_000
+_READ = frozenset(TYPES)
 
 
 def history_of(log: EventLog, through: int | None = None) -> History:
@@ -32,20 +35,52 @@ def history_of(log: EventLog, through: int | None = None) -> History:
     with log.db.transaction():
         through, name = log.head if through is None else through, log.id
         seq, history = _cached(log, through) or (0, History())
-        for after in range(seq, through, PACK_EVERY):
-            if after > seq:
-                history.pack()
-            for event in log.events(after, min(after + PACK_EVERY, through), TYPES):
-                history.see(event)
+        _read(log, history, seq, through)
         stamp = _stamp(log, through) if through == log.head >= seq + SAVE_EVERY else None
     if stamp:
-        history.pack()
         with suppress(OSError):  # a reader may have no right to write here
             _save(log.path, history, through, stamp)
             with EventLog(log.path) as now:
                 if now.id != name:  # an erasure came meanwhile
                     discard_cache(log.path)
     return history
+
+
+class CacheWriter:
+    """Brings the cache up to date with one transaction of the log's writer, if that is large.
+
+    The writer has the events at hand, whereas the next reader would have to decode them all. A
+    cache that was far behind already is left to that reader.
+    """
+
+    def __init__(self, log: EventLog) -> None:
+        self._log, self._began_at = log, log.head
+        self._history: History | None = None
+        self._is_large, self._packed_at = False, 0
+
+    def see(self, stored: Sequence[Entry]) -> None:
+        """Take in the entries that were last appended."""
+        head = stored[-1].event.seq or 0
+        if history := self._history:
+            for event, _, _ in stored:
+                if event.type in _READ:
+                    history.see(event)
+            if head >= self._packed_at + PACK_EVERY:
+                history.pack()
+                self._packed_at = head
+        elif not self._is_large and head >= self._began_at + SAVE_EVERY:
+            self._is_large = True
+            seq, history = _cached(self._log, self._began_at) or (0, History())
+            if self._began_at - seq <= FAR_BEHIND:
+                _read(self._log, history, seq, head)
+                self._history, self._packed_at = history, head
+
+    def save(self) -> None:
+        """Call it once the transaction is committed."""
+        if self._history:
+            head = self._log.head
+            with suppress(OSError):  # the work is stored, and a reader can do without a cache
+                _save(self._log.path, self._history, head, _stamp(self._log, head))
 
 
 def daily_census(log: EventLog) -> list[Census]:
@@ -68,6 +103,14 @@ def discard_cache(log_path: Path) -> None:
     for path in log_path.parent.iterdir():
         if path.name.startswith(_path(log_path).name):
             path.unlink(missing_ok=True)
+
+
+def _read(log: EventLog, history: History, seq: int, through: int) -> None:
+    for after in range(seq, through, PACK_EVERY):
+        if after > seq:
+            history.pack()
+        for event in log.events(after, min(after + PACK_EVERY, through), TYPES):
+            history.see(event)
 
 
 def _part(log: EventLog, types: list[str]) -> History:
@@ -99,6 +142,7 @@ def _rows() -> TypeAdapter[tuple[Episodes, HistoryNotes]]:
 
 
 def _save(log_path: Path, history: History, seq: int, stamp: str) -> None:
+    history.pack()
     arrays: dict[str, Any] = {}
     words: dict[str, list[str]] = {}
     for kind, columns in history.archive.items():

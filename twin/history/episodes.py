@@ -28,6 +28,8 @@ from twin.calendar import DAY
 NEVER = 2**62  # the instant of what has not happened
 LONGEST_VISIT = 7 * DAY  # one that seems to last longer has lost its end
 RECENT_DAYS = 18 * 7
+# Makes a row of all its fields. Every event of an import makes one, and `_replace` is much slower.
+_row = tuple.__new__
 
 
 class Spell(NamedTuple):
@@ -50,6 +52,10 @@ class Spell(NamedTuple):
     moved: bool = False
     lever: str = ""
     doubted: bool = False
+
+    def until(self, at: int, *, moved: bool = False, lever: str = "") -> "Spell":
+        """The same spell, ended at an instant."""
+        return _row(Spell, (self.began, at, *self[2:-3], moved, lever, False))
 
 
 class EmergencyEpisode(NamedTuple):
@@ -153,14 +159,19 @@ class Episodes:
 
     def see(self, event: Message) -> None:
         """Take in any event. One that fits no episode is passed over."""
-        if type(event.data) is Corrected:
-            for kind in (*KINDS, "listings"):
-                getattr(self, kind).pop(event.subject, None)
-        elif type(event.data) is Redacted and event.data.before:
-            self.intact_since = max(self.intact_since, event.data.before)
-        for subject, data, at in steps_of(event):
-            if subject and (step := _STEPS.get(type(data))):
-                step(self, subject, data, at)
+        data = event.data
+        if step := _STEPS.get(type(data)):
+            if subject := event.subject:
+                step(self, subject, data, event.at)
+        elif type(data) in (Corrected, Opened):
+            if type(data) is Corrected:
+                for kind in (*KINDS, "listings"):
+                    getattr(self, kind).pop(event.subject, None)
+            for subject, data, at in steps_of(event):
+                if step := _STEPS.get(type(data)):
+                    step(self, subject, data, at)
+        elif type(data) is Redacted and data.before:
+            self.intact_since = max(self.intact_since, data.before)
 
     def take_old(self, kind: str, among: Collection[str] | None = None) -> dict[str, list[Any]]:
         """Remove and return the episodes of a kind that were over before `kept_since`.
@@ -195,24 +206,30 @@ class Episodes:
         stay = self.spells.get(subject)
         if stay and stay[-1].ended == NEVER and stay[-1].unit != data.unit:
             last = stay[-1]
-            stay[-1] = last._replace(ended=at, moved=True, doubted=False)
+            stay[-1] = last.until(at, moved=True)
             about = last.route, data.specialty or last.specialty, last.patient_class
             stay.append(Spell(at, NEVER, data.unit, last.admitted, last.due, *about, first=False))
 
     def _discharged(self, subject: str, data: Discharged, at: int) -> None:
-        _end(self.spells, subject, at, lever=data.lever or "", doubted=False)
+        stay = self.spells.get(subject)
+        if stay and stay[-1].ended == NEVER:
+            stay[-1] = stay[-1].until(at, lever=data.lever or "")
 
     def _doubted(self, subject: str, data: Doubted, at: int) -> None:
         if stay := self.spells.get(subject):
             stay[-1] = stay[-1]._replace(doubted=True)
 
     def _arrived(self, subject: str, data: EmergencyArrived, at: int) -> None:
-        visit = EmergencyEpisode(at, NEVER, data.area or "", data.triage or "", data.age_band or "")
+        about = data.area or "", data.triage or "", data.age_band or ""
+        visit = _row(EmergencyEpisode, (at, NEVER, *about, NEVER, "", ""))
         self.visits.setdefault(subject, []).append(visit)
 
     def _decided(self, subject: str, data: EmergencyDecided, at: int) -> None:
         if visits := self.visits.get(subject):
-            visits[-1] = visits[-1]._replace(decided=at, specialty=data.specialty or "")
+            last = visits[-1]
+            visits[-1] = _row(
+                EmergencyEpisode, (*last[:-3], at, data.specialty or "", last.outcome)
+            )
 
     def _left(self, subject: str, data: EmergencyLeft, at: int) -> None:
         _end(self.visits, subject, at, outcome=data.outcome)
@@ -248,12 +265,12 @@ class Episodes:
             listing.ended, listing.admitted = at, not isinstance(data, Left)
 
 
-def _end(held: dict[str, list[Any]], subject: str, at: int, **how: object) -> Any:
-    """End a subject's open episode, if there is one, and return it as it was."""
+def _end(held: dict[str, list[Any]], subject: str, at: int, outcome: str) -> Any:
+    """End a subject's open visit or booking, if there is one, and return it as it was."""
     rows = held.get(subject)
     if not rows or (last := rows[-1]).ended != NEVER:
         return None
-    rows[-1] = last._replace(ended=at, **how)
+    rows[-1] = _row(type(last), (last.began, at, *last[2:-1], outcome))
     return last
 
 

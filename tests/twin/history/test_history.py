@@ -9,6 +9,8 @@ from bus_schemas.messages.intake import Corrected, Step
 from bus_schemas.messages.wards import Admitted, CensusTaken, Discharged, Transferred
 from bus_schemas.site import Site
 from bus_schemas.site.wards import Planning
+from replay import sequencer as sequencing
+from replay.log import EventLog
 from replay.log import history as cache
 from replay.log.history import history_of
 from replay.log.redact import redact
@@ -95,6 +97,27 @@ def test_a_damaged_cache_is_passed_over(home):
     (path,) = home.path.glob("*.cache")
     path.write_bytes(path.read_bytes().replace(b"AMU", b"ICU"))
     assert spells(read(home)) == [("AMU", 1, 2), ("W1", 2, 5)]
+
+
+def test_a_large_transaction_leaves_the_cache_up_to_date(home, monkeypatch):
+    monkeypatch.setattr(sequencing, "SPILL_EVENTS", 1)
+    now = [(1, Admitted(unit="ICU")), (3, Discharged(unit="ICU"))]
+    with home.sequencer() as sequencer, sequencer.all_or_nothing():
+        for day, data in STAY:
+            sequencer.record(Draft(data, START + (300 + day) * DAY, BOB))
+        sequencer.record(Draft(Corrected(was=steps(STAY), now=steps(now)), START + 305 * DAY, ANN))
+    monkeypatch.delattr(EventLog, "bodies")  # so the cache must answer alone
+    assert spells(read(home)) == [("AMU", 301, 302), ("ICU", 1, 3), ("W1", 302, 305)]
+
+
+def test_a_failed_transaction_leaves_nothing_in_the_cache(home):
+    (path,) = home.path.glob("*.cache")
+    before = path.read_bytes()
+    with home.sequencer() as sequencer, pytest.raises(InterruptedError), sequencer.all_or_nothing():
+        sequencer.record(Draft(Admitted(unit="ICU"), START + 301 * DAY, BOB))
+        sequencer.commit()
+        raise InterruptedError
+    assert path.read_bytes() == before
 
 
 def test_erasure_deletes_the_cache(home):
