@@ -23,23 +23,31 @@ from tests.support import pages, rig
 from wardtwin.home import Home
 
 PAGES = 50
-PHASE_SECONDS = 45
+PHASE_SECONDS = 60
 PAST_MOMENTS = ("2025-01-15T08:30", "2025-09-02T12:00", "2026-07-01T16:00")
+# Seconds from the navigation to the first frame with figures. Playwright's own waits look only
+# every half second.
+DRAWN = """() => new Promise((resolve) => {
+  const look = () => document.querySelector("#occupied")
+    ? setTimeout(() => resolve(performance.now() / 1000))
+    : requestAnimationFrame(look);
+  requestAnimationFrame(look);
+})"""
 QUESTIONS = ["census.taken", "huddle.called"]
 
 
 def district(folder, ready):
-    """The data directory, with the caches that its first reader leaves."""
+    """The data directory as the import leaves it. One that is ready may need its caches again."""
     if ready:
         shutil.copytree(ready, folder / "data")
+        with Home(folder / "data").sequencer() as sequencer:
+            history_of(sequencer.log)
     else:
         import_district(folder, "2024-06-01")
-    with Home(folder / "data").sequencer() as sequencer:
-        sequencer.log.snapshots.save(sequencer.state)
+    with Home(folder / "data").log() as log:
         began = time.perf_counter()
-        history_of(sequencer.log)
-        seconds = time.perf_counter() - began
-        print(f"{sequencer.state.seq:,} events; the history's first pass takes {seconds:.0f} s")
+        history_of(log)
+        print(f"{log.head:,} events; the history is read in {time.perf_counter() - began:.2f} s")
     return folder / "data"
 
 
@@ -49,10 +57,8 @@ def opening(browser, data):
         page, seconds = browser.new_page(), []
         url = pages.address(dashboard)
         for query in ("", "", *(f"?at={moment}" for moment in PAST_MOMENTS)):
-            began = time.perf_counter()
-            page.goto(f"{url}/{query}")
-            page.wait_for_selector("#occupied")
-            seconds.append(time.perf_counter() - began)
+            page.goto(f"{url}/{query}", wait_until="commit")
+            seconds.append(page.evaluate(DRAWN))
         page.close()
         dashboard.interrupt()
     return seconds[0], seconds[1], max(seconds[2:])
@@ -60,6 +66,7 @@ def opening(browser, data):
 
 def watch(client, stop, views):
     """Follow the stream, as an open page does."""
+    os.nice(19)  # of this thread, on Linux: real viewers have processors of their own
     with client.stream("GET", "/api/stream?brief=true") as stream:
         for chunk in stream.iter_raw():
             if chunk.startswith((b"data", b"event: aged")):
@@ -73,32 +80,40 @@ def score(client):
         client.get("/api/scorecard")
 
 
-def decisions(data, broker):
-    """Milliseconds from a meeting or midnight to its plan, with no page open and with many."""
-    later, views, began = data.parent / "later", [], Home(data).state().seq
-    script = [sys.executable, rig.SHARED / "cases/district.py", later]
+def later_feeds(folder):
+    """The options that play the district's next month."""
+    script = [sys.executable, rig.SHARED / "cases/district.py", folder]
     subprocess.run([*script, "--since", "2026-12-01", "--as-of", "2026-12-31"], check=True)
-    feeds = [f"--feed={kind}={later / kind}.csv" for kind in ("stays", "transfers", "emergency")]
-    options = ("--speed", 20_000, "--deadline", 10, "--port", 0, "--broker", broker)
-    with rig.Service("up", "--data", data, *feeds, *options) as twin, Home(data).log() as log:
-        limits = httpx.Limits(max_connections=None)
-        client = httpx.Client(base_url=pages.address(twin), timeout=None, limits=limits)
-        first = rig.wait_for(lambda: next(latencies(log, began, log.head), None) and log.head)
-        os.nice(19)  # real viewers have processors of their own
-        time.sleep(PHASE_SECONDS)
-        second, stop = log.head, Event()
-        # The pages share one scorecard. Its first pass over the log is the most that they cost.
-        Thread(target=score, args=(client,), daemon=True).start()
-        viewers = [Thread(target=watch, args=(client, stop, views)) for _ in range(PAGES)]
-        for viewer in viewers:
-            viewer.start()
-        time.sleep(PHASE_SECONDS)
-        stop.set()
-        sides = [list(latencies(log, *span)) for span in ((first, second), (second, log.head))]
-        for viewer in viewers:
-            viewer.join()
-        twin.interrupt()
-    return sides, len(views)
+    return [f"--feed={kind}={folder / kind}.csv" for kind in ("stays", "transfers", "emergency")]
+
+
+def decisions(original, feeds, open_pages):
+    """Milliseconds from each meeting or midnight to its plan, and how many views were sent.
+
+    It plays a copy, so that every call times the same decisions.
+    """
+    with TemporaryDirectory() as folder, rig.mosquitto(folder) as broker:
+        data, views, stop = shutil.copytree(original, Path(folder, "data")), [], Event()
+        os.sync()  # or the twin's commits would wait for the copy to reach the disk
+        options = ("--speed", 20_000, "--deadline", 10, "--port", 0, "--broker", broker)
+        with Home(data).log() as log:
+            began = log.head
+        with rig.Service("up", "--data", data, *feeds, *options) as twin, Home(data).log() as log:
+            limits = httpx.Limits(max_connections=None)
+            client = httpx.Client(base_url=pages.address(twin), timeout=None, limits=limits)
+            rig.wait_for(lambda: next(latencies(log, began, log.head), None))
+            viewers = [Thread(target=watch, args=(client, stop, views)) for _ in range(open_pages)]
+            for viewer in viewers:
+                viewer.start()
+            if viewers:  # they share one scorecard, whose first pass is the most that they cost
+                Thread(target=score, args=(client,), daemon=True).start()
+            time.sleep(PHASE_SECONDS)
+            stop.set()
+            taken = list(latencies(log, began, log.head))[1:]
+            for viewer in viewers:
+                viewer.join()
+            twin.interrupt()
+    return taken, len(views)
 
 
 def latencies(log, after, through):
@@ -121,14 +136,15 @@ def main(ready=None):
             f"usable after {cold:.2f} s just as the dashboard starts, and then after {warm:.2f} s"
         )
         print(f"the slowest of {len(PAST_MOMENTS)} past moments after {past:.2f} s", flush=True)
-        with rig.mosquitto(folder) as broker:
-            sides, views = decisions(data, broker)
-    for count, each in zip((0, PAGES), sides, strict=True):
-        print(
-            f"question to plan with {count} pages open: median {median(each):.0f} ms, "
-            f"90th percentile {quantiles(each, n=10)[-1]:.0f} ms, of {len(each)}"
-        )
-    print(f"views delivered: {views:,}")
+        feeds = later_feeds(Path(folder, "later"))
+        for open_pages in (0, PAGES, 0):  # the two without pages show how far chance moves a figure
+            taken, views = decisions(data, feeds, open_pages)
+            print(
+                f"question to plan with {open_pages} pages open: median {median(taken):.0f} ms, "
+                f"90th percentile {quantiles(taken, n=10)[-1]:.0f} ms, of {len(taken)}; "
+                f"{views:,} views delivered",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

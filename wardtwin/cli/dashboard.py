@@ -25,10 +25,12 @@ def dashboard(
 ) -> None:
     """Serve the huddle's page from the log, whether or not a twin is writing it."""
     stop = stop_on_signal()
+    from wardtwin.dashboard.process import collect_garbage_seldom
     from wardtwin.home import Home
     from wardtwin.network.access import Access
     from wardtwin.services.dashboard import serve_dashboard
 
+    collect_garbage_seldom()
     home = Home(data)
     access = Access.on(host, home)
 

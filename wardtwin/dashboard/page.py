@@ -55,6 +55,11 @@ class Dashboard:
         zone = at.tzinfo or self.premises().site.zone
         return self._past(int(at.replace(tzinfo=zone).timestamp()))
 
+    def prepare(self, at: str | None) -> None:
+        """Begin the view that a loading page will ask for. That request is told of any problem."""
+        with suppress(ValueError, OverflowError, WardtwinError):
+            self.moment(datetime.fromisoformat(at) if at else None).view.refresh()
+
     def premises(self) -> Configured:
         """The site and its origin, as the log has them now."""
         with self.follower.latest() as latest:

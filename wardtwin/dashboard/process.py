@@ -3,6 +3,7 @@
 Within the twin's process, its work would hold Python's lock while decisions wait.
 """
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -25,6 +26,7 @@ from wardtwin.network.web import serving, url_of
 
 NICENESS = 10
 STOP_SECONDS = 5
+YOUNG_OBJECTS = 50_000
 
 
 @contextmanager
@@ -69,6 +71,16 @@ def _interrupts_held() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
+def collect_garbage_seldom() -> None:
+    """Set up a process that only serves the page.
+
+    A large hospital's state is some 100,000 rows without cycles, and looking for cycles at Python's
+    usual pace takes a quarter of the first view's time.
+    """
+    gc.freeze()
+    gc.set_threshold(YOUNG_OBJECTS)
+
+
 def _serve(
     data: Path, listener: socket.socket, access: Access, twin: Connection, lifeline: Connection
 ) -> None:
@@ -76,6 +88,7 @@ def _serve(
         os.nice(NICENESS)
     from wardtwin.dashboard.page import Dashboard  # FastAPI is slow to import
 
+    collect_garbage_seldom()
     turn, registry = Lock(), CollectorRegistry()
 
     def ask(question: str) -> Any:

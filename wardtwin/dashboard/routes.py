@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from fastapi import Depends, FastAPI, Header, HTTPException, Query
 from fastapi.exceptions import RequestValidationError
+from starlette.background import BackgroundTask
 from starlette.responses import FileResponse, JSONResponse, Response, StreamingResponse
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -73,8 +74,8 @@ def application(board: "Dashboard") -> ASGIApp:
     PatientsAt = Annotated[Moment, Depends(patients_moment)]
 
     @app.get("/", include_in_schema=False)
-    def page() -> Response:
-        return FileResponse(STATIC / "index.html")
+    def page(at: str | None = None) -> Response:
+        return FileResponse(STATIC / "index.html", background=BackgroundTask(board.prepare, at))
 
     @app.get("/api/view", response_model=View)
     async def view(moment: At) -> Response:

@@ -19,6 +19,7 @@ from tests.support.pages import served
 from tests.support.rig import wait_for
 from tests.support.sites import queue
 from twin.state import Draft
+from wardtwin.dashboard.routes import STATIC
 from wardtwin.dashboard.shared import Shared
 from wardtwin.home import Home
 
@@ -171,3 +172,8 @@ def test_a_brief_stream_does_not_repeat_a_view(client):
 def test_an_empty_table_has_its_header(client):
     assert client.get("/api/tables/providers.csv").text.startswith('\ufeff"provider","session",')
     assert client.get("/api/tables/forecast.csv").text.startswith('\ufeff"date","unit",')
+
+
+def test_the_page_loads_every_module_at_once_whatever_its_address(client):
+    page = client.get("/?at=tuesday").text
+    assert set(re.findall(r'static/(\w+\.js)"', page)) == {js.name for js in STATIC.glob("*.js")}
