@@ -43,6 +43,9 @@ class Row(BaseModel):
     @staticmethod
     def of(measure: str, figure: float | Estimate, spec: str, basis: Basis = "observed") -> "Row":
         """A number, or one with its interval, in the format `spec`."""
+        if spec.endswith(("f", "%")):
+            sign = "+" * spec.startswith("+")
+            spec = f"{sign}z{spec.removeprefix(sign)}"  # never "-0.0"
         row = Row(measure=measure, value=f"{figure:{spec}}", basis=basis)
         if isinstance(figure, Estimate):
             row.number, row.low, row.high = figure.value, figure.low, figure.high

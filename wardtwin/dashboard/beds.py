@@ -74,10 +74,11 @@ class StayRow(BaseModel):
 
 
 def beds(scene: Scene, forecast: Forecast | None) -> Beds | None:
-    """Nothing if the site has no unit. The forecast gives the usual levels."""
+    """Nothing if the site has never had a unit. The forecast gives the usual levels."""
     state, is_complete = scene.then, scene.is_complete
     outlooks = forecast.units if forecast else {}
-    if not (counts := in_beds(state)):
+    counts = in_beds(state)
+    if not (counts or len(scene.history.spells)):
         return None
     day, census = reported_census(state) or (local_day(state.clock, state.site.zone), None)
     percent = bool(census and census.basis == "percent")

@@ -14,18 +14,20 @@ class EmergencyView(BaseModel):
     longest_boarding_seconds: int | None
 
 
-def emergency(state: State) -> EmergencyView | None:
+def emergency(state: State, latest: State) -> EmergencyView | None:
     """The emergency department, or None where the hospital has none or its data is silent.
 
-    Real data is silent if it has nobody there, and has had no arrival for a day.
+    Real data is silent if it has nobody there, and has had no arrival for a day. The log's `latest`
+    state tells whether the data ever shows anyone waiting.
     """
     since = state.clock - DAY
     is_simulated = state.origin == "simulated" and state.site.emergency is not None
-    lately = [rows[-1] for rows in state.recent.visits.values() if rows[-1].ended > since]
-    if not (is_simulated or state.emergency or any(visit.began > since for visit in lately)):
+    arrivals = (rows[-1].began for rows in reversed(state.recent.visits.values()))
+    if not (is_simulated or state.emergency or any(began > since for began in arrivals)):
         return None
     decided = [visit.decided for visit in state.emergency.values() if visit.decided is not None]
-    is_known = is_simulated or any(each.decided < each.ended for each in lately)
+    visits = (rows[-1] for each in (state, latest) for rows in each.recent.visits.values())
+    is_known = is_simulated or any(visit.decided < visit.ended for visit in visits)
     return EmergencyView(
         patients=len(state.emergency),
         boarders=len(decided) if decided or is_known else None,

@@ -80,7 +80,7 @@ def _beds(state: State) -> Iterator[GaugeMetricFamily]:
 
 
 def _emergency(state: State) -> Iterator[GaugeMetricFamily]:
-    if (now := emergency(state)) is None:
+    if (now := emergency(state, state)) is None:
         return
     yield single("emergency_patients", "Patients in the emergency department.", now.patients)
     yield single("emergency_boarders", "Those of them who wait for a bed.", now.boarders)

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from replay.scorecard.findings import AGENT_NAMES
-from twin.calendar import local_time
+from twin.calendar import local_day, local_time
 from twin.state import State
 from wardtwin.dashboard.recent import AgentActivity, Recent
 from wardtwin.dashboard.scene import Scene
@@ -15,13 +15,17 @@ Standing = Literal["answering", "declining", "silent", "not_asked"]
 
 
 class Feed(BaseModel):
-    """The source of the data. `complete` is false while it covers the hospital only in part."""
+    """The source of the data. `complete` is false while it covers the hospital only in part.
+
+    A look back from before any complete census has a `next_complete_day` in place of the last.
+    """
 
     kind: Literal["simulation", "live", "files"]
     last_heard: datetime | None
     stale: bool
     complete: bool
     last_complete_day: date | None
+    next_complete_day: date | None
     implausibly_long_stays: int
 
 
@@ -43,7 +47,10 @@ def feed(scene: Scene) -> Feed:
     state, recent = scene.state, scene.recent
     then = scene.then if scene.is_past else state
     quiet_since = then.feed.quiet_since
-    complete_days = (day for day, census in reversed(state.census.days.items()) if census.complete)
+    days = scene.history.days if scene.is_past else state.census.days
+    today = local_day(then.clock, state.site.zone)
+    complete = [day for day, census in days.items() if census.complete]
+    last = max((day for day in complete if day < today), default=None)
     return Feed(
         kind="simulation"
         if state.origin == "simulated"
@@ -53,7 +60,8 @@ def feed(scene: Scene) -> Feed:
         last_heard=local_time(quiet_since, state.site.zone) if quiet_since else recent.fed_at,
         stale=quiet_since is not None,
         complete=scene.is_complete,
-        last_complete_day=next(complete_days, None),
+        last_complete_day=last,
+        next_complete_day=None if last else min(complete, default=None),
         implausibly_long_stays=len(then.feed.too_long),
     )
 

@@ -51,7 +51,7 @@ def forecast_of(scene: Scene) -> SiteForecast | str:
     """What `wardtwin forecast` gives for the scene's moment, or why it gives nothing."""
     try:
         covered = latest_moment(scene.state)
-        if scene.is_past and scene.then.clock > covered:
+        if scene.is_past and not scene.is_complete:
             return "the data covers this time only in part"
         return forecast(scene.state, min(scene.then.clock, covered), scene.history)
     except NoForecast as lack:

@@ -10,7 +10,7 @@ from bus_schemas.site.agents import ROLES
 from replay.scorecard.findings import AGENT_NAMES, Row
 from wardtwin.api.forecast import forecast_rows
 from wardtwin.dashboard.advice import AdviceView
-from wardtwin.dashboard.beds import Unit
+from wardtwin.dashboard.beds import Beds, Unit
 from wardtwin.dashboard.clinic import Decision, ProviderView
 from wardtwin.dashboard.health import Agent
 from wardtwin.dashboard.scoring import ScorecardView
@@ -30,12 +30,18 @@ class AgentFigure(Row):
     verdict: str
 
 
+class MeasuredUnit(Unit):
+    """A unit, with whether `occupied` counts patients in `beds` or is a `percent`."""
+
+    measure: str
+
+
 def rows_of(view: View, table: Table) -> Rows:
     """A table of a view. One that the site lacks has only its header."""
     planner, clinic = view.planner, view.clinic
     match table:
         case "units":
-            return of_models(Unit, view.beds.units if view.beds else ())
+            return of_models(MeasuredUnit, _units(view.beds) if view.beds else ())
         case "forecast" | "hours":
             ahead = (planner and planner.forecast) or Forecast(after=view.time.date())
             return forecast_rows(ahead, hourly=table == "hours")
@@ -68,6 +74,10 @@ def of_models(kind: type[BaseModel], models: Iterable[BaseModel]) -> Rows:
     names = dict.fromkeys([*(name for name in _LEADING if name in fields), *fields])
     records = (model.model_dump(mode="json") for model in models)
     return Rows(names, ({name: _cell(each[name]) for name in names} for each in records))
+
+
+def _units(beds: Beds) -> Iterable[MeasuredUnit]:
+    return (MeasuredUnit(measure=beds.measure, **dict(unit)) for unit in beds.units)
 
 
 def _actions(advice: AdviceView) -> Iterable[dict[str, Any]]:

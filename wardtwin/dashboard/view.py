@@ -72,7 +72,7 @@ def view(scene: Scene) -> View:
         feed=source,
         agents=agents(state, scene.recent),
         beds=beds(scene, None if isinstance(ahead, str) else ahead.forecast),
-        emergency=emergency(then),
+        emergency=emergency(then, state),
         planner=planner(scene, ahead) if "planner" in state.agents else None,
         clinic=None if scene.is_past else clinic(state, scene.recent),
         waitlist=_queue(scene.listed),

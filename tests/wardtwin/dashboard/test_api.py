@@ -10,6 +10,7 @@ import pytest
 
 from bus_schemas.messages.actions import Lapsed
 from bus_schemas.messages.configuration import AgentSetup, Configured
+from bus_schemas.messages.emergency import EmergencyArrived, EmergencyDecided, EmergencyLeft
 from bus_schemas.messages.intake import FeedHeard, FeedQuiet
 from bus_schemas.messages.waitlist import Joined
 from bus_schemas.messages.wards import Admitted, CensusTaken, Discharged
@@ -18,6 +19,7 @@ from tests.support.hospitals import command
 from tests.support.pages import served
 from tests.support.rig import wait_for
 from tests.support.sites import queue
+from twin.calendar import DAY
 from twin.state import Draft
 from wardtwin.dashboard.routes import STATIC
 from wardtwin.dashboard.shared import Shared
@@ -130,8 +132,42 @@ def test_a_reported_census_with_a_gap_has_no_total(home):
     )
     with real(home, Site(), Draft(census, AT + 43_200)) as client:
         beds = client.get("/api/view").json()["beds"]
+        assert client.get("/api/tables/units.csv").text.count('"percent"') == 2
     assert (beds["measure"], beds["census_of"], beds["total"]) == ("percent", "2025-03-03", None)
     assert [unit["level"] for unit in beds["units"]] == ["above_safe", "room"]
+
+
+def test_nobody_waits_for_a_bed_only_if_the_data_ever_shows_someone_waiting(tmp_path):
+    def boarders(waited):
+        earlier = (
+            Draft(EmergencyArrived(), AT, IN_BED),
+            Draft(EmergencyDecided(), AT + 60, IN_BED),
+            Draft(EmergencyLeft(outcome="admitted"), AT + 60 + waited, IN_BED),
+        )
+        now = Draft(EmergencyArrived(), AT + 3 * DAY, LISTED)
+        with real(Home(tmp_path / str(waited)), Site(), *earlier, now) as client:
+            return client.get("/api/view").json()["emergency"]["boarders"]
+
+    assert (boarders(0), boarders(3600)) == (None, 0)
+
+
+def test_a_past_month_without_patients_has_nobody_in_a_bed(home):
+    stay = Draft(Admitted(unit="a"), AT, IN_BED), Draft(Discharged(unit="a"), AT + 60, IN_BED)
+    with real(home, Site(), *stay, Draft(Admitted(unit="a"), AT + 90 * DAY, LISTED)) as client:
+        assert client.get("/api/view?at=2025-05-01T08:00").json()["beds"]["total"]["occupied"] == 0
+
+
+def test_a_look_back_before_the_data_is_complete_points_to_where_it_is(home):
+    days = [NOON.date() + timedelta(n) for n in range(4)]
+    censuses = (
+        Draft(CensusTaken(date=day, occupied=0, units={}, complete=n > 1), AT + 43_200 + n * DAY)
+        for n, day in enumerate(days)
+    )
+    with real(home, Site(), *censuses) as client:
+        view = client.get("/api/view?at=2025-03-04T08:00").json()
+    feed = view["feed"]
+    assert (feed["last_complete_day"], feed["next_complete_day"]) == (None, "2025-03-05")
+    assert view["planner"]["missing"] == "the data covers this time only in part"
 
 
 def test_viewers_share_one_computation_which_waits_for_the_first():

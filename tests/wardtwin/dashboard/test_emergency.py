@@ -20,4 +20,4 @@ def test_before_any_arrival_only_a_simulated_department_is_known_to_be_empty(
 ):
     state = State()
     state.record(Draft(Configured(site=reference(**settings), origin=origin, mode="shadow"), 10**9))
-    assert emergency(state) == shown
+    assert emergency(state, state) == shown

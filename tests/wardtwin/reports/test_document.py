@@ -1,5 +1,7 @@
 """The HTML reports, in a browser as narrow as a phone."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -35,6 +37,22 @@ def test_the_reports_fit_a_phone(phone, tmp_path):
         assert plot.bounding_box()["width"] > 0.7 * PHONE["width"], words
         assert phone.evaluate(OFF_THE_EDGE) == [], words
     assert errors == []
+
+
+def test_the_forecast_report_opens_with_the_one_crowded_hospital(phone, tmp_path):
+    shares = dict.fromkeys("ABCDEFG", 70) | {"Westside": 97}
+    rows = [
+        f"2024-01-{day:02},{unit},{share + day % 2}%"
+        for day in range(1, 29)
+        for unit, share in shares.items()
+    ]
+    (tmp_path / "census.csv").write_text("\n".join(["date,unit,percent", *rows]))
+    command("import", "census", tmp_path / "census.csv", "--data", tmp_path / "data")
+    command("forecast", "--data", tmp_path / "data", "--report", tmp_path / "report.html")
+    phone.goto((tmp_path / "report.html").as_uri())
+    answer = phone.locator("p").first
+    expect(answer).to_contain_text(re.compile(r"Expect 9\d.*Likely to be crowded.*: Westside\."))
+    expect(answer).to_be_in_viewport(ratio=1)
 
 
 def test_a_report_shows_code_and_whole_plots_but_no_chart_of_zeros(phone, tmp_path):

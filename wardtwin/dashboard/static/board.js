@@ -34,8 +34,8 @@ const drawBeds = ({ units, measure }) => [
     ["Full", (unit) => fullness(unit.percent_full), "number"],
     ["State", levelFlag],
     ["Outliers", (unit) => unit.outliers, "number"],
-    ["In today", (unit) => unit.admitted_today, "number"],
-    ["Out today", (unit) => unit.discharged_today, "number"],
+    ["Admitted today", (unit) => unit.admitted_today, "number"],
+    ["Discharged today", (unit) => unit.discharged_today, "number"],
     ["7+ nights", (unit) => unit.stayed_7_days, "number"],
     ["21+ nights", (unit) => unit.stayed_21_days, "number"],
     ["Each bed", squares, "wide"],
@@ -70,7 +70,7 @@ function drawProviders({ providers, slots, closed_sessions: closed, ledger }) {
           key([...Object.keys(SLOTS).map((use) => [slot(use), SLOTS[use][1]]), [slot("free", "overtime"), "Overtime"]]),
         ]
       : quiet("No session is under way or booked."),
-    closed > 0 && quiet(`The ledger, fees less costs, averages ${whole(ledger / closed)} over ${counted(closed, "session")}.`),
+    closed > 0 && quiet(`The ledger, fees less costs, averages ${whole(ledger / closed)} a session in the site file's prices, over ${counted(closed, "session")}.`),
   ];
 }
 

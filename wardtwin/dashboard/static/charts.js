@@ -15,9 +15,14 @@ const points = (pairs) => pairs.join(" ");
 function ticks(low, high, most) {
   const rough = Math.max((high - low) / most, 1);
   const power = 10 ** Math.floor(Math.log10(rough));
-  const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
-  const first = Math.max(0, Math.ceil(low / step));
-  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, n) => (first + n) * step);
+  const every = (step) => {
+    const first = Math.max(0, Math.ceil(low / step));
+    return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, n) => (first + n) * step);
+  };
+  const steps = [1, 2, 5, 10].map((factor) => factor * power);
+  const wide = steps.findIndex((step) => step >= rough);
+  const levels = every(steps[wide]);
+  return levels.length > 1 || !wide ? levels : every(steps[wide - 1]); // one level alone gives no scale
 }
 
 // The plot's edges, its scale for the levels, and the grid. `below` is the room under the plot.

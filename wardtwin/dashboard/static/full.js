@@ -65,13 +65,16 @@ function drawUnits({ measure, units }) {
         unit.beds != null && html("small", {}, `${whole(unit.occupied)} of ${whole(unit.beds)} `),
         fullness(unit.percent_full) ?? (unit.beds == null && amount(unit.occupied, measure))),
       unit.percent_full != null ? meter(unit) : isStrained(unit) && levelFlag(unit));
-  const hasLimits = inUse.some((unit) => unit.percent_full != null);
   const strained = inUse.filter(isStrained).length;
+  const isJudged = inUse.every(({ level }) => LEVELS[level][0] !== "plain"); // or "none" would reassure falsely
+  const states = [
+    inUse.some((unit) => unit.percent_full != null) && "above the safe level, which each bar marks",
+    inUse.some((unit) => unit.percent_full == null) && "busier than usual",
+  ];
   return inUse.length > 0 && [
     html("ul", { class: "units" }, inUse.slice(0, MOST_UNITS).map(line)),
-    quiet(
-      `${strained || "None"} of ${counted(units.length, "unit")} ${strained > 1 ? "are" : "is"} `,
-      hasLimits ? "above the safe level, which is the mark." : "busier than usual."),
+    (strained > 0 || isJudged) &&
+      quiet(`${strained || "None"} of ${counted(units.length, "unit")} ${strained > 1 ? "are" : "is"} ${states.filter(Boolean).join(", or ")}.`),
   ];
 }
 

@@ -49,7 +49,7 @@ function render(next) {
     byId("waitlist-count").textContent = `${whole(view.waitlist.waiting)} waiting for ${named(view.waitlist.unit)}`;
     offer("patient-class", view.waitlist.classes.map((name) => [name, named(name)]));
   }
-  show("health-body", { feed: view.feed, agents: view.agents, seq: view.seq }, drawHealth);
+  show("health-body", { feed: view.feed, agents: view.agents, seq: view.seq, newest: view.newest }, drawHealth);
   const sections = [...document.querySelectorAll("#figures > section:not([hidden])")];
   show("contents", sections.map(({ id }) => id), (ids) =>
     ids.map((id) => html("a", { href: `#${id}` }, byId(`${id}-title`).textContent)));

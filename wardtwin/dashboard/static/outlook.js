@@ -2,7 +2,7 @@
 
 import { chartKey, hoursChart, limitName, nightsChart } from "./charts.js";
 import { answer, byId, flag, html, offer, quiet, show, table } from "./dom.js";
-import { amount, chance, counted, day, dayHour, named, sentence, sum, weekday, whole } from "./words.js";
+import { amount, capitalised, chance, counted, day, dayHour, named, sentence, sum, weekday, whole } from "./words.js";
 
 const LIKELY = 0.5;
 const POSSIBLE = 0.2;
@@ -26,18 +26,20 @@ function tonight({ nights: [night], measure }, where) {
     .filter(([part]) => night.parts?.[part] >= 0.5)
     .map(([part, words]) => `${whole(night.parts[part])} ${words}`);
   return [
-    answer("About ", html("span", { id: "tonight" }, amount(night.p50, measure)), " tonight", where && ` in ${named(where)}`,
-      " ", html("small", {}, `(${range(night, measure)})`)),
+    answer("About ", html("span", { id: "tonight" }, amount(night.p50, measure)), measure === "percent" ? " full" : " in a bed",
+      " tonight", where && ` in ${named(where)}`, " ", night.p10 < night.p90 && html("small", {}, `(${range(night, measure)})`)),
     night.admissions != null && html("p", { id: "to-come" },
       `By midnight expect ${whole(night.admissions)} to come and ${whole(night.discharges)} to leave.`,
       known.length > 0 && ` Those to come include ${new Intl.ListFormat("en-GB").format(known)}.`),
   ];
 }
 
-function week({ nights }) {
+// `overall` says that it is of the total, beside which single units may be crowded.
+function week({ nights }, overall) {
   const peak = nights.reduce((a, b) => (b.p_crowded > a.p_crowded ? b : a));
   const likely = nights.filter((night) => night.p_crowded >= LIKELY);
-  const crowding = peak.capacity == null ? "A busier night than usual" : "Crowding";
+  const what = peak.capacity == null ? "a busier night than usual" : "crowding";
+  const crowding = capitalised(overall ? `overall, ${what}` : what);
   if (likely.length) {
     const more = likely.length > 1 ? `, and on ${counted(likely.length - 1, "more night")}` : "";
     return flag("watch", `${crowding} is likely on ${day(likely[0].date)} (${chance(likely[0].p_crowded)})${more}`);
@@ -82,7 +84,7 @@ function drawFigures(fan) {
       ...nights.map((night) => [weekday(night.date), (part) => whole(night.parts[part]), "number"]),
     ], parts),
     hasHours(fan) && table("Forecast by the hour", [["Hour", (each) => dayHour(each.time)], ...level, ...flows], hours),
-    html("p", { class: "downloads" }, download("forecast", "Download the nights"), download("hours", "Download the hours")),
+    html("p", { class: "downloads" }, download("forecast", "Download the nights"), hasHours(fan) && download("hours", "Download the hours")),
   ];
 }
 
@@ -103,7 +105,7 @@ export function showOutlook({ planner: { fans, warnings, missing, made_at: madeA
   const earlier = madeAt.slice(0, 16) !== time.slice(0, 16) && `Forecast from ${dayHour(madeAt)}, the last time that the data covers in full.`;
   show("outlook-body", [fan, warnings, crowded, earlier, width], () => [
     tonight(fan, several && fan.unit),
-    html("p", { class: "flags" }, week(fan), crowded && flag("watch", crowded)),
+    html("p", { class: "flags" }, week(fan, several && !fan.unit), crowded && flag("watch", crowded)),
     html("div", { class: "charts" }, hasHours(fan) && hoursChart(fan, width), nightsChart(fan, width, hasHours(fan) ? 186 : 260)),
     chartKey(fan),
     [earlier, ...warnings].map((warning) => warning && quiet(sentence(warning))),

@@ -52,8 +52,9 @@ export function refreshParts(shown) {
   view = shown;
   if (view.waitlist) refresh("waitlist-body", "waitlist", { seconds: 5, waiting: "Playing the ward forward…", draw: drawWaitlist });
   if (view.agents.length) {
-    const waiting = "Scoring the advice against what happened. After an import this can take a minute…";
-    refresh("scorecard-body", "scorecard", { seconds: 30, waiting, draw: (card) => drawScorecard(card, view.agents), moment: null });
+    const waiting = "Scoring the advice against what happened. After a large import this takes some minutes…";
+    const fail = (error) => (error.status === 504 ? quiet(waiting) : explain(error)); // a proxy waits less long
+    refresh("scorecard-body", "scorecard", { seconds: 30, waiting, draw: (card) => drawScorecard(card, view.agents), fail, moment: null });
   }
   for (const [name, drawTable] of Object.entries(PATIENT_TABLES)) {
     const draw = (rows) => [drawTable(rows), html("button", { type: "button", "data-table": `patients/${name}` }, "Download CSV")];
@@ -64,7 +65,7 @@ export function refreshParts(shown) {
 
 export async function download(table) {
   const file = URL.createObjectURL(await (await ask(`tables/${table}.csv`)).blob());
-  html("a", { href: file, download: `${view.site}-${table.split("/").at(-1)}-${view.time.slice(0, 10)}.csv` }).click();
+  html("a", { href: file, download: `${view.site}-${table.split("/").at(-1)}-${view.time.slice(0, 16).replace("T", "-").replace(":", "")}.csv` }).click();
   URL.revokeObjectURL(file);
 }
 

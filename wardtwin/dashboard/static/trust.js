@@ -1,7 +1,7 @@
 // How far to trust the page: its premises, its freshness, the scorecard, the feed and the agents.
 
 import { byId, flag, html, prose, quiet, show, table } from "./dom.js";
-import { counted, dayHour, dayMonth, daysLater, fullDay, hour, moment, sentence, span } from "./words.js";
+import { counted, date, dayHour, daysLater, fullDay, hour, moment, sentence, span } from "./words.js";
 
 const STANDINGS = {
   answering: ["good", "Answering"],
@@ -22,6 +22,7 @@ const FEEDS = {
   files: "The data comes from the hospital's extracts",
 };
 const PARTIAL = "The data covers the hospital only in part at this time, so these counts are too low.";
+const LONG_STAYS = "They head the bed board's list of patients, and `wardtwin reconcile` corrects them from a bed list.";
 const FRESH_SECONDS = 600;
 
 function freshness({ feed, twin_running: running, age_seconds: age, dated_ahead: isAhead, newest }) {
@@ -39,7 +40,7 @@ function warnings({ feed, agents }) {
     feed.stale && `The feed has been quiet since ${dayHour(feed.last_heard)}. The figures and the advice may be out of date.`,
     !feed.complete && PARTIAL,
     feed.implausibly_long_stays > 0 &&
-      `${counted(feed.implausibly_long_stays, "open stay")} lasted implausibly long: a discharge may have been missed.`,
+      `${counted(feed.implausibly_long_stays, "open stay")} lasted implausibly long: a discharge may have been missed. ${LONG_STAYS}`,
     agents.filter((each) => each.state === "silent").map((each) => `${each.name}: no answer in time, so the staff rule decides.`),
   ];
 }
@@ -50,10 +51,11 @@ const clock = ({ time, beds, newest }) => (newest && beds?.dates_only && hour(ti
 // Without a `view` the moment that was `asked` for has not come, and `problem` says why if it cannot.
 export function showStatus({ view, problem, notice, asked }) {
   const lines = [problem && sentence(problem), notice, view && warnings(view)].flat(2).filter(Boolean);
-  const lastComplete = view?.feed.last_complete_day;
-  const back = () => [" ", html("a", { href: `?at=${daysLater(lastComplete, 1)}` }, "Show the last complete census")];
-  show("warnings", [lines, lastComplete], () =>
-    lines.map((line) => html("p", { class: "warning" }, prose(line), line === PARTIAL && lastComplete && back())));
+  const complete = view?.feed.last_complete_day ?? view?.feed.next_complete_day;
+  const link = () =>
+    html("a", { href: `?at=${daysLater(complete, 1)}` }, `Show the ${view.feed.last_complete_day ? "last" : "first"} complete census`);
+  show("warnings", [lines, complete], () =>
+    lines.map((line) => html("p", { class: "warning" }, prose(line), line === PARTIAL && complete && [" ", link()])));
   const state = problem ? ["bad", view ? "Not up to date" : "Nothing to show"] : view ? freshness(view) : ["plain", "Loading…"];
   show("freshness", state, () => flag(...state));
   byId("clock").textContent = view ? clock(view) : asked ? moment(asked) : "";
@@ -67,12 +69,12 @@ export function showStatus({ view, problem, notice, asked }) {
   show("premises", premises, () => premises.map((words) => html("span", { class: "tag" }, words)));
 }
 
-export const drawHealth = ({ feed, agents, seq }) => [
+export const drawHealth = ({ feed, agents, seq, newest }) => [
   html("p", {},
     feed.kind === "live" && [feed.stale ? flag("bad", "Quiet") : flag("good", "Heard"), " "],
     FEEDS[feed.kind],
     feed.last_heard && `, last heard ${dayHour(feed.last_heard)}`,
-    `. The log holds ${counted(seq, "event")}.`),
+    `. ${newest ? "The" : "Up to this moment the"} log holds ${counted(seq, "event")}.`),
   agents.length > 0 &&
     table("Agents", [
       ["Agent", (each) => each.name],
@@ -90,9 +92,8 @@ export function drawScorecard(card, agents) {
       agents.filter(({ agent }) => card[agent]).map(({ agent, name }) => html("div", {}, draw(name, card[agent]))));
   const figure = ({ measure, value, basis }) =>
     html("div", {}, html("dt", {}, measure, basis === "estimate" && html("em", {}, " (estimate)")), html("dd", {}, value));
-  const dated = (date) => `${dayMonth(date)} ${date.slice(0, 4)}`;
   return [
-    quiet(card.since && card.through && `All advice from ${dated(card.since)} to ${dated(card.through)}. `, card.notes.join(" ")),
+    quiet(card.since && card.through && `All advice from ${date(card.since)} to ${date(card.through)}. `, card.notes.join(" ")),
     columns((name, { verdict, summary, notes }) => [
       html("h3", {}, name, " ", flag(...VERDICTS[verdict])),
       html("p", {}, prose(summary)),

@@ -1,14 +1,13 @@
 // The waitlist, and the calculator for a new patient.
 
 import { answer, html, prose, quiet, table } from "./dom.js";
-import { chance, counted, dayMonth, named, sentence, whole } from "./words.js";
+import { chance, counted, date, dates, named, sentence, whole } from "./words.js";
 
-const range = ({ earliest, latest }) =>
-  earliest && (earliest === latest ? dayMonth(earliest) : `${dayMonth(earliest)} to ${dayMonth(latest)}`);
+const range = ({ earliest, latest }) => earliest && dates(earliest, latest);
 
 const estimateColumns = (who) => [
   [`${who} of a bed`, (row) => chance(row.p_admit), "number"],
-  ["Expected date", (row) => dayMonth(row.expected), "number"],
+  ["Expected date", (row) => date(row.expected), "number"],
   ["Likely range", range, "number"],
   ["No estimate", (row) => row.reason && prose(sentence(row.reason)), "prose"],
 ];
@@ -28,7 +27,7 @@ function drawLongWaits({ long_waits: counts, remedies, notes }) {
     heading,
     ...remedies.map((text) => html("p", {}, text)),
     table("Patients who will have waited too long", [
-      ["On", (day) => (day === days[0] ? "Today" : `${dayMonth(day)} ${day.slice(0, 4)}`)],
+      ["On", (day) => (day === days[0] ? "Today" : date(day))],
       ...weeks.map((over) => [`Over ${counted(over, "week")}`, cell(over), "number"]),
     ], days),
     quiet(["8 in 10 futures fall in the range.", ...notes].join(" ")),
@@ -73,7 +72,8 @@ export function drawEstimate([estimate, patientClass, within]) {
     answer(`${chance(estimate.p_admit)} chance of a bed${limit}`),
     quiet(
       html("span", { class: "name" }, named(patientClass)),
-      estimate.expected && `: if a bed comes, expect it around ${dayMonth(estimate.expected)} (${range(estimate)}).`,
+      estimate.expected && `: if a bed comes, expect it around ${date(estimate.expected)}`,
+      estimate.expected && (estimate.earliest === estimate.latest ? "." : ` (${range(estimate)}).`),
     ),
     quiet(deadlineNote(estimate, +within)),
   ];

@@ -7,12 +7,16 @@ const format = (options) => {
 };
 
 export const weekday = format({ weekday: "short" });
-export const dayMonth = format({ day: "numeric", month: "short" });
+const dayMonth = format({ day: "numeric", month: "short" });
 export const day = (iso) => iso && `${weekday(iso)}\u00a0${dayMonth(iso)}`;
+export const date = (iso) => iso && `${dayMonth(iso)}\u00a0${iso.slice(0, 4)}`;
 export const hour = (iso) => iso.slice(11, 16);
 export const dayHour = (iso) => (iso?.length > 10 ? `${day(iso)}, ${hour(iso)}` : day(iso));
 export const fullDay = (iso) => `${day(iso)} ${iso.slice(0, 4)}`;
 export const moment = (iso) => `${fullDay(iso)}, ${hour(iso)}`;
+
+export const dates = (first, last) =>
+  first === last ? date(first) : `${(first.slice(0, 4) === last.slice(0, 4) ? dayMonth : date)(first)} to ${date(last)}`;
 
 export const dayNumber = (iso) => Math.floor(wall(iso) / 864e5);
 export const daysLater = (iso, days) => new Date(+wall(iso) + days * 864e5).toISOString().slice(0, 16);
@@ -24,10 +28,10 @@ export const amount = (number, measure) => (measure === "percent" ? percent(numb
 export const sum = (items, figure) => items.reduce((total, item) => total + figure(item), 0);
 export const counted = (number, noun) => `${whole(number)} ${noun}${Math.round(number) === 1 ? "" : "s"}`;
 
-// An estimate never claims certainty.
+// An estimate never claims certainty. The limits are those of the commands.
 export function chance(share) {
   if (share == null) return null;
-  return share < 0.01 ? "<1%" : share > 0.99 ? ">99%" : `${Math.round(100 * share)}%`;
+  return share <= 0.005 ? "<1%" : share >= 0.995 ? ">99%" : `${Math.round(100 * share)}%`;
 }
 
 export function span(seconds) {
@@ -35,10 +39,11 @@ export function span(seconds) {
   if (seconds < 5400) return `${Math.round(seconds / 60)} min`;
   const days = seconds / 86400;
   if (days < 2) return `${Math.round(seconds / 3600)} h`;
-  return days < 730 ? counted(days, "day") : counted(days / 365, "year");
+  return days < 730 ? counted(days, "day") : counted(Math.floor(days / 365), "year");
 }
 
-export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1) + (text.endsWith(".") ? "" : ".");
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const sentence = (text) => capitalised(text) + (text.endsWith(".") ? "" : ".");
 
 // A name from a site file, as one would write it on a whiteboard.
 export const named = (name) => name.replaceAll("_", " ");

@@ -183,6 +183,7 @@ def test_the_calculator_names_the_deadline_and_keeps_no_old_answer(page, finishe
         page.keyboard.press(key)
     expect(page.locator("#estimate")).to_contain_text(f"{chance} chance of a bed within 3 days")
     expect(page.locator("#estimate")).to_contain_text("deadline of 3 days, so allowing 90 days")
+    expect(page.locator("#estimate")).to_contain_text(re.compile(r"around \d+\sApr\s2026"))
     page.select_option("#patient-class", "routine")
     expect(page.locator("#estimate")).to_be_empty()
     expect(page.locator("#waitlist-body")).to_contain_text("Long waits")
@@ -193,6 +194,10 @@ def test_the_scorecard_has_the_names_and_verdicts_of_the_command(page, simulated
     page.goto(finished)
     printed = " ".join(command("scorecard", "--data", simulated.path).split())
     expect(page.locator("#scorecard-body > .verdicts h3")).to_have_count(3)
+    admitter = page.locator("#scorecard-body > .verdicts > div > p").first
+    expect(admitter).to_contain_text(
+        re.compile(r"estimated .* a session in the site file's prices")
+    )
     with page.expect_download() as download:
         page.click('[data-table="scorecard"]')
     with download.value.path().open(encoding="utf-8-sig") as file:

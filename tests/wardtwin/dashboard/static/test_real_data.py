@@ -72,6 +72,7 @@ def test_dates_alone_get_no_time_of_day_and_stays_count_nights(page, hdhi):
     open_patients(page, home)
     expect(page.locator("#stays-body tbody tr")).to_have_count(122)
     assert "12:00" not in page.inner_text("main")
+    expect(page.locator('[data-table="hours"]')).to_have_count(0)
 
 
 def test_the_page_says_where_the_patient_token_is(page, hdhi):
