@@ -11,7 +11,9 @@ from bus_schemas.site.base import Beds, Name
 
 Route = Literal["emergency", "elective", "waitlist", "other", "unknown"]
 Basis = Literal["stays", "beds", "percent"]
-WhyIncomplete = Literal["before", "filling", "after", "discharges", "gap", "no_admissions", "quiet"]
+WhyIncomplete = Literal[
+    "before", "filling", "after", "discharges", "gap", "no_admissions", "quiet", "unseen"
+]
 WHY_INCOMPLETE: dict[WhyIncomplete, str] = {
     "before": "the data had not begun",
     "filling": "patients who came before the data began, or in a gap, may be missing",
@@ -20,6 +22,7 @@ WHY_INCOMPLETE: dict[WhyIncomplete, str] = {
     "gap": "no extract or message covers the day",
     "no_admissions": "nobody was admitted, which is unlikely here",
     "quiet": "the live feed was silent",
+    "unseen": "it counts patients who may have left, since the data would not have their discharge",
 }
 Level = Count | Annotated[float, Field(ge=0, le=10_000_000)]  # a float for a percentage
 

@@ -8,6 +8,10 @@ from bus_schemas.upgrades import FACTS, FORMAT, NOTES, identities_from_1, remova
 from replay.log.database import Damaged, Database
 
 _ROWS_AT_ONCE = 2000
+_ADD_UNSEEN = (
+    "CREATE TABLE intake_unseen "
+    "(subject TEXT, import INTEGER, through TEXT, PRIMARY KEY (subject, import))"
+)
 
 
 def migrate(db: Database) -> None:
@@ -23,6 +27,7 @@ def migrate(db: Database) -> None:
                 if version == 1:
                     _add_links(db)
                     _date_the_forgotten(db)
+                    db.run(_ADD_UNSEEN)
             except (KeyError, TypeError, ValueError, AttributeError):
                 raise Damaged(db.path, f"intake's tables are not of format {version}") from None
         db.run(f"PRAGMA user_version = {FORMAT}")

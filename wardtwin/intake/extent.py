@@ -14,9 +14,10 @@ from bus_schemas.errors import BadInput
 from bus_schemas.messages import facts as kinds
 from bus_schemas.messages.intake import ImportKind, Lack
 from twin.calendar import DAY, ONE_DAY, instant, local_day, local_time
-from wardtwin.intake.census.coverage import GAP_ADMISSIONS, UNSEEN_SHARE, with_message_at
+from wardtwin.intake.census.coverage import GAP_ADMISSIONS, with_message_at
 from wardtwin.intake.clock import STRAY_GAP, without_strays
 from wardtwin.intake.store.notes import Span
+from wardtwin.intake.timelines.lengths import bounded, days_to_drain
 
 Period = tuple[int, int | None]  # of a stay
 LEAST_CENSUS_TO_TELL = 10  # below it, empty beds at an extract's end may be chance
@@ -226,22 +227,15 @@ def _last_full_day(starts: Sequence[int], last: date, zone: ZoneInfo) -> date:
 def _days_short(periods: Sequence[Period], ends: Sequence[int], last_midnight: int) -> int:
     """An extract of discharges lacks those still in a bed, which spoils this many last days.
 
-    On the days before them, 99% of the usual census has left by the end. The rare patient who
-    stays for years says little about how many are in a bed now, and counts as a long stay.
+    That is none if the beds have drained, or are too few to tell.
     """
-    nights = sorted(-((began - ended) // DAY) for began, ended in periods if ended is not None)
-    longest = 3 * nights[int(0.99 * (len(nights) - 1))]
-    lengths = Counter(min(each, longest) for each in nights)
-
-    def nights_past(days: int) -> int:
-        return sum(max(0, length - days) * stays for length, stays in lengths.items())
-
-    usual = nights_past(0) / ((ends[-1] - without_strays(ends)[0]) // DAY + 1)
+    lengths = bounded(
+        Counter(-((began - ended) // DAY) for began, ended in periods if ended is not None)
+    )
+    nights = sum(length * stays for length, stays in lengths.items())
+    usual = nights / ((ends[-1] - without_strays(ends)[0]) // DAY + 1)
     left_later = len(ends) - bisect_left(ends, last_midnight)
     # The beds take about a stay to drain. A shorter lull in admissions is chance.
-    drain_days = max(1, nights_past(0) / len(nights) - 1)
+    drain_days = max(1, nights / len(ends) - 1)
     drains = ends[-1] >= last_midnight + drain_days * DAY and left_later > usual / 4
-    if usual < LEAST_CENSUS_TO_TELL or drains:
-        return 0
-    allowed = UNSEEN_SHARE * nights_past(0)
-    return next(days for days in range(1, longest + 1) if nights_past(days) <= allowed)
+    return 0 if usual < LEAST_CENSUS_TO_TELL or drains else days_to_drain(lengths)

@@ -30,7 +30,7 @@ from wardtwin.intake.clock import (
     is_blank,
 )
 from wardtwin.intake.extent import extent_of, without_complete_days
-from wardtwin.intake.loading import ImportResult, Loading
+from wardtwin.intake.loading import Loading
 from wardtwin.intake.parts import ImportPart
 from wardtwin.intake.playback import Playback
 from wardtwin.intake.pseudonyms import pseudonyms_of
@@ -38,6 +38,7 @@ from wardtwin.intake.readers.batch import Batch
 from wardtwin.intake.readers.in_time import keep_in_time
 from wardtwin.intake.readers.kinds import KINDS
 from wardtwin.intake.readers.source import Frame, Source
+from wardtwin.intake.result import ImportResult
 from wardtwin.intake.starter import set_timezone, starter_text
 from wardtwin.intake.vocabulary import words_in
 from wardtwin.intake.work import Load, Reconcile, Work

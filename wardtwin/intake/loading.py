@@ -2,63 +2,36 @@
 
 import time
 from collections.abc import Callable, Sequence
-from datetime import date, datetime
-from operator import itemgetter
-
-from pydantic import BaseModel
 
 from agents.models import ModelStore
 from agents.policy import Progress, quietly
 from bus_schemas.errors import BadInput
+from bus_schemas.messages.actions import Declined
 from bus_schemas.messages.envelope import FEED, IMPORT, Payload
-from bus_schemas.messages.intake import Imported, Undone, WordKind, WordMet
+from bus_schemas.messages.intake import Imported, Undone, WordMet
 from bus_schemas.messages.planning import OccupancyPlanned
 from bus_schemas.messages.waitlist import Joined
-from bus_schemas.messages.wards import CensusTaken, WhyIncomplete
+from bus_schemas.messages.wards import CensusTaken
 from bus_schemas.site import Site
 from replay.configuration import configure, require_origin
 from replay.sequencer import Sequencer
-from twin.calendar import ONE_DAY, instant, local_time
-from twin.state import Draft
+from twin.calendar import ONE_DAY, instant
+from twin.state import Draft, State
 from wardtwin.intake.bulk import BULK_FACTS
 from wardtwin.intake.census.figures import capacity_changes
-from wardtwin.intake.census.nights import judged_days
 from wardtwin.intake.changes import Changes
 from wardtwin.intake.clinic_clock import ClinicClock
 from wardtwin.intake.clock import DRIFT, MAX_LEAP, is_blank
+from wardtwin.intake.discharge_lists import with_usual_drain
 from wardtwin.intake.event_writer import EventWriter, IsNews
 from wardtwin.intake.learning import Learning
 from wardtwin.intake.parts import ImportPart
+from wardtwin.intake.period import describe_period, judge_days
+from wardtwin.intake.result import ImportResult
 from wardtwin.intake.store.notes import Import
 from wardtwin.intake.transaction import Transaction
 from wardtwin.intake.undoing import Undoing
 from wardtwin.intake.vocabulary import words_in
-
-
-class ImportResult(BaseModel):
-    """What an import did. It counts stays, listings, appointments or figures, not rows.
-
-    It has no `number` if it brought nothing new.
-    """
-
-    number: int | None = None
-    new: int = 0
-    changed: int = 0
-    known: int = 0
-    left_out: dict[str, int] = {}
-    since: date | None = None
-    through: date | None = None
-    bed_list: bool = False
-    complete_days: int | None = None
-    incomplete_days: dict[WhyIncomplete, int] = {}
-    withdrawn: int = 0
-    restated_days: int = 0
-    too_long: int = 0
-    overlaps: int = 0  # stays that began while their patient was in another
-    new_words: list[tuple[WordKind, str]] = []
-    found: dict[str, int] = {}  # by a reconciliation, in the list that was made at `as_of`
-    as_of: datetime | None = None
-    remarks: list[str] = []
 
 
 class Loading:
@@ -82,7 +55,7 @@ class Loading:
         self._bar = bar
         require_origin(self._state, "real")
         self.outcome, self._now = ImportResult(), now
-        self._was_advised = OccupancyPlanned.TYPE in self._state.questions.advice
+        self._is_advice_due = _is_advice_due(self._state)
         self._is_advice_stale = self._asks_once = False
         if mend and self._state.seq:
             self.mend()
@@ -102,7 +75,7 @@ class Loading:
         undoing = Undoing(transaction, int(self._now()) + MAX_LEAP)
         if not (undoing.has_wrong_dates(now_heard=now_heard) or undoing.is_left_ahead()):
             return False
-        self._take_back(undoing, None)
+        undoing.take_back(None, self.outcome, self._bar)
         transaction.save()
         return True
 
@@ -112,7 +85,8 @@ class Loading:
         With `ask_once` the planner is asked only at the last of its midnights.
         """
         self._asks_once = ask_once
-        transaction, outcome, self._parts = self.transaction, self.outcome, parts
+        transaction, outcome = self.transaction, self.outcome
+        self._parts = parts = [with_usual_drain(transaction, part) for part in parts]
         words = words_in([fact for part in parts for fact in part.facts])
         strangers = transaction.meet(words)
         outcome.remarks += transaction.words.not_understood(words)
@@ -129,24 +103,15 @@ class Loading:
             )
             for part in parts
         ]
-        learning = Learning(transaction, parts, number, self._bar)
+        learning = Learning(transaction, parts, entries[0], self._bar)
         changes, outcome.withdrawn = learning.changes, learning.withdrawn
         outcome.remarks += learning.remarks
-        self._count(changes)
+        outcome.count(changes)
         covers_more = any(span not in spans for each in entries for span in each.spans)
         if changes.stored or covers_more or self._ends_at() > self._state.clock:
             self._entries, outcome.number = entries, number
             transaction.sources.imports += entries
-        lead = next((part for part in parts if part.extent.since), parts[0]).extent
-        outcome.since, outcome.through = lead.since, lead.through
-        outcome.bed_list = lead.is_bed_list
-        if len(lead.spans) > 1:
-            outcome.remarks.append("Some days in that period have no message, and are incomplete.")
-        if lead.spans and not lead.since and parts[0].kind in ("stays", "transfers"):
-            why = f"it seems to end during {transaction.day(lead.known_at)} (--as-of says when)"
-            if lead.spans[0].days_short:
-                why = "it lacks those still in a bed (export them too, with the discharge empty)"
-            outcome.remarks.append(f"None of its own days is complete yet, since {why}.")
+        describe_period(self.outcome, transaction, parts)
         return changes
 
     def event_writer(self, changes: Changes, is_news: IsNews) -> EventWriter:
@@ -180,8 +145,7 @@ class Loading:
         self._is_advice_stale |= any(e.kind in ("emergency", "bookings") for e in self._entries)
         self.announce()
         self.ask_again()
-        if self.outcome.since and self.outcome.through and any(e.extent.spans for e in self._parts):
-            self._judge_days()
+        judge_days(self.outcome, self.transaction, self._parts)
         return self.outcome
 
     def ask_again(self) -> None:
@@ -190,7 +154,7 @@ class Loading:
         asked = [each.data for each in state.questions.open.values()]
         day, census = next(reversed(state.census.days.items()), (None, None))
         is_stale = self._is_advice_stale or self.outcome.restated_days
-        if not (self._was_advised and is_stale and day and census and census.complete):
+        if not (self._is_advice_due and is_stale and day and census and census.complete):
             return
         if not any(type(data) is CensusTaken and data.date == day for data in asked):
             units = {unit: each.occupied for unit, each in census.units.items()}
@@ -203,13 +167,6 @@ class Loading:
             )
             at = min(instant(day + ONE_DAY, state.site.zone), state.clock)
             self._sequencer.record(Draft(again, at, source=FEED))
-
-    def _judge_days(self) -> None:
-        spans = [span for part in self._parts for span in part.extent.spans]
-        since = min(span.since for span in spans)
-        last = self.transaction.day(max(span.until for span in spans) - 1)
-        complete, incomplete = judged_days(self.transaction.db, since, last)
-        self.outcome.complete_days, self.outcome.incomplete_days = complete, dict(incomplete)
 
     def _log_capacity(self) -> None:
         transaction = self.transaction
@@ -249,26 +206,13 @@ class Loading:
             raise BadInput("this log has no import to undo")
         if not is_by_feed:
             undoing.has_wrong_dates(without=number)
-        self._count(self._take_back(undoing, number))
+        self.outcome.count(undoing.take_back(number, self.outcome, self._bar))
         self.announce()
         if number is not None:
             self._log(Undone(number=number))
         self.ask_again()
         self.outcome.number = number
         return self.outcome
-
-    def _take_back(self, undoing: Undoing, number: int | None) -> Changes:
-        state, remarks, clock = self._state, self.outcome.remarks, self._state.clock
-        changes = undoing.take_back(number, self._bar)
-        self.outcome.restated_days += undoing.restated_days
-        if undoing.wrong_dates:
-            remarks.append(f"{undoing.wrong_dates:,} of the records lost a date in the future.")
-        if is_blank(state):
-            remarks.append("The log is empty again, and the next import may name any --timezone.")
-        elif state.clock < clock:
-            when = local_time(state.clock, state.site.zone)
-            remarks.append(f"The log's clock is set back to {when:%Y-%m-%d %H:%M}.")
-        return changes
 
     def _ends_at(self) -> int:
         """An extract moves the log's clock on to when it was taken. A live feed has its own."""
@@ -312,12 +256,6 @@ class Loading:
 
         return is_news
 
-    def _count(self, changes: Changes) -> None:
-        outcome, tally = self.outcome, changes.tally
-        outcome.new, outcome.changed, outcome.known = itemgetter("new", "changed", "known")(tally)
-        outcome.left_out = dict(changes.left_out.most_common())
-        outcome.overlaps = changes.overlaps
-
     def _configure(self, begins_at: int) -> None:
         configure(
             self._sequencer,
@@ -331,3 +269,10 @@ class Loading:
 
     def _log(self, data: Payload) -> None:
         self._sequencer.record(Draft(data, self._state.clock, source=IMPORT))
+
+
+def _is_advice_due(state: State) -> bool:
+    """Whether the planner has advised, or has declined to and the latest day is incomplete."""
+    advice, latest = state.questions.advice, next(reversed(state.census.days.values()), None)
+    was_declined = bool(Declined.TYPE in advice and latest and not latest.complete)
+    return OccupancyPlanned.TYPE in advice or was_declined

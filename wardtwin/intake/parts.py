@@ -36,6 +36,7 @@ class ImportPart(BaseModel):
     """The facts of one kind in an import, and what they cover.
 
     `where` picked the rows, and `passed_over` has the visits of those that were bad or not picked.
+    `present` has those on a bed list, whose facts are only its differences.
     """
 
     kind: ImportKind
@@ -43,3 +44,4 @@ class ImportPart(BaseModel):
     extent: Extent
     where: dict[str, list[str]] = {}
     passed_over: list[str] = []
+    present: list[str] = []

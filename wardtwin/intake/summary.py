@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 from bus_schemas.messages.wards import WHY_INCOMPLETE
 from wardtwin.intake.importing import Summary
-from wardtwin.intake.loading import ImportResult
 from wardtwin.intake.readers.kinds import KINDS
+from wardtwin.intake.result import ImportResult
 
 MAX_WORDS_SHOWN = 20
 _REMEDIES = {
     "filling": " (--since says that it has everybody)",
     "after": " (--as-of says when it was taken)",
     "discharges": " (export them too, with the discharge empty)",
+    "unseen": " (export everybody who was in a bed since, or give `reconcile` a bed list)",
 }
 
 

@@ -1,20 +1,24 @@
 """The notes, the records and the site's words, as one piece of intake's work sees them."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from datetime import date
+from datetime import date, timedelta
+from itertools import chain
 
 from bus_schemas.errors import Refusal
 from bus_schemas.messages.intake import WordKind
 from bus_schemas.site import Site
 from replay.sequencer import Sequencer
-from twin.calendar import local_day
+from twin.calendar import ONE_DAY, local_day
+from wardtwin.intake.census.coverage import Coverage
 from wardtwin.intake.census.figures import Figures
-from wardtwin.intake.census.nights import MidnightCensus
+from wardtwin.intake.census.nights import MidnightCensus, load_cohorts
 from wardtwin.intake.changes import Changes
+from wardtwin.intake.store import unseen
 from wardtwin.intake.store.notes import Position, Sources, Span
-from wardtwin.intake.store.records import Records, create_tables, has_tables
+from wardtwin.intake.store.records import Records, create_tables
 from wardtwin.intake.vocabulary import MAX_WORDS, Vocabulary, Words
 
 
@@ -28,8 +32,7 @@ class Transaction:
         self.sequencer, self.site, self.db = sequencer, site, sequencer.log.db
         self._mapped_by = sequencer.state.site if sequencer.state.seq else site
         self.db.begin()
-        if not has_tables(self.db):
-            create_tables(self.db)
+        create_tables(self.db)
         self.records, self.figures = Records(self.db), Figures(self.db)
         self.position, self.sources = Position.load(self.db), Sources.load(self.db)
         self.words = Vocabulary(site, self.sources.words)
@@ -94,7 +97,38 @@ class Transaction:
         quiet_since = self.sequencer.state.feed.quiet_since
         quiet_from: date | None = None if quiet_since is None else self.day(quiet_since)
         reported = self.figures.censuses(self.words, since or date.min)
-        return MidnightCensus(self.db, self.site.zone, self.spans, reported, quiet_from, since)
+        judge = since or Coverage(self.spans, load_cohorts(self.db), quiet_from, self.unseen_from())
+        return MidnightCensus(self.db, self.site.zone, self.spans, reported, judge)
+
+    def unseen_from(self) -> list[date]:
+        """For each open stay that is out of sight, the first night on which its bed may be empty.
+
+        HL7 messages and tables of discharges keep in sight whoever is when they begin, in whatever
+        order they were imported.
+        """
+        last_seen = unseen.last_seen(self.db)
+        standing = [each for each in self.sources.imports if not each.undone]
+        heard = chain(self.position.heard, *(each.spans for each in standing if each.kind == "hl7"))
+        told = [(span.since, span.through) for span in heard]
+        told = sorted([*told, *(each.all_left for each in standing if each.all_left)])
+        firsts = Counter(
+            max(last_seen[subject] + ONE_DAY, self.day(began))
+            for subject, began in self.records.in_bed(last_seen).items()
+        )
+        nights = []
+        for night, stays in firsts.items():
+            for since, through in told:
+                night = through + ONE_DAY if since <= night <= through else night
+            nights += [night] * stays
+        return sorted(nights)
+
+    def last_day(self, spans: Iterable[Span]) -> date:
+        """The last day by whose end the spans know who had left."""
+        days = (
+            max(span.through + timedelta(span.days_short), self.day(span.until) - ONE_DAY)
+            for span in spans
+        )
+        return max(days, default=date.min)
 
     def day(self, at: int) -> date:
         return local_day(at, self.site.zone)

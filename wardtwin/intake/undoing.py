@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 
-from agents.policy import Progress, quietly
+from agents.policy import Progress
 from bus_schemas.messages.bookings import BookingChanged, BookingMade
 from bus_schemas.messages.clinic import Booked
 from bus_schemas.messages.envelope import IMPORT
 from bus_schemas.messages.intake import ClockSetBack, Imported
-from twin.calendar import ONE_DAY, instant
+from twin.calendar import ONE_DAY, instant, local_time
 from twin.state import Draft
 from twin.state.clinic import session_key
 from wardtwin.intake.changes import PAGE_RECORDS, Changes
 from wardtwin.intake.clock import as_far_as_known, is_blank, times_of
 from wardtwin.intake.event_writer import EventWriter
+from wardtwin.intake.result import ImportResult
+from wardtwin.intake.store import unseen
 from wardtwin.intake.store.notes import Import, Span
 from wardtwin.intake.store.records import Record, StoredFact
 from wardtwin.intake.transaction import Transaction
@@ -31,7 +33,7 @@ class Undoing:
         self._transaction, self._state = transaction, transaction.sequencer.state
         self._horizon = horizon
         self._latest: int | None = None  # of the times before the horizon, if others are to go
-        self.wrong_dates = self.restated_days = 0
+        self._wrong_dates = 0
 
     @property
     def _standing(self) -> list[Import]:
@@ -71,16 +73,20 @@ class Undoing:
                 return False
         if wrong > right + now_heard:
             return False
-        self._latest, self.wrong_dates = latest, wrong
+        self._latest, self._wrong_dates = latest, wrong
         return True
 
-    def take_back(self, number: int | None, bar: Progress = quietly) -> Changes:
-        """Take out an import, if one is named, and the wrong dates, if some were found."""
+    def take_back(self, number: int | None, outcome: ImportResult, bar: Progress) -> Changes:
+        """Take out an import, if one is named, and the wrong dates, if some were found.
+
+        What the user should know of that is added to `outcome`.
+        """
         transaction, position = self._transaction, self._transaction.position
         for each in transaction.sources.imports:
             each.undone |= each.number == number
         if number is not None:
             transaction.figures.remove(number)
+            unseen.remove(transaction.db, number)
             transaction.sources.has_listings &= position.heard_at is not None or any(
                 each.kind == "waitlist" for each in self._standing
             )
@@ -96,9 +102,17 @@ class Undoing:
         changes.rework(lambda said: list(self._kept(said, number)))
         writer = EventWriter(transaction, changes, None, lambda *_: False, timed=False)
         writer.play(restate=True, bar=bar)
-        self.restated_days = writer.restated_days
-        if (clock := self._right_clock()) < self._state.clock:
+        outcome.restated_days += writer.restated_days
+        state, remarks, was = self._state, outcome.remarks, self._state.clock
+        if (clock := self._right_clock()) < was:
             self._set_back(clock, writer)
+        if self._wrong_dates:
+            remarks.append(f"{self._wrong_dates:,} of the records lost a date in the future.")
+        if is_blank(state):
+            remarks.append("The log is empty again, and the next import may name any --timezone.")
+        elif state.clock < was:
+            when = local_time(state.clock, state.site.zone)
+            remarks.append(f"The log's clock is set back to {when:%Y-%m-%d %H:%M}.")
         return changes
 
     def _kept(self, said: list[StoredFact], without: int | None) -> Iterator[StoredFact]:

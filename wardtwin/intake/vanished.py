@@ -1,6 +1,7 @@
 """Finding the stays that a hospital has deleted: those that a later extract no longer lists."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from datetime import date
 from typing import NamedTuple
 
 from bus_schemas.messages.facts import Absence, Deleted, Placement, Sighting, Stay
@@ -8,10 +9,12 @@ from twin.calendar import ONE_DAY, instant
 from wardtwin.intake.changes import PAGE_RECORDS
 from wardtwin.intake.parts import ImportPart
 from wardtwin.intake.readers.extract import BY_UNIT
+from wardtwin.intake.store import unseen
 from wardtwin.intake.store.records import Record
 from wardtwin.intake.transaction import Transaction
 
 MOST_STAYS, MOST_SHARE = 10, 0.005  # if more than both are missing, the file is not what it seems
+MANY_STAYERS = 5  # for each that a table lacks: then it is no table of changes
 
 
 class Visit(NamedTuple):
@@ -30,11 +33,10 @@ def deletions(transaction: Transaction, part: ImportPart, remarks: list[str]) ->
     standing = [each for each in transaction.sources.imports if not each.undone]
     if part.kind not in ("stays", "transfers") or not any(e.kind == part.kind for e in standing):
         return []
-    listed = _visits(part.facts)
+    listed = visits_in(part.facts)
     if all(each.ended is None for each in listed.values()):
         return []  # those whom a bed list lacks have merely left
-    extract = _Extract(transaction, part, listed)
-    missing = dict(extract.missing())
+    missing = dict(_Extract(transaction, part, listed).missing())
     places = {each.location.casefold() for each in part.facts}
     if BY_UNIT in part.where:
         missing = {k: each for k, each in missing.items() if each.location.casefold() in places}
@@ -52,12 +54,6 @@ def deletions(transaction: Transaction, part: ImportPart, remarks: list[str]) ->
         remarks.append(
             f"The table of {part.kind} lacks {kept:,} of the earlier stays of its period. "
             f"None of these is withdrawn, since {cause}"
-        )
-    if unseen := extract.out_of_sight():
-        remarks.append(
-            f"{unseen:,} in a bed came before this table of {part.kind} begins. Unless another "
-            "table brings their discharges, the census will be too high: export everybody who "
-            "was in a bed in the period, not only those admitted in it."
         )
     return [Deleted(visit, part.kind) for visit in gone]
 
@@ -84,18 +80,14 @@ class EarlierTables:
                 if record and (visit := self._as_listed(record)):
                     yield record, visit
 
-    def open_stays(self, listed: Collection[str], before: int | None = None) -> dict[str, str]:
-        """The unit of each such stay that is open in one of the part's units, and not `listed`.
-
-        It began `before` an instant, by default that of the part.
-        """
+    def open_stays(self, listed: Collection[str]) -> dict[str, str]:
+        """The unit of each such stay that is open in one of the part's units, and not `listed`."""
         stays, part = self._transaction.sequencer.state.wards.stays, self._part
         units = set(map(self._transaction.words.unit, {each.location for each in part.facts}))
         absent = [
             subject
             for subject in sorted(stays.keys() - {*listed, *part.passed_over})
-            if stays[subject].unit in units
-            and stays[subject].admitted < (before or part.extent.known_at)
+            if stays[subject].unit in units and stays[subject].admitted < part.extent.known_at
         ]
         return {record.subject: stays[record.subject].unit for record, _ in self.visits(absent)}
 
@@ -114,7 +106,7 @@ class EarlierTables:
         number, known_at, _ = rows[-1]
         if number not in self._alike or known_at > self._taken_by:
             return None
-        return _visits([each.fact for each in rows])[record.subject]
+        return visits_in([each.fact for each in rows])[record.subject]
 
 
 class _Extract:
@@ -124,7 +116,7 @@ class _Extract:
         self, transaction: Transaction, part: ImportPart, listed: Mapping[str, Visit]
     ) -> None:
         self._transaction, self._part, self._listed = transaction, part, listed
-        self._earlier, self._is_by_admission = EarlierTables(transaction, part), False
+        self._earlier = EarlierTables(transaction, part)
         began = [each.began for each in listed.values()]
         ended = [each.ended for each in listed.values() if each.ended is not None]
         self._first, self._last = min(began), max(began)
@@ -137,47 +129,51 @@ class _Extract:
         """Each stay that the table would have listed, and does not."""
         subjects = self._transaction.records.begun_between(self._first, self._last)
         absent = sorted(subjects - self._listed.keys() - set(self._part.passed_over))
-        older, lists_from = [], self._first
+        older = []
         for record, visit in self._earlier.visits(absent):
-            if visit.ended is not None and visit.ended < self._first_out:
-                lists_from = self._first_out  # so it does not go by the date of admission
-            elif not self._would_list(visit):
+            if not self._would_list(visit):
                 continue
-            elif visit.ended is None and visit.began < self._first_out:
+            if visit.ended is None and visit.began < self._first_out:
                 older.append((record.subject, visit))
             else:
                 yield record.subject, visit
-        # One who came before the table's first discharge may have left in a gap since the last
-        # extract, and a table of the day's changes leaves out those who merely stay.
-        day, span = self._transaction.day, self._part.extent.spans[0]
-        begins = span.since if span.whole else day(lists_from)
-        stayers = sum(e.ended is None and e.began < self._first_out for e in self._listed.values())
-        self._is_by_admission = lists_from == self._first and stayers >= len(older)
-        if begins <= day(self._earlier.known_until) and stayers >= len(older):
-            yield from older
+        yield from self._not_left_unseen(older)
 
-    def out_of_sight(self) -> int:
-        """How many are in a bed since before the first admission of a table that goes by that date.
+    def _not_left_unseen(self, older: list[tuple[str, Visit]]) -> Iterator[tuple[str, Visit]]:
+        """Those of the open stays from before its first discharge that it should still have.
 
-        No such table will tell of their discharge. Ask after `missing`.
+        The others may have left in a gap since they were last seen. And a table of changes leaves
+        out those who merely stay: any such that it lists are few, or came later than those.
         """
-        if self._last_out is not None or not self._is_by_admission:
-            return 0
-        return len(self._earlier.open_stays(self._listed, before=self._first))
+        day, span = self._transaction.day, self._part.extent.spans[0]
+        begins = span.since if span.whole else day(self._first_out)
+        in_bed = self._transaction.sequencer.state.wards.stays
+        stayers = [
+            day(each.began)
+            for subject, each in self._listed.items()
+            if each.ended is None and each.began < self._first_out and subject in in_bed
+        ]
+        if not older or begins > day(self._earlier.known_until) or len(stayers) < len(older):
+            return
+        last_seen = unseen.last_seen(self._transaction.db)
+        since = min(stayers) if len(stayers) < MANY_STAYERS * len(older) else date.min
+        for subject, visit in older:
+            if day(visit.began) >= since and last_seen.get(subject, begins) + ONE_DAY >= begins:
+                yield subject, visit
 
     def _would_list(self, visit: Visit) -> bool:
         if not self._first <= visit.began <= self._last:
             return False
         if visit.ended is None:
             return self._last_out is None
-        return visit.ended <= (self._last_out or visit.ended)
+        return self._first_out <= visit.ended <= (self._last_out or visit.ended)
 
 
 def _end_of_day(transaction: Transaction, at: int) -> int:
     return instant(transaction.day(at) + ONE_DAY, transaction.site.zone)
 
 
-def _visits(facts: Sequence[object]) -> dict[str, Visit]:
+def visits_in(facts: Sequence[object]) -> dict[str, Visit]:
     """Each visit by its rows. Of two rows for the same time, the later one counts."""
     visits: dict[str, Visit] = {}
     moved: dict[str, int] = {}

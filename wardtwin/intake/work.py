@@ -14,10 +14,11 @@ from bus_schemas.site import Site
 from replay.sequencer import Sequencer
 from twin.calendar import local_time
 from twin.state import Draft
-from wardtwin.intake.loading import ImportResult, Loading
+from wardtwin.intake.loading import Loading
 from wardtwin.intake.parts import ImportPart
 from wardtwin.intake.readers.batch import uncollected
 from wardtwin.intake.reconciling import Reconciliation
+from wardtwin.intake.result import ImportResult
 
 
 class Load(BaseModel):
@@ -53,7 +54,8 @@ class Reconcile(BaseModel):
         _require_history(sequencer)
         loading = Loading(sequencer, models, self.site, self.key_id, bar)
         check = Reconciliation(loading.transaction, self.listed, self.as_of, is_whole=self.is_whole)
-        part = ImportPart(kind="bed list", facts=check.facts, extent=check.extent)
+        present = [each.visit for each in self.listed]
+        part = ImportPart(kind="bed list", facts=check.facts, extent=check.extent, present=present)
         outcome = loading.play(loading.learn([part]))
         outcome.found, outcome.as_of = (
             check.found,

@@ -20,8 +20,8 @@ from replay.runner import Pace, Runner
 from replay.sequencer import Sequencer
 from wardtwin.home import COPY, SCRATCH, Busy, Home
 from wardtwin.intake.bulk import BULK_FACTS
-from wardtwin.intake.loading import ImportResult
 from wardtwin.intake.playback import StoppedWorld
+from wardtwin.intake.result import ImportResult
 from wardtwin.intake.store.notes import Position
 from wardtwin.intake.store.records import has_tables
 from wardtwin.intake.work import WORK, Announce, Load, Reconcile, Work

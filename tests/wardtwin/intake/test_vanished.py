@@ -116,7 +116,8 @@ def test_by_ward_a_move_is_no_deletion(home, history):
 def test_those_who_left_in_a_gap_between_extracts_are_not_withdrawn(home):
     few = [row for row in ROWS if row.name[-1] in "04"]
     extract(home, 23, few)
-    assert extract(home, 30, [row for row in few if row.left > 27]).withdrawn == 0
+    for night in (30, 31):
+        assert extract(home, night, [row for row in few if row.left > 27]).withdrawn == 0
 
 
 def test_a_skipped_bad_row_is_no_deletion(home):
@@ -175,12 +176,6 @@ def test_one_wards_bed_list_leaves_the_others_alone(home):
     extract(home, 28)
     extract(home, 29, [row for row in ROWS if row.left > 29 and row.ward == "Elm"])
     assert in_bed(home) == 38
-
-
-def test_a_window_of_admissions_says_whose_discharge_it_cannot_bring(home):
-    extract(home, 29)
-    (remark,) = extract(home, 30, [row for row in ROWS if row.came > 24]).remarks
-    assert remark.startswith("8 in a bed came before")
 
 
 def test_a_table_that_ends_during_its_only_day_says_so(home):

@@ -1,5 +1,6 @@
 """Which days the data on stays covers in full."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, timedelta
 from statistics import fmean
@@ -13,22 +14,35 @@ OPEN = -1  # in place of the nights of a stay that has not ended
 Cohorts = Mapping[date, Mapping[int, int]]  # by day of admission, how many stayed how many nights
 
 RAMP_MIN_DAYS = 14
-UNSEEN_SHARE = 0.01  # of the census, that a complete day may lack
+UNSEEN_SHARE = 0.01  # of the census, by which a complete day may be wrong
+FEW = 2  # patients, whom a gap may cost without spoiling the days after it
 RAMP_LONG_DAYS, RAMP_LONG_SHARE = 60, 0.03  # by then, so few are likelier missed discharges
 LONG_GAP_DAYS = 28
 GAP_ADMISSIONS = 12  # so many are expected, and none came: chance does that once in 160,000
 
 
 class Coverage:
-    """Judges each day in turn, from the past alone, so cutting a feed short changes no earlier day.
+    """Judges each day in turn, by how much of its census may be wrong.
 
     Data that begins with admissions lacks those who were in a bed already. It has filled once
-    hardly anybody from its first week is left, since those from before are then fewer still.
-    The same holds after a gap.
+    hardly anybody from its first week is left, since those from before are then fewer still. That
+    is judged from the past alone, and holds after a gap too.
+
+    The census may also have too many: open stays that may have ended in a gap, and those that are
+    out of sight. `unseen_from` has the first such night of each of the latter, in order.
     """
 
-    def __init__(self, spans: Sequence[Span], cohorts: Cohorts, quiet_from: date | None) -> None:
+    def __init__(
+        self,
+        spans: Sequence[Span],
+        cohorts: Cohorts,
+        quiet_from: date | None,
+        unseen_from: Sequence[date],
+    ) -> None:
         self._cohorts, self._quiet_from = cohorts, quiet_from or date.max
+        self._unseen_from = unseen_from
+        self._open = {day: nights[OPEN] for day, nights in cohorts.items() if OPEN in nights}
+        self._open_in_gap = 0
         self._admissions = {day: sum(nights.values()) for day, nights in cohorts.items()}
         self._whole = {span.since for span in spans if span.whole}
         self._covered, self._short = _covered(spans)
@@ -48,15 +62,23 @@ class Coverage:
         if day not in self._covered:
             is_long_gap = (day - self._last_covered).days > LONG_GAP_DAYS
             self._missed += 0 if is_long_gap else self._usual(day)
-            if is_long_gap or self._missed > max(2, UNSEEN_SHARE * occupied):
+            if is_long_gap or self._missed > max(FEW, UNSEEN_SHARE * occupied):
                 self._filled, self._ramp_began = False, None
             return self._why_not_covered(day)
+        if day in self._whole:
+            self._open_in_gap = 0
+        elif self._ramp_began is None:
+            self._open_in_gap = sum(n for d, n in self._open.items() if d <= self._last_covered)
         self._missed, self._last_covered = 0, day
         self._ramp_began = self._ramp_began or day
         self._filled = (
             self._filled or day in self._whole or self._has_filled(self._ramp_began, day, occupied)
         )
-        return None if self._filled else "filling"
+        if bisect_right(self._unseen_from, day) > UNSEEN_SHARE * occupied:
+            return "unseen"
+        if not self._filled:
+            return "filling"
+        return "unseen" if self._open_in_gap > max(FEW, UNSEEN_SHARE * occupied) else None
 
     def _why_not_covered(self, day: date) -> WhyIncomplete:
         if day >= self._quiet_from:

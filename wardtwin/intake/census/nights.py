@@ -84,8 +84,9 @@ def load_cohorts(db: Database) -> Cohorts:
 class MidnightCensus:
     """The twin counts the stays; where the hospital has reported a census, that comes first.
 
-    Call `restate` once, and then `take` for each day that follows. With `since`, only the counts
-    from that day on are restated, and no day is judged anew: that is quick, for a late message.
+    Call `restate` once, and then `take` for each day that follows. With a day in place of a
+    `judge`, only the counts from then on are restated, and no day is judged anew: that is quick,
+    for a late message.
     """
 
     def __init__(
@@ -94,15 +95,15 @@ class MidnightCensus:
         zone: ZoneInfo,
         spans: Sequence[Span],
         reported: Mapping[date, Census],
-        quiet_from: date | None,
-        since: date | None = None,
+        judge: Coverage | date,
     ) -> None:
-        self._db, self._reported, self._since = db, reported, since or date.min
+        self._db, self._reported = db, reported
+        self._coverage = judge if isinstance(judge, Coverage) else None
+        self._since = judge if isinstance(judge, date) else date.min
         has_stays = db.value("SELECT 1 FROM intake_cohorts WHERE stays > 0")
         reach = [(span.first, max(span.through, local_day(span.until - 1, zone))) for span in spans]
         self._firsts = sorted(first for first, _ in reach if has_stays)
         self._lasts = list(accumulate((last for _, last in sorted(reach)), max))
-        self._coverage = None if since else Coverage(spans, load_cohorts(db), quiet_from)
         self._counted: dict[date, dict[str, int]] = {}
         self._told: dict[date, str] = {}
         rows = db.rows("SELECT * FROM intake_days WHERE day >= ?", self._since.isoformat())

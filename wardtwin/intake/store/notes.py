@@ -34,7 +34,11 @@ class Span(Stored):
 
 
 class Import(Stored):
-    """One import, and the `format` of the release that read its files. `where` picked its rows."""
+    """One import, and the `format` of the release that read its files. `where` picked its rows.
+
+    It tells of everybody who left from the first day of `all_left` through the second, whenever
+    they came, as a table of discharges does.
+    """
 
     number: int
     kind: ImportKind
@@ -42,6 +46,7 @@ class Import(Stored):
     until: int | None = None  # how far it moved the cursor
     spans: list[Span] = []
     where: dict[str, list[str]] = {}
+    all_left: tuple[date, date] | None = None
     undone: bool = False
     format: int = FORMAT
 

@@ -10,14 +10,16 @@ from pydantic_core import to_json
 from bus_schemas.messages import facts as kinds
 from bus_schemas.messages.envelope import PAYLOADS, Payload
 from bus_schemas.messages.facts import Personal
+from bus_schemas.messages.wards import Admitted, Transferred
 from bus_schemas.stored_facts import fact_from, stored_name, stored_values
 from replay.log.database import Damaged, Database
-from wardtwin.intake.store import forgotten
+from wardtwin.intake.store import forgotten, unseen
 
 TABLES = {
     "intake_records": "subject TEXT PRIMARY KEY, person TEXT, facts TEXT, timeline TEXT",
     "intake_links": "subject TEXT, name TEXT, PRIMARY KEY (subject, name)",
     "intake_forgotten": forgotten.COLUMNS,
+    "intake_unseen": unseen.COLUMNS,
     "intake_days": "day TEXT PRIMARY KEY, counted TEXT, told TEXT",
     "intake_cohorts": "day TEXT, nights INTEGER, stays INTEGER, PRIMARY KEY (day, nights)",
     "intake_figures": "import INTEGER, kind TEXT, day TEXT, location TEXT, figure REAL",
@@ -168,6 +170,15 @@ class Records:
             f"SELECT subject, {last} FROM intake_records WHERE timeline != '[]'"
         )
 
+    def in_bed(self, subjects: Iterable[str]) -> dict[str, int]:
+        """Those of the subjects whose stays are open, each with the instant of its first step."""
+        rows = self._db.rows(
+            "SELECT subject, json_extract(timeline, '$[0][0]') FROM intake_records "
+            f"WHERE subject {_AMONG} AND json_extract(timeline, '$[#-1][1]') IN (?, ?)",
+            *(_listed(subjects), Admitted.TYPE, Transferred.TYPE),
+        )
+        return dict(rows)
+
     def pages(self, size: int) -> Iterator[list[Record]]:
         """All records. Those of one page may be saved before the next is read."""
         after = ""
@@ -180,7 +191,7 @@ class Records:
 
     def delete(self, subjects: Iterable[str]) -> None:
         rows = list(zip(subjects))
-        for table in ("intake_records", "intake_links"):
+        for table in ("intake_records", "intake_links", "intake_unseen"):
             self._db.run_each(f"DELETE FROM {table} WHERE subject = ?", rows)
 
     def has_links(self) -> bool:
