@@ -3,8 +3,9 @@
 from datetime import timedelta
 
 from twin.calendar import ONE_DAY
+from wardtwin.intake.census.drain import bounded, days_to_drain
 from wardtwin.intake.parts import ImportPart
-from wardtwin.intake.timelines.lengths import PastStays, bounded, days_to_drain
+from wardtwin.intake.timelines.lengths import PastStays
 from wardtwin.intake.transaction import Transaction
 from wardtwin.intake.vanished import visits_in
 

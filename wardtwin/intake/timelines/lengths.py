@@ -1,12 +1,9 @@
 """What the lengths of a hospital's past stays say about one that is still open."""
 
-from bisect import bisect_left, bisect_right
-from collections import Counter
-from collections.abc import Mapping
-from itertools import accumulate, count
+from bisect import bisect_left
+from itertools import accumulate
 
 from replay.log.database import Database
-from wardtwin.intake.census.coverage import UNSEEN_SHARE
 
 ENOUGH_STAYS = 100
 LONGEST_DAYS_UNKNOWN = 180
@@ -42,27 +39,3 @@ class PastStays:
 
     def _at_rank(self, rank: float) -> int:
         return self._nights[bisect_left(self._shorter, rank) - 1]
-
-
-def bounded(lengths: Mapping[int, int]) -> Counter[int]:
-    """How many stays had each length, with none over three times the 99th percentile.
-
-    The rare patient who stays for years says little about how many are in a bed now.
-    """
-    nights = sorted(lengths)
-    ranks = list(accumulate(lengths[each] for each in nights))
-    longest = 3 * nights[bisect_right(ranks, int(0.99 * (ranks[-1] - 1)))]
-    counts = Counter[int]()
-    for each in nights:
-        counts[min(each, longest)] += lengths[each]
-    return counts
-
-
-def days_to_drain(lengths: Mapping[int, int]) -> int:
-    """The days that it takes 99% of a usual census to leave, given how many stays last how long."""
-
-    def nights_past(days: int) -> int:
-        return sum(max(0, length - days) * stays for length, stays in lengths.items())
-
-    allowed = UNSEEN_SHARE * nights_past(0)
-    return next(days for days in count(1) if nights_past(days) <= allowed)
