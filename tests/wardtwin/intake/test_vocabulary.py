@@ -4,7 +4,7 @@ import pytest
 
 from bus_schemas.site import Site
 from tests.support.episodes import Episodes
-from tests.support.real_data import load
+from tests.support.real_data import load, state
 from wardtwin.intake.summary import summary_lines
 from wardtwin.intake.vocabulary import known_route
 
@@ -30,3 +30,9 @@ def test_the_first_import_names_a_route_that_it_does_not_understand(home):
     assert [line for line in summary_lines(summary) if "understood" in line] == [
         "Not understood, so the route is other until mapped in intake.routes: X1 (2)"
     ]
+
+
+@pytest.mark.parametrize("code", ["21", "21.0", "21,00", "2.10E+01"])
+def test_a_code_that_a_spreadsheet_saved_as_a_number_is_the_same_route(home, code):
+    load(home, "stays", f"id;admitted;admission method\nV1;2024-05-01;{code}")
+    assert [stay.route for stay in state(home).wards.stays.values()] == ["emergency"]

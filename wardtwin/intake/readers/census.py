@@ -19,7 +19,8 @@ from wardtwin.intake.readers.stays import UNIT
 from wardtwin.intake.readers.table import Table
 from wardtwin.intake.readers.totals import COMPARED_DAYS, totals_in
 
-MAX_BEDS = 100_000
+MAX_BEDS = 100_000  # of a unit
+MAX_COUNT = 1_000_000  # which may be a nation's total
 MAX_COMPARED_UNITS = 3000  # more than a site may have, so intake refuses such a table
 MAX_PERCENT = 300
 _BEDS = "capacity beds available_beds beds_available open_beds staffed_beds total_beds bed_count"
@@ -113,6 +114,8 @@ def _capacities(table: Table) -> Iterator[Keyed[Capacity]]:
     for row, day, unit, beds in table.sound(days, units, counts):
         if beds is None or unit in totals:
             table.left_out["no number of beds" if beds is None else "a total of other units"] += 1
+        elif beds > MAX_BEDS:
+            table.reject(row, f"{table.headers['beds']} is over {MAX_BEDS:,}")
         else:
             yield row, (day, unit), Capacity(day, unit, int(beds))
 
@@ -201,12 +204,12 @@ def _occupancy(table: Table, field: str) -> tuple[list[float | None], bool]:
 
 
 def _count(text: str) -> float | None:
-    grouped = re.fullmatch(r"[1-9]\d?[,.' ]\d{3}", text := tidy(text))
+    grouped = re.fullmatch(r"[1-9]\d{0,2}[,.' ]\d{3}", text := tidy(text))
     if grouped and text.endswith(".000"):
         raise ValueError("could have a decimal point or a thousands separator")
     count = parse_number(re.sub(r"\D", "", text) if grouped else text)
-    if count is not None and not (count.is_integer() and count <= MAX_BEDS):
+    if count is not None and not (count.is_integer() and count <= MAX_COUNT):
         raise ValueError(
-            f"is not a whole number up to {MAX_BEDS:,}; for percentages, give --percent"
+            f"is not a whole number up to {MAX_COUNT:,}; for percentages, give --percent"
         )
     return count

@@ -16,6 +16,7 @@ from wardtwin.intake.readers.cells import (
     fold,
     parse_clock,
     parse_identifier,
+    parse_number,
     parse_stamp,
     parse_stamp_or_clock,
     tidy,
@@ -26,6 +27,8 @@ from wardtwin.intake.readers.rows import TableCells
 from wardtwin.intake.readers.sheets import header_key
 
 T = TypeVar("T")
+
+_AS_A_FLOAT = re.compile(r"\d{1,15}([.,]0+|([.,]\d+)?[eE]\+\d\d?)")
 
 
 class Table(TableCells):
@@ -108,9 +111,9 @@ class Table(TableCells):
         def label(text: str) -> str:
             if len(tidy(text)) > MAX_WORD_CHARACTERS:
                 raise ValueError(f"is over {MAX_WORD_CHARACTERS} characters long")
-            code = field == "route" and re.fullmatch(r"(\d+)\.0", text)
-            if code and text not in self._source.site.intake.routes:
-                return code[1]  # one blank has made floats of the codes
+            is_number = field == "route" and _AS_A_FLOAT.fullmatch(text)
+            if is_number and text not in self._source.site.intake.routes:
+                return f"{parse_number(text):.15g}"  # a spreadsheet has made floats of the codes
             return "" if fold(text) in ("", "null") else spellings[fold(text)]
 
         return self.parsed(field, label)

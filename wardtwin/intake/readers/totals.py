@@ -20,6 +20,7 @@ MATCHING_SHARE = 0.9  # of the days: published totals are wrong now and then
 NAMED_SLACK = 0.03  # by which a total that is called so may miss its sum
 COMPARED_DAYS = 400
 MAX_SOLVED_UNITS = 300
+MANY_UNITS = 10  # no real one is about as large as so many others together
 SUSPECT_BITS, CERTAIN_BITS = 5, 14  # of evidence, beyond what trying every run of rows explains
 _PLAIN = re.compile(r"(grand|hospital|sub)?totals?|all(units|wards|hospitals)?|overall")
 _AVERAGE = re.compile(r"(national|overall)?(average|mean|median)")
@@ -41,6 +42,7 @@ def totals_in(
 ) -> set[str]:
     """The names that are totals of other units. Raises `BadInput` where that is in doubt.
 
+    A heading counts too: a name that has no figures, and is that of a subtotal or a group.
     `figures` has a row for each day and a column for each name, in the table's order, with NaN
     for a blank. Each of `groups` gives every name's cell in a further column, such as its region.
     """
@@ -66,7 +68,10 @@ def totals_in(
     totals = {names[at] for at in search.totals if not table.is_excluded(names[at])}
     if totals:
         table.notes.append(f"These are totals of other units: {_listed(sorted(totals))}.")
-    return totals
+    labels = {header_key(re.sub(r"(sub ?)?totals?", "", fold(names[at]))) for at in search.totals}
+    labels |= {header_key(cell) for cells in groups for n, cell in cells.items() if cell != fold(n)}
+    blank = [names[at] for at in free if np.isnan(figures[:, at]).all()]
+    return totals | {name for name in blank if name and header_key(name) in labels}
 
 
 class _Search:
@@ -118,6 +123,7 @@ class _Search:
         while found < len(self.totals):  # a nation may show only once its regions are gone
             found = len(self.totals)
             doubts, weak = self._by_sums([at for at in candidates if at not in self.totals])
+            doubts += self._whole(candidates, doubts)
         explained = sorted(each for at, members in weak.items() for each in (at, *members))
         if len(weak) > 1 and explained == [at for at in self._units if at not in doubts]:
             doubts += weak
@@ -141,6 +147,26 @@ class _Search:
                 weak[at] = members
         return doubts, weak
 
+    def _whole(self, candidates: list[int], doubts: list[int]) -> list[int]:
+        """The largest unit if it is about all others together, unless its name settles that.
+
+        A published total may include figures that have no row.
+        """
+        top = max(self._units, key=lambda at: self._sizes[at])
+        others, hinted = (
+            [at for at in self._units if at != top],
+            _HINT.search(fold(self._names[top])),
+        )
+        are_many = np.count_nonzero(self._sizes[others]) >= MANY_UNITS
+        if top not in candidates or len(others) < 2 or not self._fit(top, others, NAMED_SLACK):
+            return []
+        if self._table.is_site_unit(self._names[top]):
+            return []
+        if hinted and are_many:
+            self.totals.add(top)
+            return []
+        return [top] if (hinted or are_many) and top not in doubts else []
+
     def _twins(self, candidates: list[int]) -> list[int]:
         """Beside other subtotals, two units with the same figures may be a region and its one."""
         alike: dict[bytes, list[int]] = {}
@@ -157,8 +183,9 @@ class _Search:
             others = [at for at in units if at != top]
             times = round(self._sizes[others].sum() / (self._sizes[top] or np.inf))
             tells = top != largest or _HINT.search(fold(self._names[top])) or len(others) > 20
+            slack = NAMED_SLACK * (len(others) >= MANY_UNITS)
             is_top = self._sizes[top] >= self._sizes.max()
-            if is_top and tells and 2 <= times <= 4 and self._fit(top, others, times=times):
+            if is_top and tells and 2 <= times <= 4 and self._fit(top, others, slack, times):
                 free = sorted(set(units) & set(candidates), key=lambda at: -self._sizes[at])
                 shares = np.cumsum(self._sizes[free]) / self._sizes[top]
                 count = int((shares <= times - 1 + (top in free) + 1e-9).sum())

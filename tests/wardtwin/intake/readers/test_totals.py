@@ -142,3 +142,24 @@ def test_times_that_the_clocks_skipped_are_counted_and_taken():
         batch = read("stays", CASES / f"{name}.csv", site=NEW_YORK)
         assert batch.facts[0].admitted == at(f"2024-03-10T{admitted}")
         assert "1 of its times did not exist" in batch.notes[-1]
+
+
+@pytest.mark.parametrize("days", [1, 30])
+def test_a_nations_row_may_have_a_few_more_than_its_hospitals(read_text, days):
+    hospitals = nation(days, (8, 7), mean=500)
+    _, name, total = whole(hospitals, "ENGLAND (All Acute Trusts)")
+    assert by_day(read_text("census", table([("", name, total + 30), *hospitals]))) == list(total)
+    with pytest.raises(BadInput, match="--total 'Albion'"):
+        read_text("census", table([("", "Albion", total + 30), *hospitals]))
+
+
+def test_a_regions_heading_is_no_unit_whose_figure_is_missing(read_text):
+    hospitals = nation(3)
+    blank = [(of, name, [""] * 3) for of, name, _ in [*sums(hospitals), ("", "Saint Nil", 0)]]
+    batch = read_text("census", table([*blank, *hospitals, *sums(hospitals, "{} Total")]))
+    assert {fact.location for fact in batch.facts if fact.occupied is None} == {"Saint Nil"}
+
+
+def test_a_nations_beds_may_be_more_than_a_units(read_text):
+    batch = read_text("capacity", 'unit,beds\nNorth,60000\nSouth,43000\nTotal,"103,000"')
+    assert [fact.beds for fact in batch.facts] == [60000, 43000]
