@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.episodes import Episodes, adt, erasable, load_case, load_hl7
 from tests.support.hl7_feed import message, siu
-from tests.support.real_data import census, site, state
+from tests.support.real_data import census, load, site, state
 from wardtwin.home import Home
 from wardtwin.intake.summary import summary_lines
 from wardtwin.intake.work import Remap, Undo
@@ -192,6 +192,10 @@ EVENTS = {
         [ADMIT, DISCHARGE, adt("A23", "041000").replace("202405", "202408")],
         {"V1": [IN, OUT]},
     ),
+    "an A18 may merge only accounts": (
+        [by_account("A01", "011000", "A1"), by_account("A18", "021000", "A2", "MRG|||A1")],
+        {"A2": [IN]},
+    ),
     "a person is deleted": ([ADMIT, person("A29", "021000", "PID|1||M1")], {}),
     "a record is deleted after it was merged": (
         [
@@ -285,3 +289,24 @@ def test_undoing_a_change_of_number_brings_the_old_one_back(home):
     submit(home, Undo())
     assert Episodes(home).timelines == {Episodes(home).subject("V1"): [IN]}
     assert len(state(home).wards.stays) == 1
+
+
+@pytest.mark.parametrize(
+    ("event", "pid", "mrg", "erased"),
+    [
+        ("A40", "M1^^^H^PI~77^^^X^PE", "MRG|88^^^X^PE~M2^^^H^PI", ["V1", "V2"]),
+        ("A47", "M1^^^H^PI~77^^^X^PE", "MRG|M2^^^X^PE", ["V1"]),
+        ("A46", "M1", "MRG||||M2", ["V1"]),
+        ("A48", "M1", "MRG||M2", ["V1"]),
+    ],
+)
+def test_only_a_number_of_the_record_numbers_type_joins_two_patients(home, event, pid, mrg, erased):
+    other = adt("A01", "011000", "V2", patient="M2")
+    load_hl7(home, ADMIT, other, person(event, "021000", f"PID|1||{pid}", mrg))
+    assert erasable(home, "M1", ["V1", "V2"]) == erased
+
+
+def test_an_a12_takes_back_a_move_that_only_an_extract_had(home):
+    load(home, "stays", "id,ward,admitted,discharged\nV1,Oak,2024-05-01 10:00,")
+    load_hl7(home, adt("A12", "021000", ward="Elm", recorded="021200"))
+    assert Episodes(home)["V1"][-1] == ("transferred", "05-02 12:00", "Elm")

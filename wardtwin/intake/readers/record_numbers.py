@@ -10,6 +10,7 @@ UNIQUE_CHARACTERS = 10  # a number this long, such as a national one, equals no 
 _RECORD_TYPES = ("MR", "MRN", "MEDREC")
 # Social security, driving licence and passport numbers are not read. The others are no person's.
 _UNREAD_TYPES = ("SS", "SSN", "DL", "PPN", "AN", "VN")
+KNOWN_TYPES = (*_RECORD_TYPES, *_UNREAD_TYPES, "NH")
 
 
 class PatientNumber(NamedTuple):
@@ -22,6 +23,11 @@ class PatientNumber(NamedTuple):
     @property
     def is_record_number(self) -> bool:
         return self.kind.upper() in _RECORD_TYPES or self.authority.upper() in _RECORD_TYPES
+
+    def is_like(self, other: "PatientNumber") -> bool:
+        """Whether it may have been a record number, given that `other` is one."""
+        kinds = {"MR" if each.is_record_number else each.kind.upper() for each in (self, other)}
+        return self.is_record_number or len(kinds - {""}) < 2
 
 
 def record_number(numbers: Sequence[PatientNumber]) -> PatientNumber | None:

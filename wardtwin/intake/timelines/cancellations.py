@@ -63,10 +63,20 @@ def standing(movements: Iterable[Movement], discharged: int | None = None) -> St
             reopened_at = cancel.recorded
             at = max(cancel.at, targets[-1].at) if targets else cancel.recorded
             messages.append(cancel._replace(kind="transfer", at=at, discharged=None))
-        elif not targets:  # it still says where the patient is
-            messages.append(cancel._replace(kind="update", discharged=None))
+        elif not targets:
+            messages.append(_whereabouts(cancel, messages))
     messages.sort(key=turn)
     return StandingMessages([each for each in messages if each not in gone], voided_at, reopened_at)
+
+
+def _whereabouts(cancel: Movement, messages: list[Movement]) -> Movement:
+    """The cancellation of a move that no message told of still says where the patient is.
+
+    An extract may have brought that move. After a discharge, it says nothing of the present.
+    """
+    if any(each.kind == "discharge" and turn(each) <= turn(cancel) for each in messages):
+        return cancel._replace(kind="update", discharged=None)
+    return cancel._replace(kind="transfer", at=cancel.recorded, prior_location="", discharged=None)
 
 
 def _is_archived(deletion: Movement, earlier: list[Movement], discharged: int | None) -> bool:

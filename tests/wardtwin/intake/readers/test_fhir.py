@@ -116,3 +116,36 @@ def test_mimic_gives_the_stays_of_its_table():
     found = read("fhir", *rig.shared("data/fhir/mimic-iv-demo").glob("*.gz")).facts
     assert {type(fact) for fact in found} == {Stay}  # though 119 have class EMER
     assert sorted(stay[:3] for stay in found) == sorted(stay[:3] for stay in expected)
+
+
+def coded(*codes):
+    return {"coding": [{"code": code} for code in codes]}
+
+
+def test_a_standard_code_counts_wherever_it_stands_and_an_old_number_does_not(read_text):
+    visits = [("V0", "old", "VN"), ("other", "", ""), ("V1", "", "VN")]
+    numbers = [{"value": v, "use": use, "type": coded("local", kind)} for v, use, kind in visits]
+    records = [{"value": "77"}, {"value": "M1", "type": coded("local", "MR")}]
+    patient = {"resourceType": "Patient", "id": "p1", "identifier": records}
+    batch = read_text("fhir", ndjson(ENCOUNTER | {"identifier": numbers}, patient))
+    (stay,) = (fact for fact in batch.facts if type(fact) is Stay)
+    assert (stay.visit, stay.patient) == (KEY.of("visit", "V1"), KEY.of("patient", "M1"))
+
+
+@pytest.mark.parametrize(
+    ("places", "wards"),
+    [
+        ([("Elm", "reserved", 10)], ["Elm"]),
+        ([("Elm", "reserved", 10), ("Oak", "active", 14)], ["Elm", "Oak"]),
+        ([("Elm", "active", 10), ("Oak", "reserved", 14)], ["Elm"]),
+    ],
+    ids=["on leave", "away for a while", "waiting for it"],
+)
+def test_a_reserved_bed_counts_if_the_patient_has_been_in_it(read_text, places, wards):
+    location = [
+        {"location": {"display": name}, "status": status, "period": {"start": start}}
+        for name, status, hour in places
+        if (start := f"2024-03-01T{hour}:00:00+01:00")
+    ]
+    (stay,) = read_text("fhir", ndjson(ENCOUNTER | {"location": location})).facts
+    assert [name for _, name in stay.moves] == wards

@@ -95,7 +95,7 @@ class FhirFacts:
             status,
             starts.at if starts else self._updated(booking) or 0,
             provider=_word(self._references.target(provider)[1] or identifier_in(provider).value),
-            walk_in=booking.appointment_type.first.code.upper() == "WALKIN",
+            walk_in=booking.appointment_type.code_among({"WALKIN"}).upper() == "WALKIN",
             dates_only=bool(starts and not starts.timed),
             booked=min(booked.at, starts.at) if booked and starts else None,
             patient=self._references.patient(patient, booking).pseudonym,
@@ -167,7 +167,7 @@ class FhirFacts:
             )
         else:
             return
-        disposition = encounter.hospitalization.discharge_disposition.first.code
+        disposition = encounter.hospitalization.discharge_disposition.code_among(_DISPOSITIONS)
         born = self._references.patient(encounter.subject, encounter).born
         yield EmergencyAttendance(
             in_role("emergency", stay.visit),
@@ -201,11 +201,15 @@ class FhirFacts:
     def _moves(self, encounter: Encounter, since: int) -> list[tuple[int, str]]:
         if len(encounter.location) > MAX_LOCATIONS:
             raise Refusal("too_large", f"has over {MAX_LOCATIONS:,} locations")
+
+        def began(start: str) -> int:
+            return entered.at if (entered := self._moment(start)) else since
+
         times = []
-        for each in used(encounter):
-            entered, left = self._moment(each.period.start), self._moment(each.period.end)
+        for each in used(encounter, began):
+            left = self._moment(each.period.end)
             rank, name = ward_of(each, encounter, self._references)
-            span = entered.at if entered else since, left.at if left else math.inf
+            span = began(each.period.start), left.at if left else math.inf
             times.append(WardTime(*span, rank, _word(name)))
         return moves_in(times)
 

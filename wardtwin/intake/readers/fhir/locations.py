@@ -1,5 +1,6 @@
 """The wards that an Encounter's locations stand for."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from wardtwin.intake.readers.fhir.references import References, identifier_in
@@ -11,6 +12,7 @@ _AWAY = ("HH", "VR", "FLD")  # classes whose location may be somebody's home
 _RANKS = {"wa": 0, "bd": 2, "ro": 2, "lvl": 3, "wi": 3, "bu": 4, "si": 4, "jdn": 4}
 _WITHIN_A_WARD, _ABOVE_A_WARD = 2, 3
 _NO_PLACES = ("ho", "ve", "rd")
+_TYPES = {*_RANKS, *_NO_PLACES}
 
 
 class WardTime(NamedTuple):
@@ -22,20 +24,36 @@ class WardTime(NamedTuple):
     name: str
 
 
-def used(encounter: Encounter) -> list[Whereabouts]:
-    """The locations where the patient was, with those that are still active last."""
+def used(encounter: Encounter, began: Callable[[str], float]) -> list[Whereabouts]:
+    """The locations where the patient was, with those that are still active last.
+
+    One that is reserved may be a bed that they have left for a while. It is, unless it was reserved
+    no sooner than they came to their latest other place. `began` reads a period's start.
+    """
     if encounter.class_.code in _AWAY:
         return []
-    given = [each for each in encounter.location if each.status not in ("planned", "reserved")]
+    given = [each for each in encounter.location if each.status != "planned"]
+    others = [began(each.period.start) for each in given if each.status != "reserved"]
+    given = [
+        each
+        for each in given
+        if each.status != "reserved"
+        or not others
+        or (each.period.start and began(each.period.start) < max(others))
+    ]
     return sorted(given, key=lambda each: each.status == "active")
 
 
 def ward_of(entry: Whereabouts, encounter: Encounter, references: References) -> tuple[int, str]:
     """The rank and name of the ward that a location is or lies in, or of the nearest to one."""
-    chain, place, kind = list[tuple[int, str]](), entry.location, entry.physical_type.first.code
+    chain, place, kind = (
+        list[tuple[int, str]](),
+        entry.location,
+        entry.physical_type.code_among(_TYPES),
+    )
     while len(chain) < MAX_DEPTH:
         known = references.location(place, encounter)
-        kind = kind or (known.physical_type.first.code if known else "")
+        kind = kind or (known.physical_type.code_among(_TYPES) if known else "")
         if kind in _NO_PLACES:
             return _ABOVE_A_WARD, ""
         name = (known and known.name) or place.display or place.id or identifier_in(place).value

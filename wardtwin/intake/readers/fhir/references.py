@@ -16,7 +16,7 @@ from wardtwin.intake.readers.fhir.resources import (
     Reference,
     Resource,
 )
-from wardtwin.intake.readers.record_numbers import PatientNumber, patient_in
+from wardtwin.intake.readers.record_numbers import KNOWN_TYPES, PatientNumber, patient_in
 
 _KIND_BY_SYSTEM = {"mrn": "MR", "us-ssn": "SS", "nhs-number": "NH"}
 
@@ -124,6 +124,6 @@ def _numbers(patient: FhirPatient) -> list[PatientNumber]:
 
 
 def _number(identifier: Identifier) -> PatientNumber:
-    system = identifier.system.casefold()
+    system, kind = identifier.system.casefold(), identifier.type.code_among(KNOWN_TYPES)
     implied = (kind for word, kind in _KIND_BY_SYSTEM.items() if word in system)
-    return PatientNumber(identifier.value, identifier.type.first.code or next(implied, ""))
+    return PatientNumber(identifier.value, kind or next(implied, ""))

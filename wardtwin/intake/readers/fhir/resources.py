@@ -1,5 +1,6 @@
 """The parts of FHIR resources that are read. Everything else is dropped as it is parsed."""
 
+from collections.abc import Container
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -22,6 +23,10 @@ class Concept(Element):
     @property
     def first(self) -> Coding:
         return self.coding[0] if self.coding else Coding()
+
+    def code_among(self, known: Container[str]) -> str:
+        """The first code that is known, else the first. The order of codings means nothing."""
+        return next((each.code for each in self.coding if each.code in known), self.first.code)
 
     @property
     def words(self) -> list[str]:
@@ -70,7 +75,8 @@ class Resource(Element):
     def number(self) -> str:
         """What the hospital calls it: a visit number if one is marked, else the likeliest."""
         given = [each for each in self.identifier if each.value.strip()]
-        given.sort(key=lambda i: (i.type.first.code != "VN", i.use not in ("official", "usual")))
+        given.sort(key=lambda each: each.use not in ("official", "usual"))
+        given.sort(key=lambda each: (each.use == "old", each.type.code_among({"VN"}) != "VN"))
         return given[0].value if given else self.id
 
 

@@ -170,7 +170,8 @@ def _merged(fields: Fields, event: str) -> Iterator[Hl7Fact]:
         renumbered = [each for each in renumbered if not each.of_account]
     yield from renumbered
     if event in PATIENT_MERGES:
-        yield from _patient_merge(fields)
+        if not renumbered or fields.text("MRG-1", "MRG-4", "MRG-2"):  # an A18 may be an account's
+            yield from _patient_merge(fields)
     elif event in VISIT_MOVES:
         yield _reassignment(fields)
     elif not renumbered and not fields.text(*_PRIOR.values()):
@@ -178,17 +179,24 @@ def _merged(fields: Fields, event: str) -> Iterator[Hl7Fact]:
 
 
 def _patient_merge(fields: Fields) -> Iterator[Merge]:
-    old = record_number(fields.numbers("MRG-1") or fields.numbers("MRG-4", "MRG-2"))
-    new = record_number(fields.numbers("PID-3") or fields.numbers("PID-2", "PID-4"))
-    if not (old and new):
+    """The retired number is the one of the record number's type, where MRG has several.
+
+    One of another type or field is no record number, and may equal that of somebody else.
+    """
+    own, prior = fields.numbers("PID-3"), fields.numbers("MRG-1")
+    new = record_number(own or fields.numbers("PID-2", "PID-4"))
+    retired = prior or fields.numbers("MRG-4", "MRG-2")
+    if not (new and retired):
         raise Refusal("missing", "a merge needs record numbers in both MRG-1 and PID-3")
+    alike = [each for each in retired if each.is_like(new)]
+    old = record_number([e for e in alike if e[1:] == new[1:]] or alike or retired)
+    assert old
     if old.value == new.value:
         return
-    pseudonyms = fields.pseudonyms
-    is_other = new.is_record_number and old.kind and not old.is_record_number
-    retired = as_other(old.value, pseudonyms) if is_other else pseudonyms.of("patient", old.value)
+    pseudonyms, is_other = fields.pseudonyms, not alike or (own and not prior)
+    gone = as_other(old.value, pseudonyms) if is_other else pseudonyms.of("patient", old.value)
     patient = pseudonyms.of("patient", new.value)
-    yield Merge(retired, patient, "merge", fields.instant("EVN-2", "MSH-7"), _patient(fields)[1])
+    yield Merge(gone, patient, "merge", fields.instant("EVN-2", "MSH-7"), _patient(fields)[1])
 
 
 def _renumberings(fields: Fields) -> Iterator[Renumbering]:
