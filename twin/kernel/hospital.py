@@ -10,7 +10,7 @@ from bus_schemas.site import Site
 from twin.calendar import DAY, local_day
 from twin.draws import number_of
 from twin.kernel.hospital_run import HospitalResult, HospitalRun, records
-from twin.kernel.ward_tables import NONE, PATIENT, SPELL, STAY, Play, WardTimetable
+from twin.kernel.ward_tables import NODE, NONE, PATIENT, SPELL, STAY, Play, WardTimetable
 from twin.model import arrivals
 from twin.model.demand import level_factors
 from twin.model.network import ELECTIVE, EMERGENCY, HOME, NEVER, WardNetwork
@@ -81,7 +81,10 @@ class HospitalKernel:
         stays, shape = int(1.2 * self._stays) + 4 * spare, table.tables.room.shape
         bucket_bits = int(np.clip(np.log2(DAY / (1 + rates.sum(1).mean())), 0, 14))
         keys = [arrival_stream(way, seed).key if way.route else 0 for way in network.ways]
-        lists = {name: np.zeros(6 * spare, np.int32) for name in ("lying", "waiting", "reached")}
+        lists = {name: np.zeros(6 * spare, np.int32) for name in ("lying", "reached")}
+        heads = np.arange(len(network.ways) + 1)
+        queue = np.zeros(len(heads) + 12 * spare, NODE)
+        queue["before"][heads] = queue["after"][heads] = heads
         play = Play(
             run=table.run.copy(),
             days=table.days.copy(),
@@ -94,6 +97,7 @@ class HospitalKernel:
             stays=np.zeros(stays, STAY),
             spells=np.zeros(int(2.5 * stays), SPELL),
             patients=np.zeros(6 * spare, PATIENT),
+            queue=queue,
             **lists,
         )
         known_open = -NEVER if state is None else state.configured_at if resumes else state.clock

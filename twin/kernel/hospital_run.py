@@ -12,7 +12,7 @@ from twin.draws import number_of
 from twin.kernel import ward_steps
 from twin.kernel.timers import ARRIVAL, ROUND
 from twin.kernel.ward_beds import BOARDING, COMING
-from twin.kernel.ward_tables import NONE, PATIENT, Array, Play, Tables
+from twin.kernel.ward_tables import NODE, NONE, PATIENT, Array, Play, Tables
 from twin.model import arrivals, levers
 from twin.model.network import ELECTIVE, HOME, NEVER
 from twin.model.patients import NO_STOP, Patient, PatientDraws, WardArrival
@@ -232,12 +232,15 @@ class HospitalRun:
         """Grow each array that might not last through one more step, with `more` patients."""
         run, grown = self._play.run[0], {}
         slots = run["patients_used"] + more + run["spare"]
-        needs = dict.fromkeys(("patients", "lying", "waiting", "reached"), slots)
+        needs = dict.fromkeys(("patients", "lying", "reached"), slots)
         needs |= {name: run[f"{name}_used"] + slots for name in ("stays", "spells")}
         for name, rows in needs.items():
             if rows >= len(old := getattr(self._play, name)):
                 grown[name] = np.zeros(2 * rows, old.dtype)
                 grown[name][: len(old)] = old
+        if "patients" in grown:
+            more_nodes = 2 * (len(grown["patients"]) - len(self._play.patients))
+            grown["queue"] = np.append(self._play.queue, np.zeros(more_nodes, NODE))
         self._play = self._play._replace(**grown)
 
 

@@ -1,10 +1,11 @@
 """The kernel's timers, one for each patient at most, in the order of `twin.sim.agenda`.
 
-They form a calendar queue: a ring of buckets, each a sorted list of the patients who are due in its
-span of seconds, or whole turns of the ring later. Its cost does not grow with the hospital.
+They form a calendar queue: a ring of buckets, each a list of the few patients who are due in its
+span of seconds, or whole turns of the ring later. A list is not kept sorted: setting a timer
+would then read other patients, who in a large hospital have left the processor's cache.
 """
 
-from twin.kernel.draws import inlined, inner
+from twin.kernel.draws import inlined
 from twin.kernel.ward_draws import Record
 from twin.kernel.ward_tables import NONE, Array
 
@@ -34,31 +35,27 @@ def clear_timer(buckets: Array, patients: Array, run: Record, slot: int) -> None
     patients[before].link = patient.link
 
 
-@inner
+@inlined
 def set_timer(buckets: Array, patients: Array, run: Record, slot: int, at: int, kind: int) -> None:
     patient, wake = patients[slot], at << KIND_BITS | kind
     clear_timer(buckets, patients, run, slot)
     bucket = _bucket(buckets, run, wake)
-    before, after = NONE, buckets[bucket]
-    while after != NONE:
-        other = patients[after]
-        if other.wake > wake or (other.wake == wake and other.number > patient.number):
-            break
-        before, after = after, other.link
-    patient.wake, patient.link = wake, after
-    if before == NONE:
-        buckets[bucket] = slot
-    else:
-        patients[before].link = slot
+    patient.wake, patient.link, buckets[bucket] = wake, buckets[bucket], slot
 
 
 @inlined
 def first_due(buckets: Array, patients: Array, run: Record, through: int) -> int:
     """The patient whose timer goes off next, if it does so by an instant, or else `NONE`."""
     for span in range(run.now >> run.bucket_bits, (through >> run.bucket_bits) + 1):
-        slot = int(buckets[span & (len(buckets) - 1)])
-        if slot != NONE:
-            at = patients[slot].wake >> KIND_BITS
-            if at >> run.bucket_bits <= span:
-                return slot if at <= through else NONE
+        first = slot = buckets[span & (len(buckets) - 1)]
+        if first == NONE:
+            continue
+        while slot != NONE:
+            other, best = patients[slot], patients[first]
+            if other.wake < best.wake or (other.wake == best.wake and other.number < best.number):
+                first = slot
+            slot = other.link
+        at = patients[first].wake >> KIND_BITS
+        if at >> run.bucket_bits <= span:
+            return int(first) if at <= through else NONE
     return NONE

@@ -1,6 +1,7 @@
 """`twin.model.placement` in numba, with what follows from a move. A patient goes by their slot."""
 
 from twin.kernel.draws import inlined, inner, uniform
+from twin.kernel.queue import EVERYBODY, join, leave, next_in, ticket_of
 from twin.kernel.timers import SPELL, clear_timer, set_timer
 from twin.kernel.ward_draws import Record, draw_spell, leaves_at, stop_ends
 from twin.kernel.ward_tables import NONE, Play, Tables
@@ -61,7 +62,7 @@ def _choice(tables: Tables, play: Play, patient: Record) -> tuple[int, int]:
                     continue
             best, most = NONE, 0
             for place in range(option.first_unit, option.end_unit):
-                unit = tables.option_units[place]
+                unit = tables.ranges[place]
                 if unit == patient.unit and tables.room[run.day, unit] != CLOSED:
                     return unit, stop
                 free = _free(tables, play, unit, escalate == 1)
@@ -77,10 +78,9 @@ def _count_waiting(tables: Tables, play: Play, patient: Record, change: int) -> 
     way = tables.ways[patient.waiting_way]
     first = tables.options[way.first_option].first_unit
     for place in range(first, tables.options[way.end_option - 1].end_unit):
-        play.units[tables.option_units[place]].wanted += change
+        play.units[tables.ranges[place]].wanted += change
     if patient.unit != NONE:
         play.units[patient.unit].blocked += change
-    play.run[0].waiting_used += change
     patient.waiting = change > 0
 
 
@@ -88,11 +88,7 @@ def _count_waiting(tables: Tables, play: Play, patient: Record, change: int) -> 
 def stop_waiting(tables: Tables, play: Play, slot: int) -> None:
     if play.patients[slot].waiting:
         _count_waiting(tables, play, play.patients[slot], -1)
-        place = 0
-        while play.waiting[place] != slot:
-            place += 1
-        for later in range(place, play.run[0].waiting_used):
-            play.waiting[later] = play.waiting[later + 1]
+        leave(play.queue, play.run[0], int(play.patients[slot].waiting_way), slot)
 
 
 @inner
@@ -100,7 +96,7 @@ def start_waiting(tables: Tables, play: Play, slot: int) -> None:
     patient = play.patients[slot]
     stop_waiting(tables, play, slot)
     patient.waiting_way, patient.stop_ends = patient.way, NEVER
-    play.waiting[play.run[0].waiting_used] = slot
+    join(play.queue, play.run[0], int(patient.way), slot)
     _count_waiting(tables, play, patient, 1)
 
 
@@ -148,19 +144,33 @@ def _move(tables: Tables, play: Play, slot: int, unit: int, stop: int) -> None:
 
 
 @inner
+def _first_taker(tables: Tables, play: Play, unit: int) -> int:
+    """Of those whose way reaches a ward, the one who has waited longest and now finds a bed."""
+    run, first, earliest = play.run[0], NONE, NEVER
+    for place in range(play.units[unit].first_way, play.units[unit].end_way):
+        way = tables.ranges[place]
+        slot = next_in(play.queue, run, way, NONE)
+        while slot != NONE:
+            ticket = ticket_of(play.queue, run, way, slot)
+            if ticket >= earliest:
+                break
+            if _choice(tables, play, play.patients[slot])[0] != NONE:
+                first, earliest = slot, ticket
+                break
+            slot = next_in(play.queue, run, way, slot)
+    return first
+
+
+@inner
 def offer(tables: Tables, play: Play, unit: int) -> None:
-    run = play.run[0]
+    """Give a ward's free bed to the first who takes it, and likewise the bed that they leave."""
     while unit != NONE and play.units[unit].wanted and _free(tables, play, unit, True) > 0:
-        freed, unit = unit, NONE
-        for place in range(run.waiting_used):
-            slot = int(play.waiting[place])
-            patient = play.patients[slot]
-            if tables.reach[freed, patient.way]:
-                to, stop = _choice(tables, play, patient)
-                if to != NONE:
-                    unit = patient.unit
-                    _move(tables, play, slot, to, stop)
-                    break
+        slot = _first_taker(tables, play, unit)
+        if slot == NONE:
+            return
+        to, stop = _choice(tables, play, play.patients[slot])
+        unit = play.patients[slot].unit
+        _move(tables, play, slot, to, stop)
 
 
 @inlined
@@ -195,7 +205,7 @@ def _wants_a_blocked_bed(tables: Tables, play: Play, patient: Record) -> bool:
     way = tables.ways[patient.way]
     first = tables.options[way.first_option + way.stops].first_unit
     for place in range(first, tables.options[way.end_option - 1].end_unit):
-        if play.units[tables.option_units[place]].blocked:
+        if play.units[tables.ranges[place]].blocked:
             return True
     return False
 
@@ -203,6 +213,8 @@ def _wants_a_blocked_bed(tables: Tables, play: Play, patient: Record) -> bool:
 @inlined
 def swap_in_ring(tables: Tables, play: Play, last: int) -> None:
     run, patients, reached = play.run[0], play.patients, play.reached
+    if not play.units[patients[last].unit].wanted:
+        return
     reached[0], patients[last].taker = last, last
     searched, found, closing = 0, 1, NONE
     while searched < found and closing == NONE:
@@ -210,8 +222,8 @@ def swap_in_ring(tables: Tables, play: Play, last: int) -> None:
         searched += 1
         if not _wants_a_blocked_bed(tables, play, patients[taker]):
             continue
-        for place in range(run.waiting_used):
-            slot = int(play.waiting[place])
+        slot = next_in(play.queue, run, EVERYBODY, NONE)
+        while slot != NONE:
             other = patients[slot]
             if other.taker == NONE and _may_take(tables, play, patients[taker], other.unit):
                 other.taker, reached[found] = taker, slot
@@ -219,6 +231,7 @@ def swap_in_ring(tables: Tables, play: Play, last: int) -> None:
                 if _may_take(tables, play, other, patients[last].unit):
                     closing = slot
                     break
+            slot = next_in(play.queue, run, EVERYBODY, slot)
     unit = int(patients[last].unit)
     while closing != NONE:
         left = int(patients[closing].unit)

@@ -7,6 +7,7 @@ import numpy as np
 
 from twin.calendar import DAY
 from twin.kernel.draws import compiled, ends_at, exponential, inlined, inner, mix, uniform
+from twin.kernel.queue import EVERYBODY, next_in
 from twin.kernel.timers import ARRIVAL, KIND_BITS, ROUND, UNSET, clear_timer, first_due, set_timer
 from twin.kernel.ward_beds import (
     BOARDING,
@@ -176,9 +177,10 @@ def _discharge(tables: Tables, play: Play, slot: int) -> None:
 
 @inner
 def _take_stock(tables: Tables, play: Play) -> None:
-    index = 0
-    while index < play.run[0].waiting_used:
-        index = 0 if place(tables, play, int(play.waiting[index])) else index + 1
+    slot = next_in(play.queue, play.run[0], EVERYBODY, NONE)
+    while slot != NONE:
+        after = NONE if place(tables, play, slot) else slot
+        slot = next_in(play.queue, play.run[0], EVERYBODY, after)
 
 
 @inner
@@ -188,8 +190,10 @@ def _new_day(tables: Tables, play: Play) -> None:
         play.census[run.day, unit] = play.units[unit].occupied
         play.outliers[run.day, unit] = play.units[unit].outliers
         play.units[unit].opened = 0
-    for index in range(run.waiting_used):
-        play.days[run.day].boarders += play.patients[play.waiting[index]].unit == NONE
+    slot = next_in(play.queue, run, EVERYBODY, NONE)
+    while slot != NONE:
+        play.days[run.day].boarders += play.patients[slot].unit == NONE
+        slot = next_in(play.queue, run, EVERYBODY, slot)
     run.day += 1
     factor = 1.0
     if run.usual_census > 0:

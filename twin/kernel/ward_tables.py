@@ -22,7 +22,7 @@ def _record(**names_by_type: str) -> np.dtype[Any]:
 
 
 # A way's routes and options are the rows from its `first_` up to its `end_`. Its options are its
-# stops and then its steps, and the wards of each are a range of `Tables.option_units`.
+# stops and then its steps, and the wards of each are a range of `Tables.ranges`.
 WAY = _record(
     u8="names",
     i4="home kind stay onward_stay hours discharge_hours waiting_counts "
@@ -32,7 +32,9 @@ ROUTE = _record(f8="total", i8="way")
 OPTION = _record(f8="share", i4="stay first_unit end_unit")
 DAY_ROW = _record(i8="begins ordinal weekday room_changes any_closed boarders")
 # Of those who wait for a bed, `blocked` lie in the ward and `wanted` might take one of its beds.
-UNIT = _record(i4="occupied outliers blocked wanted escalation opened")
+# The ways that reach a ward are a range of `Tables.ranges`.
+UNIT = _record(i4="occupied outliers blocked wanted escalation opened first_way end_way")
+NODE = _record(i8="ticket", i4="before after")
 # A patient's `link` is the next in their bucket of timers, or in the list of free slots.
 PATIENT = _record(
     u8="number",
@@ -52,7 +54,7 @@ RUN = _record(
     f8="stay_days usual_census push_discharges push_admissions withdrawn_share",
     i8="now day known_open changed_from changed_until escalate_after any_escalation to_decision "
     "min_notice_days max_notice_days booked_until stock_at gained spare "
-    "bucket_bits free_slot patients_used stays_used spells_used lying_used waiting_used",
+    "bucket_bits free_slot patients_used stays_used spells_used lying_used rings tickets",
 )
 
 
@@ -66,7 +68,7 @@ class Tables(NamedTuple):
     chances: Array
     routes: Array
     options: Array
-    option_units: Array
+    ranges: Array
     reach: Array
     lengths: Array
     hours: Array
@@ -76,7 +78,7 @@ class Tables(NamedTuple):
 class Play(NamedTuple):
     """One run. `run` has one record, whose `_used` fields count the rows of the growing arrays.
 
-    `buckets` holds the timers, `lying` lists those in a bed, `waiting` is the queue for one, and
+    `buckets` holds the timers, `lying` lists those in a bed, `queue` those who wait for one, and
     `reached` is room for a search. `rates`, `census` and `outliers` have a row for each of `days`.
     """
 
@@ -92,7 +94,7 @@ class Play(NamedTuple):
     spells: Array
     patients: Array
     lying: Array
-    waiting: Array
+    queue: Array
     reached: Array
 
 
@@ -119,7 +121,7 @@ class WardTimetable:
         site, run = network.site, np.zeros(1, RUN)
         run["stay_days"], run["escalate_after"] = site.change.stay_days, network.escalate_after
         run["changed_from"], run["changed_until"] = network.changed_from, network.changed_until
-        run["free_slot"], run["stock_at"] = NONE, NEVER
+        run["free_slot"], run["stock_at"], run["rings"] = NONE, NEVER, len(network.ways) + 1
         run["any_escalation"] = any(network.escalation_beds)
         run["known_open"] = run["booked_until"] = -NEVER
         department = site.emergency
@@ -153,13 +155,17 @@ class WardTimetable:
                     *(first_option, len(stops), len(options)),
                 )
             )
+        for ward, reach in zip(self.units, network.reach.T, strict=True):
+            ward["first_way"] = len(units)
+            units += np.flatnonzero(reach).tolist()
+            ward["end_way"] = len(units)
         tables = [table.row for _, table in self._lengths.values()]
         return Tables(
             ways=np.array(ways, WAY),
             chances=np.reshape([way.settings.discharge_chance for way in network.ways], (-1, 7)),
             routes=np.array(routes, ROUTE),
             options=np.array(options, OPTION),
-            option_units=np.array(units, np.int64),
+            ranges=np.array(units, np.int64),
             reach=np.ascontiguousarray(network.reach.T),
             lengths=np.reshape(tables, (-1, KNOTS + 1)),
             hours=np.reshape([(each, running_total(each)) for each in self._hours], (-1, 2, 24)),
