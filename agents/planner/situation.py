@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
+from math import hypot
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from twin.model.pools import WardPool, Wards
 
 ORDINARY_DAYS = 26 * WEEK
 FEW_STAYS = 10
+SURE_SDS = 1.28  # a census passes its mean less so many deviations on 9 nights in 10
 
 BY_THE_LIST = "admissions there come from the waitlist, which the planner does not steer"
 ON_THE_WAY = "most patients there move on to other wards, and leave only as those take them"
@@ -98,10 +100,19 @@ class Situation:
 
     @cached_property
     def may_transfer(self) -> list[bool]:
-        """For each day, whether the hospital is above its safe level both before and after it."""
+        """For each day, whether the hospital is above its safe level both before and after it.
+
+        A transfer cannot be undone, and does as much for tonight at the day's last meeting, which
+        knows more. So before that meeting, tonight has to be nearly sure.
+        """
         last_night = self._above_safe(np.full(WEEK, sum(self.last_census[u] for u in self.general)))
-        before = [last_night[0], *self.is_crowded]
-        return [was and will for was, will in zip(before, self.is_crowded, strict=False)]
+        times = self.site.planning.huddle_time
+        can_wait = any(time.hour + time.minute / 60 > self.hour for time in times)
+        pools = (pool.units for pool in self.pools if set(pool.units) & set(self.general))
+        sd = hypot(*(self.demand[units].sd[0] for units in pools))
+        tonight = self._above_safe(self.expected - can_wait * SURE_SDS * sd)[0]
+        before, after = [last_night[0], *self.is_crowded], [tonight, *self.is_crowded[1:]]
+        return [was and will for was, will in zip(before, after, strict=False)]
 
     def _above_safe(self, census: Floats) -> list[bool]:
         wards = [self.ward(unit) for unit in self.general]
