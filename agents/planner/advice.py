@@ -24,8 +24,6 @@ from twin.history import History
 from twin.history.responses import done_before
 from twin.state import State
 
-DETAILED_OUTLOOKS = 120  # more would not fit in a message with their hours and parts
-
 Choose = Callable[[Situation, SiteForecast], OccupancyPlanned]
 
 
@@ -57,7 +55,7 @@ def policy_of(choose: Choose, *, plans_again: bool) -> Policy:
         if plans_again:
             return plan_at(state, event.at, None)
         try:
-            return OccupancyForecast(forecast=_for_the_bus(forecast(state, event.at).forecast))
+            return OccupancyForecast(forecast=for_the_log(forecast(state, event.at).forecast))
         except NoForecast as lack:
             return Declined(reason=str(lack))
 
@@ -69,19 +67,24 @@ def policy_of(choose: Choose, *, plans_again: bool) -> Policy:
             plan = Explanation(situation, ahead, choose(situation, ahead)).plan()
         except NoForecast as lack:
             return Declined(reason=str(lack))
-        return plan.model_copy(update={"forecast": _for_the_bus(ahead.forecast)})
+        return plan.model_copy(update={"forecast": for_the_log(ahead.forecast)})
 
     return Policy(decide, release=3, look_back=plan_at)
 
 
-def _for_the_bus(whole: Forecast) -> Forecast:
-    def brief(outlook: Outlook) -> Outlook:
-        nights = tuple(night.model_copy(update={"parts": None}) for night in outlook.nights)
+def for_the_log(whole: Forecast) -> Forecast:
+    """The part of a forecast that the scorecard and the metrics read. No figure is changed.
+
+    That is the total, and each unit's nights. The rest is most of its size, and any reader of the
+    log can work it out again.
+    """
+
+    def nights_only(outlook: Outlook) -> Outlook:
+        unread = {"parts": None, "elsewhere": None}
+        nights = tuple(night.model_copy(update=unread) for night in outlook.nights)
         return outlook.model_copy(update={"hours": (), "nights": nights})
 
-    if len(whole.units) + len(whole.groups) <= DETAILED_OUTLOOKS:
-        return whole
-    units = {unit: brief(outlook) for unit, outlook in whole.units.items()}
+    units = {unit: nights_only(outlook) for unit, outlook in whole.units.items()}
     return whole.model_copy(update={"units": units, "groups": {}})
 
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agents.planner import week_plan as weekly
-from agents.planner.advice import plan_moment
+from agents.planner.advice import for_the_log, plan_moment
 from agents.planner.wording import actions_in_words, in_words
 from bus_schemas.messages.actions import Declined
 from bus_schemas.messages.configuration import AgentSetup, Configured
@@ -177,4 +177,4 @@ def test_a_simulated_hospital_is_advised_from_its_first_night_and_at_each_huddle
 
     at_noon = week_plan(state)
     assert {unit: each.levers for unit, each in at_noon.units.items()} == plans[-1].units
-    assert at_noon.forecast == plans[-1].forecast
+    assert for_the_log(at_noon.forecast) == plans[-1].forecast

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import wardtwin
+from agents.planner.advice import for_the_log
 from bus_schemas.errors import BadInput
 from bus_schemas.messages.planning import Forecast
 from tests.support.hospitals import command
@@ -92,7 +93,8 @@ def test_the_command_the_page_the_api_and_the_agent_give_one_figure(tmp_path):
     logged = [each for each in made if each.made_at.time() == time(8, 30)][-2]
     at = f"{logged.made_at:%Y-%m-%d %H:%M}"
     printed = command("forecast", "--at", at, "--json", "--data", home.path)
-    assert Forecast.model_validate(json.loads(printed)) == logged
+    assert for_the_log(Forecast.model_validate(json.loads(printed))) == logged
+    assert logged.total.hours and not any(each.hours for each in logged.units.values())
 
     frame = wardtwin.Hospital(home.path).forecast(at).query("unit == 'all units'")
     assert frame["mean"].tolist() == [night.mean for night in logged.total.nights]
