@@ -51,7 +51,7 @@ def test_the_tutorial_runs(tmp_path, monkeypatch):
     lines = "".join(blocks("tutorial.md", "sh")).replace("\\\n", "").splitlines()
     said = {words[1]: command(*words[1:]) for words in map(shlex.split, lines)}
     assert all(said.values())
-    assert "Likely to be crowded this week: Medical." in said["forecast"]
+    assert "Likely to be crowded tonight: Medical" in said["forecast"]
     assert "a day early" in said["plan"]
     assert "fewer beds occupied" in said["compare"]
     assert "Not enough evidence" in said["scorecard"]

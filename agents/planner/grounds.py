@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from agents.planner.crowded import LIKELY, crowded_word, likely_crowded, why_left_alone
 from agents.planner.situation import Situation
 from agents.planner.wording import (
     actions_in_words,
@@ -21,8 +22,6 @@ from twin.forecast.site import SiteForecast
 from twin.model.capacity import safe_level
 from twin.model.pools import WardPool, Wards
 from twin.phrases import listed
-
-LIKELY = 0.5
 
 
 def after_relief(mean: Floats, elsewhere: Floats, ceiling: Floats, relief: Floats) -> Floats:
@@ -51,32 +50,33 @@ class Explanation:
         self._mean = dict(zip(sets, zip(mean.tolist(), after.tolist(), strict=True), strict=True))
         self._risk = dict(zip(sets, zip(*(r.tolist() for r in risks), strict=True), strict=True))
         self._pool = {unit: pool for pool in situation.pools for unit in pool.units}
+        self._crowded = likely_crowded(ahead.forecast)
 
     def plan(self) -> OccupancyPlanned:
         """The plan with its grounds, but not yet its forecast."""
         grounds = {unit: self._grounds(unit, levers) for unit, levers in self._plan.units.items()}
-        unhelped = {
-            unit: why
-            for unit in sorted(self._ahead.units, key=self._fullness, reverse=True)
-            if (why := self._why_unhelped(unit))
-        }
-        needy = [
+        pools = tuple(self._beds_of(p) for p in self._situation.pools if len(p.units) > 1)
+        plan = self._plan.model_copy(update={"grounds": grounds, "pools": pools})
+        fullest = sorted(self._ahead.units, key=self._fullness, reverse=True)
+        attention = [
             unit
-            for unit, each in grounds.items()
-            if each.actions or (each.elsewhere and unit not in unhelped)
+            for unit in fullest
+            if unit in grounds and (grounds[unit].actions or grounds[unit].elsewhere)
         ]
-        told = {
-            "grounds": grounds,
-            "summary": tuple(self._summary(grounds)),
-            "attention": tuple(sorted(needy, key=self._fullness, reverse=True)),
-            "unhelped": unhelped,
-            "pools": tuple(self._beds_of(p) for p in self._situation.pools if len(p.units) > 1),
+        crowded = [u for u in fullest if u in self._crowded and u not in attention]
+        unhelped = {
+            unit: why_left_alone(self._situation, plan, unit)
+            for unit in crowded
+            if self._crowded[unit] == plan.date
         }
-        return self._plan.model_copy(update=told)
+        later = [unit for unit in crowded if unit not in unhelped]
+        summary = *self._summary(grounds, len(unhelped)), *self._later(later)
+        told = {"summary": summary, "attention": tuple(attention), "unhelped": unhelped}
+        return plan.model_copy(update=told)
 
     def _fullness(self, unit: str) -> tuple[bool, float]:
         ward = self._situation.ward(unit)
-        return ward.beds_known, self._mean[unit,][0] / max(ward.full[0], LIKELY)
+        return ward.beds_known, self._mean[unit,][0] / max(ward.full[0], 0.5)
 
     def _lacking(self, wards: Wards) -> float:
         """How many beds some wards will still lack tonight, or below zero have free."""
@@ -130,19 +130,6 @@ class Explanation:
             actions={lever: sentence(words) for lever, words in actions.items()},
         )
 
-    def _why_unhelped(self, unit: str) -> str | None:
-        situation, ward = self._situation, self._situation.ward(unit)
-        if self._risk[unit,][0] < LIKELY or not self._plan.units.get(unit, Levers()).is_idle:
-            return None
-        if unit in situation.unsteered:
-            return situation.unsteered[unit]
-        is_full = ward.beds_known and self._mean[unit,][0] > ward.full[0] - LIKELY
-        if not is_full or len(self._pool[unit].units) > 1 or self._elsewhere(unit):
-            return None
-        if not situation.is_crowded[0]:
-            return "too few are due home tomorrow to send any early, and other wards have room"
-        return "no lever is left, or worth its cost"
-
     def _beds_of(self, pool: WardPool) -> PoolBeds:
         demand = self._situation.demand[pool.units]
         means, risks = self._mean[pool.units], self._risk[pool.units]
@@ -158,7 +145,7 @@ class Explanation:
             risk_with=risks[1],
         )
 
-    def _summary(self, grounds: dict[str, Grounds]) -> Iterator[str]:
+    def _summary(self, grounds: dict[str, Grounds], left_alone: int) -> Iterator[str]:
         situation, units = self._situation, self._plan.units.values()
         if not units:
             yield (
@@ -182,6 +169,9 @@ class Explanation:
             known = all(situation.ward(unit).beds_known for unit in situation.general)
             busy = "full" if known else "busier than usual"
             yield f"Tonight will be {busy}, but no lever is available or worth its cost."
+        elif left_alone:
+            will_be = f"will probably be {crowded_word(self._ahead.forecast)}"
+            yield f"Nothing to do today, though {some(left_alone, 'ward')} {will_be}."
         else:
             yield "Nothing to do today."
 
@@ -197,10 +187,13 @@ class Explanation:
             yield "The beds are not known, so it cannot say how many are free."
             return
         beds, level = sum(w.full[0] for w in wards), "above" if situation.is_crowded[0] else "under"
+        safe = safe_level(int(beds), situation.site.planning)
         yield (
-            f"Left alone, about {expected:.0f} of {beds:.0f} beds{where} will be in use tonight, "
-            f"{level} the safe level of {safe_level(int(beds), situation.site.planning)}."
+            f"If nobody acts, about {expected:.0f} of {beds:.0f} beds{where} will be in use "
+            f"tonight, {level} the safe level of {safe}."
         )
+        if (now := sum(ward.now for ward in wards)) > safe and not situation.is_crowded[0]:
+            yield f"Until today's discharges it will be fuller: {now:.0f} are in use now."
         for pool in situation.pools:
             if 1 < len(pool.units) < len(wards) and self._risk[pool.units][0] >= LIKELY:
                 each = self._beds_of(pool)
@@ -218,3 +211,12 @@ class Explanation:
             )
         if guessed := [spoken(name) for p in situation.pools if p.assumed for name in p.groups]:
             yield f"It assumes that these can lend each other beds: {listed(guessed)}."
+
+    def _later(self, units: list[str]) -> Iterator[str]:
+        """Name the wards that need nothing today, but are likely to be crowded on a later night."""
+        if not (units and self._plan.units):
+            return
+        soonest = sorted(units, key=self._crowded.__getitem__)
+        names = (f"{spoken(unit)} ({self._crowded[unit]:%A})" for unit in soonest)
+        word = crowded_word(self._ahead.forecast)
+        yield f"Likely to be {word} only later this week: {listed(names)}."

@@ -181,7 +181,8 @@ class OccupancyPlanned(Action):
 
     `remove` is how many patients the levers remove from the hospital. `summary` gives the answer in
     sentences, and `attention` the units that need something, fullest first. `unhelped` has the
-    crowded units for which the planner has no lever, each with the reason.
+    other units that are likely to be crowded tonight, each with the reason for leaving it alone.
+    Of its units, the default planner's `forecast` has only the nights.
     """
 
     TYPE = "action.occupancy_planned"

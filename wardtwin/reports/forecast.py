@@ -3,6 +3,7 @@
 from datetime import timedelta
 from math import isfinite
 
+from agents.planner.crowded import LIKELY, crowded_word, likely_crowded
 from agents.planner.wording import chance, some, spoken
 from bus_schemas.messages.planning import Forecast, Night, Outlook
 from twin.forecast.averages import Floats
@@ -15,7 +16,6 @@ from wardtwin.reports.output import Figure, Page, figure, line, ribbon
 
 BLUE, RED, GREEN, _, ORANGE, _, GREY = COLOURS
 SHOWN_DAYS = 42
-LIKELY = 0.5
 UNLIKELY = 0.005
 FEW_BEDS = 6  # up to which a chart would mark fractions of a bed
 DETAILED_UNITS = 3  # with more, the terminal has a line for each, and only the report has the rest
@@ -74,17 +74,10 @@ def tell_forecast(forecast: Forecast, past: Levels, page: Page) -> None:
 
 def answer(forecast: Forecast) -> str:
     """Tonight, the fullest night, and the units that are likely to be crowded."""
-    crowded = [
-        spoken(unit)
-        for unit, outlook in _by_need(forecast.units)
-        if _riskiest(outlook).p_crowded >= LIKELY
-    ]
-    known = all(each.nights[0].capacity is not None for each in forecast.units.values())
-    state = "crowded" if known else "crowded or unusually full"
-    risks = f"No unit is likely to be {state} this week."
-    if crowded:
-        named = listed(crowded, 4)
-        risks = f"Likely to be {state} this week: {named}."
+    return f"{_expected(forecast)} {_crowded(forecast)}"
+
+
+def _expected(forecast: Forecast) -> str:
     where, total = "", forecast.total
     if total is None:
         unit, total = _by_need(forecast.units)[0]
@@ -100,7 +93,21 @@ def answer(forecast: Forecast) -> str:
     if fullest.p50 > tonight.p50:
         week = f"and the most, {_level(fullest.p50, total)}, on {fullest.date:%A} night"
     spread = f" ({_range(tonight, total)})" if tonight.p10 < tonight.p90 else ""
-    return f"Expect {size}{where} in use on {tonight.date:%A} night{spread}, {week}. {risks}"
+    return f"Expect {size}{where} in use on {tonight.date:%A} night{spread}, {week}."
+
+
+def _crowded(forecast: Forecast) -> str:
+    """The units that the plan either acts on or gives a reason for."""
+    first_nights, tonight = likely_crowded(forecast), forecast.after + timedelta(1)
+    units = [unit for unit, _ in _by_need(forecast.units) if unit in first_nights]
+    when = {
+        "tonight": [spoken(unit) for unit in units if first_nights[unit] == tonight],
+        "later this week": [spoken(unit) for unit in units if first_nights[unit] != tonight],
+    }
+    if not units:
+        return f"No unit is likely to be {crowded_word(forecast)} this week."
+    parts = (f"{time}: {listed(names, 4)}" for time, names in when.items() if names)
+    return f"Likely to be {crowded_word(forecast)} {'; and '.join(parts)}."
 
 
 def census_chart(outlook: Outlook, past: Levels, census: Floats | None, *more: Figure) -> Figure:

@@ -1,5 +1,6 @@
 """Writes a plan: the answer, then the wards that need something, and in the report the week."""
 
+from agents.planner.crowded import crowded_word
 from agents.planner.week_plan import PlannedDay, UnitPlan, WeekPlan
 from agents.planner.wording import chance, spoken
 from twin.forecast.levels import Levels
@@ -25,11 +26,7 @@ def tell_plan(plan: WeekPlan, past: Levels, page: Page) -> None:
     if rest:
         page.text(" ".join(rest))
     _tell_wards(plan, page)
-    for why in dict.fromkeys(plan.unhelped.values()):
-        names = [
-            f"{spoken(u)} ({_tonight(plan, u)})" for u in plan.unhelped if plan.unhelped[u] == why
-        ]
-        page.text(f"It cannot help {listed(names)}: {why}.")
+    _tell_left_alone(plan, page)
     for warning in plan.forecast.warnings:
         page.text(warning)
     if isinstance(page, Report):
@@ -51,15 +48,25 @@ def _tell_wards(plan: WeekPlan, page: Page) -> None:
             page.note(f"  {each.reason}")
 
 
+def _tell_left_alone(plan: WeekPlan, page: Page) -> None:
+    if plan.unhelped:
+        page.heading(f"Likely to be {crowded_word(plan.forecast)} tonight, and left alone")
+    for why in dict.fromkeys(plan.unhelped.values()):
+        names = [
+            f"{spoken(u)} ({_tonight(plan, u)})" for u in plan.unhelped if plan.unhelped[u] == why
+        ]
+        page.text(f"{listed(names, len(names))}: {why}.")
+
+
 def _tonight(plan: WeekPlan, unit: str) -> str:
     outlook = plan.forecast.units[unit]
     night = outlook.nights[0]
     if outlook.measure == "percent":
-        return f"about {night.mean:.0f}%"
+        return f"about {night.p50:.0f}%"
     return (
-        f"{night.mean:.0f} of {night.capacity:.0f}"
+        f"{night.p50:.0f} of {night.capacity:.0f}"
         if night.capacity is not None
-        else f"about {night.mean:.0f}"
+        else f"about {night.p50:.0f}"
     )
 
 

@@ -12,6 +12,7 @@ from agents.planner.situation import BedDemand, Situation
 from bus_schemas.site import Site
 from tests.support.censuses import asked, reported, swinging
 from twin.model.pools import pools_of
+from wardtwin.reports.forecast import answer
 
 GROUPS = {"medicine": {"overflow": ["surgery"]}, "surgery": {}}
 WARDS = {
@@ -21,13 +22,13 @@ WARDS = {
 SITE = Site(wards=WARDS, groups=GROUPS, planning={"move_cap": 9})
 
 
-def plan_for(tonight, now=None, site=SITE, **known):
+def plan_for(tonight, now=None, site=SITE, hour=0, sd=2.0, **known):
     def demand(wards):
         level, beds = sum(tonight[unit] for unit in wards), np.full(7, 50.0 * len(wards))
         return BedDemand(
             now=sum((now or tonight)[unit] for unit in wards),
             mean=np.full(7, float(level)),
-            sd=np.full(7, 2.0),
+            sd=np.full(7, sd),
             retention=0.8,
             safe=0.92 * beds,
             full=beds,
@@ -39,7 +40,7 @@ def plan_for(tonight, now=None, site=SITE, **known):
 
     sets = [("elm",), ("oak",), ("elm", "oak")]
     pools, demands = pools_of(site, ["elm", "oak"]), {each: demand(each) for each in sets}
-    return choose_levers(Situation(site, date(2026, 3, 2), 0, pools, demands, tonight, **known))
+    return choose_levers(Situation(site, date(2026, 3, 2), hour, pools, demands, tonight, **known))
 
 
 def test_wards_are_pooled_by_their_groups_and_overflow():
@@ -75,6 +76,34 @@ def test_a_hospital_that_is_short_of_beds_uses_every_lever_once_a_day():
     done = Counter({("elm", "early_discharges"): 2, ("elm", "transfers"): 3})
     elm = plan_for(full, done=done).units["elm"]
     assert (elm.early_discharges, elm.transfers) == (0, 1)
+
+
+def test_a_transfer_waits_for_the_last_meeting_unless_the_night_is_nearly_sure_to_be_crowded():
+    def transfers(hour, each):
+        plan = plan_for({"elm": each, "oak": each}, hour=hour, sd=8.0)
+        return sum(levers.transfers for levers in plan.units.values())
+
+    assert [transfers(hour, 50) for hour in (0, 8.5, 12)] == [0, 0, 0]
+    assert transfers(16, 50) > 0 and transfers(0, 53) > 0
+
+
+@pytest.mark.parametrize(
+    ("group", "why"),
+    [
+        (None, "too few are due home tomorrow to send any early, and the hospital as a whole has"),
+        ("all", "the wards that lend each other beds have room, with about 41 beds free tonight"),
+    ],
+)
+def test_the_plan_names_every_ward_that_the_forecast_calls_crowded(group, why):
+    beds = {"a": 20, "b": 80, "c": 20}
+    site = Site(wards={unit: {"beds": beds[unit], "group": group} for unit in beds})
+    fridays = np.resize([10.0, 10, 10, 10, 20, 10, 10], 63)
+    state, event = reported({"a": np.full(63, 19.0), "b": np.full(63, 50.0), "c": fridays}, site)
+    plan = asked(state, event)
+    assert answer(plan.forecast).endswith("crowded tonight: a; and later this week: c.")
+    assert plan.summary[0] == "Nothing to do today, though 1 ward will probably be crowded."
+    assert list(plan.unhelped) == ["a"] and plan.unhelped["a"].startswith(why)
+    assert plan.summary[-1] == "Likely to be crowded only later this week: c (Friday)."
 
 
 def test_without_groups_it_counts_who_needs_a_bed_elsewhere_and_sends_nobody_away():
