@@ -1,6 +1,7 @@
 """The HTML reports, in a browser as narrow as a phone."""
 
 import re
+from datetime import date, timedelta
 
 import pytest
 from playwright.sync_api import expect
@@ -42,8 +43,8 @@ def test_the_reports_fit_a_phone(phone, tmp_path):
 def test_the_forecast_report_opens_with_the_one_crowded_hospital(phone, tmp_path):
     shares = dict.fromkeys("ABCDEFG", 70) | {"Westside": 97}
     rows = [
-        f"2024-01-{day:02},{unit},{share + day % 2}%"
-        for day in range(1, 29)
+        f"{date(2024, 1, 1) + timedelta(day)},{unit},{share + day % 2}%"
+        for day in range(45)
         for unit, share in shares.items()
     ]
     (tmp_path / "census.csv").write_text("\n".join(["date,unit,percent", *rows]))
@@ -55,17 +56,33 @@ def test_the_forecast_report_opens_with_the_one_crowded_hospital(phone, tmp_path
     expect(answer).to_be_in_viewport(ratio=1)
 
 
-def test_a_report_shows_code_and_whole_plots_but_no_chart_of_zeros(phone, tmp_path):
-    report = Report("Parts")
+def show(phone, report, folder):
+    report.write(folder / "report.html")
+    phone.goto((folder / "report.html").as_uri())
+
+
+def test_backticks_become_code_and_names_stay_text(phone, tmp_path):
+    report = Report("Words")
     report.text(f"Run `wardtwin capacity` for {SCRIPT}.")
-    report.chart(figure([line("none", [1, 2], [0, 0], COLOURS[0])], "beds"), title="Zeros")
+    show(phone, report, tmp_path)
+    expect(phone.locator("p")).to_have_text(f"Run wardtwin capacity for {SCRIPT}.")
+    expect(phone.locator("code")).to_have_text("wardtwin capacity")
+
+
+def test_a_chart_of_zeros_is_left_out(phone, tmp_path):
+    report = Report("Zeros")
+    for levels in ([0, 0], [0, 1]):
+        report.chart(figure([line("beds", [1, 2], levels, COLOURS[0])], "beds"))
+    show(phone, report, tmp_path)
+    expect(phone.locator(".plotly-graph-div")).to_have_count(1)
+
+
+def test_a_folded_plot_keeps_its_height_under_a_long_legend(phone, tmp_path):
+    report = Report("Parts")
     lines = [line(f"the long name of line {n}", [1, 2], [n, 9], COLOURS[0]) for n in range(6)]
     with report.folded("More"):
         report.chart(figure(lines, "</script>"), 320, "Lines")
-    report.write(tmp_path / "report.html")
-    phone.goto((tmp_path / "report.html").as_uri())
-    expect(phone.locator("p")).to_have_text(f"Run wardtwin capacity for {SCRIPT}.")
-    expect(phone.locator("code")).to_have_text("wardtwin capacity")
+    show(phone, report, tmp_path)
     expect(phone.locator("figcaption")).to_have_text(["Lines"])
     expect(phone.locator(".legend")).to_have_count(0)
     phone.get_by_text("More").click()

@@ -148,10 +148,16 @@ def test_it_fits_one_sheet_and_a_phone(page, hospital, wards, font):
     expect(page.locator(".steps li.act")).to_have_count(wards)
     page.evaluate("(font) => document.documentElement.style.fontFamily = font", font)
     page.set_viewport_size({"width": 360, "height": 740})
-    expect(page.locator("#print")).to_be_visible()
     rig.wait_for(lambda: page.evaluate("document.documentElement.scrollWidth") == 360)
     for paper, landscape in (("A4", True), ("Letter", False)):  # the shorter, each way up
         assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper, landscape=landscape))) == 1
+
+
+def test_a_phone_can_print(page, hospital):
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.goto(hospital[0])
+    expect(page.locator("#occupied")).to_be_visible()
+    expect(page.locator("#print")).to_be_in_viewport(ratio=1)
 
 
 @contextmanager

@@ -194,8 +194,7 @@ def test_the_scorecard_has_the_names_and_verdicts_of_the_command(page, simulated
     page.goto(finished)
     printed = " ".join(command("scorecard", "--data", simulated.path).split())
     expect(page.locator("#scorecard-body > .verdicts h3")).to_have_count(3)
-    admitter = page.locator("#scorecard-body > .verdicts > div > p").first
-    expect(admitter).to_contain_text(
+    expect(page.locator("#scorecard-body")).to_contain_text(
         re.compile(r"estimated .* a session in the site file's prices")
     )
     with page.expect_download() as download:

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import pages, rig
+from wardtwin.network.access import Access
 
 pytestmark = pytest.mark.xdist_group("browser")
 
@@ -30,6 +31,14 @@ def test_words_for_a_time_get_a_plain_message(page, finished):
     expect(page.locator("#earlier")).to_be_disabled()
     page.click("#now")
     expect(page.locator("#occupied")).to_be_visible()
+
+
+def test_a_link_with_the_token_keeps_its_moment(page, simulated):
+    token = simulated.secret("web.token")
+    with pages.served(simulated, access=Access(token=token)) as client:
+        page.goto(f"{client.base_url}/?token={token}&at=2026-03-31T10:10")
+        expect(page.locator("#clock")).to_have_text("Tue 31 Mar 2026, 10:10")
+        assert token not in page.url
 
 
 def test_a_moment_shows_that_it_is_loading_and_back_returns(page, finished):
