@@ -32,10 +32,14 @@ class Link:
     """A clean session at QoS 1 that reconnects and subscribes again by itself.
 
     It promises no delivery: what it cannot send now it drops, and the log or a resend recovers it.
+    The topics in `unacknowledged` are received at QoS 0, which saves the broker half of its work.
     """
 
-    def __init__(self, login: Login, subscriptions: Sequence[str]) -> None:
-        self._login, self._subscriptions = login, subscriptions
+    def __init__(
+        self, login: Login, subscriptions: Sequence[str], unacknowledged: Sequence[str] = ()
+    ) -> None:
+        self._login = login
+        self._subscriptions = [(t, 1) for t in subscriptions] + [(t, 0) for t in unacknowledged]
         self._received: Queue[Delivery] = Queue(MAX_WAITING)
         self._answered, self._refusal = Event(), ""
         self._room, self._in_flight, self._stalled = Condition(), 0, False
@@ -142,7 +146,7 @@ class Link:
         if code.is_failure:
             self._give_up(str(code).lower())
         else:
-            client.subscribe([(topic, 1) for topic in self._subscriptions])
+            client.subscribe(self._subscriptions)
 
     def _on_message(self, client: Client, userdata: Any, message: MQTTMessage) -> None:
         with suppress(UnicodeDecodeError):

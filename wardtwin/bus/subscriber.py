@@ -190,7 +190,7 @@ def _state_in(snapshot: Snapshot) -> State:
 
 @contextmanager
 def subscribe(login: Login, site: str, name: str) -> Iterator[Subscriber]:
-    """Follow a site as the sender `name`."""
+    """Follow a site as the sender `name`. An event that is lost shows by its `seq`."""
     topics = Topics(site)
-    with Link(login, [topics.events(), topics.head, topics.replies(name)]) as link:
+    with Link(login, [topics.head, topics.replies(name)], [topics.events()]) as link:
         yield Subscriber(link, topics, name)

@@ -17,6 +17,7 @@ FILE = "spool.sqlite"
 MAX_MESSAGES = 1_000_000
 MESSAGES_AT_ONCE = 200
 LOOK_SECONDS = 0.1
+DRAIN_SECONDS = 0.5
 _SETUP = """
 PRAGMA synchronous = EXTRA;
 PRAGMA fullfsync = ON;
@@ -37,6 +38,7 @@ class Spool:
     def __init__(self, home: Home) -> None:
         self.path, self._turn = home.path / FILE, Lock()
         self._connection: sqlite3.Connection | None = None
+        self._first = 0  # the number of the oldest message, at the last look
 
     def __enter__(self) -> Self:
         return self
@@ -51,6 +53,19 @@ class Spool:
         """How many messages wait. They leave in order, so their numbers have no gaps."""
         first, last = self._span()
         return last - first + 1 if last else 0
+
+    def is_empty(self) -> bool:
+        """Whether no message waits. If the twin has begun to take them, it gets time to finish.
+
+        Otherwise a steady sender would keep the spool in use for ever, which is far slower.
+        """
+        gives_up, (first, _) = time.monotonic() + DRAIN_SECONDS, self._span()
+        is_draining = 0 < self._first < first
+        while first and is_draining and time.monotonic() < gives_up:
+            time.sleep(LOOK_SECONDS / 10)
+            first, _ = self._span()
+        self._first = first
+        return not first
 
     def add(self, message: Message) -> None:
         """Return once the message is on the disk. Raises `WardtwinError` if it cannot be."""

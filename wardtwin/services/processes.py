@@ -129,6 +129,8 @@ def _twin(
         wire = stack.enter_context(mqtt_wire(account, state.site.name))
         address = None if alone else access.page_address(web_url, home)
         hl7, spool = None, stack.enter_context(Spool(home))
+        if network.hl7 and not alone:  # or messages would pile up in the spool while they load
+            _start_agents(stack, home, broker, state, AgentMetrics(registry))
         if network.hl7:
             from wardtwin.services.hl7.handover import deliverer
             from wardtwin.services.hl7.listener import hl7_listener
@@ -139,7 +141,7 @@ def _twin(
                 hl7_listener(home, lambda: state.site, deliver, registry, network.hl7)
             )
         controls.on_start(Started(web_url, account.place, state.site.name, state, address, hl7))
-        if not alone:
+        if not (network.hl7 or alone):
             _start_agents(stack, home, broker, state, AgentMetrics(registry))
         watchers = [metrics, *controls.watchers]
         work = jobs(home, sequencer)

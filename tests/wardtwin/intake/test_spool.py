@@ -1,6 +1,8 @@
 """What a live feed says while the twin is busy or down."""
 
 from threading import Event, Thread
+from time import monotonic
+from types import SimpleNamespace
 
 import pytest
 
@@ -145,3 +147,16 @@ def test_messages_under_another_key_stop_the_twin_and_are_kept(home, spool, tmp_
     with home.sequencer() as sequencer, pytest.raises(BadInput, match="another key"):
         spool.drain(Live(sequencer, home.models, None), sequencer.commit)
     assert spool.count() == 1
+
+
+def test_a_steady_sender_leaves_the_spool_once_the_twin_takes_from_it(home, spool, monkeypatch):
+    def take_one(*_):
+        spool._rows("DELETE FROM reports WHERE number = (SELECT min(number) FROM reports)")
+
+    for visit in (2, 3, 4):
+        report(home, spool, "A01", visit)
+    take_one()
+    monkeypatch.setattr(spooling, "DRAIN_SECONDS", rig.PATIENCE_SECONDS)
+    monkeypatch.setattr(spooling, "time", SimpleNamespace(monotonic=monotonic, sleep=take_one))
+    report(home, spool, "A01", 5, Confirmed(id="1", seq=0))
+    assert spool.count() == 0

@@ -41,7 +41,7 @@ def deliverer(home: Home, spool: Spool, ask: Ask) -> Deliver:
     def deliver(facts: Heard) -> None:
         message, gives_up = _report(facts, key_id), time.monotonic() + PATIENCE_SECONDS
         with turn:
-            while not spool.count():  # none may overtake those that wait there
+            while spool.is_empty():  # none may overtake those that wait there
                 reply = ask(message, RESEND_SECONDS)
                 if isinstance(reply, Refused) and reply.code == "forbidden":
                     raise WardtwinError(reply.reason)
