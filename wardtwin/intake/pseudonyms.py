@@ -28,7 +28,7 @@ class Pseudonyms:
     """HMAC-SHA-256 under a site's key. Equal numbers in different scopes are unrelated."""
 
     def __init__(self, key: str) -> None:
-        self._key = key.encode()
+        self._keyed = hmac.new(key.encode(), digestmod="sha256")  # copying it is the quickest way
 
     def of(self, scope: Scope, identifier: str) -> str:
         """Space around an identifier does not count; its letter case and leading zeros do."""
@@ -36,12 +36,17 @@ class Pseudonyms:
             text = f"{scope}:{identifier.strip()}".encode()
         except UnicodeEncodeError:
             raise Refusal("malformed", f"the {scope} number is not UTF-8 text") from None
-        return hmac.digest(self._key, text, "sha256")[:16].hex()
+        return self._digest(text)[:32]
 
     @property
     def key_id(self) -> str:
         """Tells keys apart, and gives nothing away."""
-        return hmac.digest(self._key, b"key", "sha256")[:8].hex()
+        return self._digest(b"key")[:16]
+
+    def _digest(self, text: bytes) -> str:
+        mac = self._keyed.copy()
+        mac.update(text)
+        return mac.hexdigest()
 
 
 def pseudonyms_of(home: Home, *, to_look_up: bool = False) -> Pseudonyms:

@@ -11,7 +11,7 @@ from bus_schemas.messages.wards import (
     Postponed,
     Transferred,
 )
-from twin.calendar import local_day
+from twin.calendar import DAY, local_day
 from twin.model.push_back import seconds_gained
 from twin.state import State, folds
 from twin.state.wards import OpenStay
@@ -32,7 +32,8 @@ def count_flows(
     flows.discharges += sign
     flows.early += sign * (data.lever == "early_discharge")
     flows.sent_away += sign * (data.lever == "transfer_out")
-    if data.lever is None and local_day(stay.admitted, state.site.zone) == day:
+    is_short = data.lever is None and at - stay.admitted < 2 * DAY
+    if is_short and local_day(stay.admitted, state.site.zone) == day:
         flows.day_cases += sign
         flows.elective_day_cases += sign * (stay.route == "elective")
 

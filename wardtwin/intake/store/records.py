@@ -49,6 +49,14 @@ _LINKS: dict[type, tuple[str, ...]] = {
     kinds.AdmissionBooking: ("visit", "resource"),
 }
 _IS_MERGE = "json_extract(facts, '$[0][2]') = 'merge'"
+# For each of some names: its own record, if it has one, and the first subjects that link to it.
+_AROUND = (
+    "SELECT value, own.subject, facts, timeline, (SELECT json_group_array(subject) FROM "
+    "(SELECT subject FROM intake_links WHERE name = value LIMIT ?)) "
+    "FROM json_each(?) LEFT JOIN intake_records AS own ON own.subject = value"
+)
+MAX_PAYLOAD_TEXTS = 5000
+_payload_texts: dict[int, tuple[Payload, str]] = {}
 
 Step = tuple[int, Payload]
 
@@ -127,7 +135,7 @@ class Record:
         facts = to_json(
             [(n, at, stored_name(type(fact)), stored_values(fact)) for n, at, fact in self.said]
         )
-        steps = ",".join([f'[{at},"{data.TYPE}",{_json(data)}]' for at, data in timeline])
+        steps = ",".join([f'[{at},"{data.TYPE}",{json_of(data)}]' for at, data in timeline])
         return self.subject, person, facts.decode(), f"[{steps}]"
 
 
@@ -190,9 +198,9 @@ class Records:
         self._db.run_each("INSERT OR REPLACE INTO intake_records VALUES (?, ?, ?, ?)", rows)
 
     def delete(self, subjects: Iterable[str]) -> None:
-        rows = list(zip(subjects))
-        for table in ("intake_records", "intake_links", "intake_unseen"):
-            self._db.run_each(f"DELETE FROM {table} WHERE subject = ?", rows)
+        if rows := list(zip(subjects)):
+            for table in ("intake_records", "intake_links", "intake_unseen"):
+                self._db.run_each(f"DELETE FROM {table} WHERE subject = ?", rows)
 
     def has_links(self) -> bool:
         return bool(self._db.value("SELECT 1 FROM intake_links LIMIT 1"))
@@ -210,8 +218,8 @@ class Records:
         """Store each subject's links, with or without `replace`-ing those that it had."""
         if replace:
             self._db.run(f"DELETE FROM intake_links WHERE subject {_AMONG}", _listed(links))
-        rows = [(subject, name) for subject, names in links.items() for name in names]
-        self._db.run_each("INSERT OR IGNORE INTO intake_links VALUES (?, ?)", rows)
+        if rows := [(subject, name) for subject, names in links.items() for name in names]:
+            self._db.run_each("INSERT OR IGNORE INTO intake_links VALUES (?, ?)", rows)
 
     def linked_to(self, names: Iterable[str]) -> list[tuple[str, str]]:
         """Each subject that links to one of the names, with that name."""
@@ -223,16 +231,17 @@ class Records:
         found: dict[str, Record] = {}
         seen, placeholders, new = set(names), set[str](), set(names)
         while new:
-            rows = self._db.rows(
-                "SELECT value FROM json_each(?) WHERE EXISTS "
-                "(SELECT 1 FROM intake_links WHERE name = value LIMIT 1 OFFSET ?)",
-                *(_listed(new), MAX_LINKED),
-            )
-            placeholders.update(name for (name,) in rows)
-            records = self._where(f"subject {_AMONG}", _listed(new))
+            records, linked = [], set[str]()
+            for name, subject, facts, timeline, others in self._db.rows(
+                _AROUND, MAX_LINKED + 1, _listed(new)
+            ):
+                records += [self._record(subject, facts, timeline)] if subject else []
+                if len(others := json.loads(others)) > MAX_LINKED:
+                    placeholders.add(name)
+                else:
+                    linked.update(others)
             found |= {record.subject: record for record in records}
-            new = {subject for subject, _ in self.linked_to(new - placeholders)}
-            new = new.union(*(record.links for record in records)) - seen
+            new = linked.union(*(record.links for record in records)) - seen
             seen |= new
         return found, placeholders
 
@@ -282,14 +291,24 @@ class Records:
 
     def _where(self, condition: str, *values: object) -> list[Record]:
         query = f"SELECT subject, facts, timeline FROM intake_records WHERE {condition}"
+        return [self._record(*row) for row in self._db.rows(query, *values)]
+
+    def _record(self, subject: str, facts: str, timeline: str) -> Record:
         try:
-            return [Record(*row) for row in self._db.rows(query, *values)]
+            return Record(subject, facts, timeline)
         except (KeyError, TypeError, ValueError):
             raise Damaged(self._db.path, "one of intake's records cannot be read") from None
 
 
-def _json(data: Payload) -> str:
-    return data.__pydantic_serializer__.to_json(data, exclude_none=True).decode()
+def json_of(data: Payload) -> str:
+    """A payload as it is logged. A large extract's stays share a few, which are written once."""
+    if known := _payload_texts.get(id(data)):
+        return known[1]
+    if len(_payload_texts) >= MAX_PAYLOAD_TEXTS:
+        _payload_texts.clear()
+    text = data.__pydantic_serializer__.to_json(data, exclude_none=True).decode()
+    _payload_texts[id(data)] = data, text  # which keeps it alive, so its id stays its own
+    return text
 
 
 def _listed(names: Iterable[str]) -> str:
