@@ -30,7 +30,7 @@ class Sequencer:
         self.log, self._now = log, now
         self.staged: list[Entry] = []
         self._staged_ids: dict[tuple[str, str], int] = {}
-        self._spilling, self._spill_at = False, SPILL_EVENTS
+        self._spilling, self._spill_at, self._spill_from = False, SPILL_EVENTS, 0
         self._unpublished: list[Entry] = []
         self._cache: CacheWriter | None = None
         log.db.keep_temporary_files_here()
@@ -96,7 +96,7 @@ class Sequencer:
         next `commit` returns them. More are not published: consumers catch up on them.
         """
         self.log.db.keep_temporary_files_here()
-        began_at = self.state.seq - len(self.staged)
+        self._spill_from = began_at = self.state.seq - len(self.staged)
         with self.log.db.transaction():
             self._cache = cache = CacheWriter(self.log)
             self._spilling, self._spill_at = True, max(SPILL_EVENTS, publish_up_to + 1)
@@ -127,7 +127,9 @@ class Sequencer:
 
     def _snapshot_if_due(self) -> None:
         """It waits for a moment with no open question, so that it delays no answer."""
-        every = SNAPSHOT_EVERY * (HISTORY_SPARSER if self._spilling else 1)
+        every = SNAPSHOT_EVERY
+        if self._spilling:
+            every = max(HISTORY_SPARSER * every, (self._snapshot_at - self._spill_from) // 3)
         if self.state.seq >= self._snapshot_at + every and not self.state.questions.open:
             self.log.snapshots.save(self.state)
             self._snapshot_at = self.state.seq
