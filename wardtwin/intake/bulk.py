@@ -8,7 +8,7 @@ from pydantic_core import to_json
 from bus_schemas.messages.envelope import IMPORT, Payload
 from replay.sequencer import Sequencer
 from twin.calendar import DAY, local_time
-from wardtwin.intake.store.records import json_of
+from wardtwin.intake.store.payload_json import json_of
 
 BULK_FACTS = 5000  # a larger import is one unpublished transaction, and consumers catch up on it
 CACHE_KILOBYTES = 65_536  # of SQLite's pages, since pseudonyms reach its indexes in no order

@@ -21,6 +21,8 @@ from wardtwin.intake.store.notes import Position, Sources, Span
 from wardtwin.intake.store.records import Records, create_tables
 from wardtwin.intake.vocabulary import MAX_WORDS, Vocabulary, Words
 
+EVENING = 4 * 3600  # before midnight: data that reaches into it has the day's discharges
+
 
 class Transaction:
     """Intake's stored data. What is written here is committed with the sequencer's next events."""
@@ -125,7 +127,7 @@ class Transaction:
     def last_day(self, spans: Iterable[Span]) -> date:
         """The last day by whose end the spans know who had left."""
         days = (
-            max(span.through + timedelta(span.days_short), self.day(span.until) - ONE_DAY)
+            max(span.through + timedelta(span.days_short), self.day(span.until + EVENING) - ONE_DAY)
             for span in spans
         )
         return max(days, default=date.min)

@@ -118,6 +118,21 @@ def test_a_missed_night_of_changes_counts_until_its_file_comes(home):
     assert later_days(home) == [None, None]
 
 
+def test_an_extract_that_ends_late_in_the_evening_has_seen_that_days_discharges(home):
+    rows = [
+        f"{n},{ward},{day(came)} 10:00,{f'{day(left)} 09:00' * (left <= LAST)}"
+        for n, came, left, ward in STAYS
+        if came <= LAST
+    ]
+    load(
+        home,
+        "stays",
+        "\n".join(["id,ward,admitted,discharged", *rows, f"late,Elm,{day(LAST)} 23:00,"]),
+    )
+    summary = extract(home, 21, lambda came, left, ward: left == 21)
+    assert not any("may have left" in remark for remark in summary.remarks)
+
+
 def test_a_small_wards_discharges_lack_those_in_a_bed_too(home):
     stays = [each for each in STAYS if each[0][-1] in "14"]
     history(home, stays)

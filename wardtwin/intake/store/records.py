@@ -14,6 +14,7 @@ from bus_schemas.messages.wards import Admitted, Transferred
 from bus_schemas.stored_facts import fact_from, stored_name, stored_values
 from replay.log.database import Damaged, Database
 from wardtwin.intake.store import forgotten, unseen
+from wardtwin.intake.store.payload_json import json_of
 
 TABLES = {
     "intake_records": "subject TEXT PRIMARY KEY, person TEXT, facts TEXT, timeline TEXT",
@@ -55,8 +56,6 @@ _AROUND = (
     "(SELECT subject FROM intake_links WHERE name = value LIMIT ?)) "
     "FROM json_each(?) LEFT JOIN intake_records AS own ON own.subject = value"
 )
-MAX_PAYLOAD_TEXTS = 5000
-_payload_texts: dict[int, tuple[Payload, str]] = {}
 
 Step = tuple[int, Payload]
 
@@ -298,17 +297,6 @@ class Records:
             return Record(subject, facts, timeline)
         except (KeyError, TypeError, ValueError):
             raise Damaged(self._db.path, "one of intake's records cannot be read") from None
-
-
-def json_of(data: Payload) -> str:
-    """A payload as it is logged. A large extract's stays share a few, which are written once."""
-    if known := _payload_texts.get(id(data)):
-        return known[1]
-    if len(_payload_texts) >= MAX_PAYLOAD_TEXTS:
-        _payload_texts.clear()
-    text = data.__pydantic_serializer__.to_json(data, exclude_none=True).decode()
-    _payload_texts[id(data)] = data, text  # which keeps it alive, so its id stays its own
-    return text
 
 
 def _listed(names: Iterable[str]) -> str:
