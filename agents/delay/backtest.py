@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.delay.methods import (
+    LEARNT,
     METHODS,
     PLAYED,
     Floats,
@@ -20,7 +21,7 @@ from agents.delay.simple_rules import SIMPLE_RULES, RecentClass
 from bus_schemas.messages.waitlist import LEVELS
 from bus_schemas.site import Site
 from twin.calendar import DAY, instant, local_day
-from twin.fit.list_pace import WEEKS
+from twin.fit.list_pace import ARRIVAL_WEEKS, WEEKS
 from twin.fit.list_record import Ints, ListRecord
 from twin.kernel.compiled import ADMITTED
 from twin.model.theatre import daily_instants
@@ -66,7 +67,7 @@ def backtest(record: ListRecord, site: Site, monday: date) -> dict[str, Told]:
 
 
 def _week(record: ListRecord, site: Site, monday: date) -> list[tuple[str, int, Floats]]:
-    record = record.at(instant(monday + timedelta(7), site.zone), 7 * WEEKS + 8)
+    record = record.at(instant(monday + timedelta(7), site.zone), 7 * ARRIVAL_WEEKS + 8)
 
     def predict() -> list[tuple[str, int, Floats]]:
         models, midnights = ListModels(record, site, monday), daily_instants(monday, 8, site.zone)
@@ -109,6 +110,9 @@ def _day(
         for rule in SIMPLE_RULES:
             if len(possible := simple_waits(rule, recent)):
                 rows[:, METHODS.index(rule)] = percentiles(possible)
+        for method in LEARNT:
+            for waits in rows[:, METHODS.index(method)]:
+                waits *= models.tempered(waits[1], recent) / waits[1] if waits[1] > 0 else 1
     return [
         (name, int(at), waits)
         for name in told

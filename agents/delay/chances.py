@@ -12,8 +12,7 @@ import numpy as np
 
 from agents.delay.methods import Floats, Played, percentiles, simple_waits
 from agents.delay.obstacles import class_names, fixed_deadline, obstacle, overdue
-from agents.delay.real_list import Basis, RealList
-from agents.delay.self_check import stretched
+from agents.delay.real_list import MIN_WAITS, Basis, RealList
 from agents.delay.simple_rules import RecentClass, SimpleRule
 from bus_schemas.errors import BadInput
 from bus_schemas.messages.waitlist import Percentiles
@@ -25,6 +24,7 @@ from twin.state import State
 ROLLOUTS = 400
 LEAST_ROLLOUTS = 40
 LISTINGS_PLAYED = 400_000  # over all rollouts of a real list: a long one's luck evens out
+RECENT_ADMISSIONS = 40
 _ROUNDING = np.array([-0.001, 0, 0.001])
 PASSED_OVER = "passed over for weeks by those who joined later, so the order does not say when"
 OUTLASTED = "has waited longer than nearly all recent patients"
@@ -36,7 +36,8 @@ class Chance:
 
     There is no wait if no rollout gave a bed. Where no prediction can be made there is no number
     at all, and `reason` says why. For a real list, `method` names what was used and `basis` says
-    in a sentence how that has done.
+    in a sentence how that has done. For a newcomer, `recent_wait_days` is the median wait of the
+    class's latest admissions.
     """
 
     p_admit: float | None = None
@@ -44,6 +45,19 @@ class Chance:
     reason: str | None = None
     method: str | None = None
     basis: str | None = None
+    recent_wait_days: float | None = None
+
+    @property
+    def beside_recent(self) -> str | None:
+        """A sentence that sets a newcomer's wait beside the recent one."""
+        if (recent := self.recent_wait_days) is None:
+            return None
+        text = f"Those admitted lately had waited about {recent:.0f} days."
+        gap = self.wait_days.p50 - recent if self.wait_days else 0
+        if abs(gap) > max(3, 0.1 * recent):
+            way = "longer" if gap > 0 else "shorter"
+            text += f" They joined the list as it was then; as it stands now, the wait is {way}."
+        return text
 
 
 @dataclass(frozen=True)
@@ -81,7 +95,11 @@ def chance_on_joining(
         raise BadInput(f"within {within_days:g} days: give a number of days, zero or more")
     predictor = _Predictor(state, rollouts, key_of("waits", state.clock), within_days)
     place = len(state.waitlist.queues.get(patient_class, ()))
-    return predictor.chances(patient_class, range(place, place + 1))[0]
+    (chance,) = predictor.chances(patient_class, range(place, place + 1))
+    waits = RecentClass.in_state(state, patient_class).wait_days[-RECENT_ADMISSIONS:]
+    if len(waits) < MIN_WAITS or within_days is not None:
+        return chance
+    return replace(chance, recent_wait_days=round(float(np.median(waits)), 1))
 
 
 def chance_of_listing(state: State, patient_class: str, subject: str, seed: int) -> Chance:
@@ -100,9 +118,7 @@ class _Predictor:
     def chances(self, name: str, places: range, whole_pool: bool = False) -> list[Chance]:
         """For some places in a class's queue, from 0. The one after the last is a newcomer's."""
         state, real = self._state, self._real
-        basis = obstacle(state, name, learns=True) or (
-            real.basis(name) if real else Basis("site", 1)
-        )
+        basis = obstacle(state, name, learns=True) or (real.basis(name) if real else Basis("site"))
         if isinstance(basis, str):
             return [Chance(reason=basis)] * len(places)
         joined = [at for _, at in state.waitlist.joined(name)] + [state.clock]
@@ -178,9 +194,9 @@ class _Predictor:
         self, basis: Basis, name: str, share: float, days: Floats, spent: float, longest: float
     ) -> Chance:
         """From the share who are admitted and their further waits, after `spent` days so far."""
-        limit, is_corrected = self._within, basis.stretch != 1 and len(days) > 0
-        if is_corrected:
-            days = stretched(days * basis.lean, basis.stretch).clip(max=max(0, longest - spent))
+        limit = self._within
+        if basis.margin is not None:
+            days = basis.corrected(days).clip(max=max(0, longest - spent))
         if basis.method != "site":  # which need not know the site's deadline
             limit = min(limit, fixed_deadline(self._state.site, name) - spent)
         if not len(in_time := days[days <= limit]):

@@ -7,7 +7,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from agents.delay.methods import IN_WORDS, PLAYED, Floats, Played
+from agents.delay.methods import IN_WORDS, LEARNT, PLAYED, Floats, Played
 from agents.delay.obstacles import class_names, obstacle
 from agents.delay.real_list import RealList
 from bus_schemas.errors import BadInput
@@ -22,7 +22,7 @@ from twin.state import State
 MONTHS = 12
 RUNS, LEAST_RUNS = 96, 16
 LISTINGS_PLAYED = 400_000  # over all runs
-RATES_KNOWN_FOR_DAYS = 182  # a learnt rate of arrivals is as unsure as if counted over these
+RATES_KNOWN_FOR_DAYS = 182  # a site file's rate of arrivals is as unsure as if counted so long
 
 
 @dataclass(frozen=True)
@@ -139,7 +139,7 @@ def _starts(state: State) -> tuple[list[PoolStart], Ints, list[str]]:
         pools = dict.fromkeys(each.pool for each in state.site.waitlist.classes.values())
         return [start_of(state, pool) for pool in pools], stuck, []
     errors = basis.check.errors if basis.check else {}
-    learnt = min(PLAYED[1:], key=lambda each: errors.get(each, np.inf))
+    learnt = min(LEARNT, key=lambda each: errors.get(each, np.inf))
     method: Played = next((each for each in PLAYED if each == basis.method), learnt)
     played = dict.fromkeys(filter(None, (real.models.pool_of(method, name) for name in names)))
     notes = [f"This rests on {IN_WORDS[method]}, and takes arrivals and operations to go on so."]
@@ -177,7 +177,7 @@ class _Futures:
         self._patients = sum(len(start.listings.since) for start in starts) + int(rate * self._span)
         runs = min(RUNS, max(LEAST_RUNS, LISTINGS_PLAYED // max(1, self._patients)))
         rng = np.random.default_rng(key_of("long waits", now))
-        self._runs = [[self._joined(start, rng, unsure) for start in starts] for _ in range(runs)]
+        self._runs = [[self._joined(s, run, rng, unsure) for s in starts] for run in range(runs)]
         self.counts: Callable[[int], Ints] = cache(self._counts)
 
     def remedy(self, index: int, target: int) -> Remedy:
@@ -206,10 +206,14 @@ class _Futures:
             return found(reason="this list waits for beds, so try more of those with `compare`")
         return found(reason="operations alone cannot do it, as beds or the notice hold it back")
 
-    def _joined(self, start: PoolStart, rng: np.random.Generator, unsure: bool) -> PoolStart:
-        for name in start.classes:
+    def _joined(
+        self, start: PoolStart, run: int, rng: np.random.Generator, unsure: bool
+    ) -> PoolStart:
+        for index, name in enumerate(start.classes):
             rate = start.ward.classes[name].arrivals_per_day
-            if unsure and rate:
+            if start.rates is not None:
+                rate = start.rates[run % len(start.rates), index]
+            elif unsure and rate:
                 rate = rng.gamma(rate * RATES_KNOWN_FOR_DAYS) / RATES_KNOWN_FOR_DAYS
             seconds = rng.integers(1, self._span * DAY, rng.poisson(rate * self._span))
             start = start.joined_by(name, start.now + np.sort(seconds))

@@ -12,11 +12,11 @@ from typing import Literal, TypeVar, cast, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.delay.simple_rules import RecentClass, SimpleRule
+from agents.delay.simple_rules import SIMPLE_RULES, RecentClass, SimpleRule
 from bus_schemas.messages.waitlist import LEVELS
 from bus_schemas.site import Site
 from twin.calendar import DAY, instant, local_day
-from twin.fit.list_pace import WEEKS, LearntList, ListPast
+from twin.fit.list_pace import ARRIVAL_WEEKS, LearntList, ListPast
 from twin.fit.list_record import Ints, ListRecord
 from twin.kernel.compiled import PatientArrays
 from twin.kernel.pools import bounds_of
@@ -29,7 +29,8 @@ T = TypeVar("T")
 Played = Literal["site", "shared_pace", "own_pace"]
 Method = Played | SimpleRule
 PLAYED: tuple[Played, ...] = get_args(Played)
-METHODS: tuple[Method, ...] = (*PLAYED, *get_args(SimpleRule))
+LEARNT = PLAYED[1:]
+METHODS: tuple[Method, ...] = (*PLAYED, *SIMPLE_RULES)
 IN_WORDS: dict[Method, str] = {
     "site": "the site file's beds, operations and rule",
     "shared_pace": "the pace and order that the log shows",
@@ -40,6 +41,7 @@ IN_WORDS: dict[Method, str] = {
     "queue_length": "the queue's length over its pace",
 }
 
+YOUNG_WEEKS = 8  # a pace learnt from so many is trusted as much as the simple rules
 MAX_REMEMBERED = 1000
 _ODD = np.uint64(0x9E3779B97F4A7C15)  # spreads places over all numbers, so ties favour no class
 _remembered: dict[Hashable, object] = {}
@@ -64,13 +66,24 @@ class ListModels:
 
     def __init__(self, record: ListRecord, site: Site, monday: date) -> None:
         self.site, self._monday = site, monday
-        self._record = record.at(instant(monday, site.zone), 7 * WEEKS)
+        self._record = record.at(instant(monday, site.zone), 7 * ARRIVAL_WEEKS)
 
     @cached_property
     def learnt(self) -> dict[Played, LearntList]:
         """The two learnt models, or none if there is too little to learn from."""
         key = "learnt", self._record.digest, settings_key(self.site), self._monday
         return remembered(key, self._learn)
+
+    def tempered(self, median: float, recent: RecentClass) -> float:
+        """A learnt method's wait, moved towards the simple rules' while the log is young.
+
+        A few weeks' rates are far out, and a queue magnifies that.
+        """
+        rules, first = [recent.wait(rule) for rule in SIMPLE_RULES], self._record.first_admission
+        if first is None or np.isnan(rules).any() or median == np.inf:
+            return median
+        weeks = (instant(self._monday, self.site.zone) - first) / DAY / 7
+        return float(median + (np.median(rules) - median) / (1 + (weeks / YOUNG_WEEKS) ** 2))
 
     def site_of(self, method: Played) -> Site | None:
         """The site that a method plays."""
@@ -115,6 +128,8 @@ class ListModels:
             theatre = theatre_days(start.site, pool, today, days + 3)
         else:
             theatre = self.learnt[method].days(start.pool, today, days + 3)
+            rates = [self.learnt[method].rates[name] for name in start.classes]
+            start = start._replace(rates=np.stack(rates, axis=1))
         latest = max(record.classes[name].admissions[1].max(initial=0) for name in start.classes)
         if latest >= instant(today, zone):
             theatre.operations[:, 0] = 0

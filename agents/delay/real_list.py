@@ -1,4 +1,4 @@
-"""A real list: which method answers for each class, and the waits that it foresees."""
+"""A real list: which methods answer for each class, and how their waits are corrected."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -9,6 +9,7 @@ import numpy as np
 from agents.delay.backtest import WEEKS_BACK, backtest
 from agents.delay.methods import (
     IN_WORDS,
+    LEARNT,
     METHODS,
     PLAYED,
     Floats,
@@ -19,47 +20,64 @@ from agents.delay.methods import (
     remembered,
     settings_key,
 )
-from agents.delay.self_check import USUAL_STRETCH, Choice, ClassCheck
+from agents.delay.self_check import (
+    ORDERED,
+    UNORDERED,
+    USUAL_MARGIN,
+    ClassCheck,
+    Evidence,
+    weighed,
+    widened,
+)
 from agents.delay.simple_rules import SIMPLE_RULES, RecentClass
 from twin.calendar import DAY, instant, local_day
-from twin.fit.list_pace import WEEKS
+from twin.fit.list_pace import ARRIVAL_WEEKS
 from twin.fit.list_record import ListRecord
 from twin.kernel.rollouts import PoolStart, horizon_days, start_of
 from twin.state import State
 
 NO_ORDER = 0.6  # with this share out of turn, a place in the queue says little
 MIN_WAITS, MIN_WAITING = 5, 10  # to doubt an unchecked method by
+ROLLOUTS, LEAST_ROLLOUTS, LISTINGS_PLAYED = 100, 16, 60_000  # to set a method beside the others
 TOO_LITTLE = "the log has too few admissions from the list to learn its pace from"
 
 
 @dataclass(frozen=True)
 class Basis:
-    """The method that answers for a class, and any check behind it.
+    """The method that weighs most for a class, and any check behind it.
 
-    Its intervals grow by `stretch`. Its waits are multiplied by `lean`, which takes them halfway to
-    those of a simple rule that has done better, but not yet beyond doubt.
+    Its waits are multiplied by `lean`, which takes a newcomer's to the weighted mean of all
+    methods, and are given a further error of `margin` times the wait.
     """
 
     method: Method
-    stretch: float
-    check: Choice | None = None
+    check: Evidence | None = None
+    margin: float | None = None
     lean: float = 1.0
+
+    def corrected(self, days: Floats) -> Floats:
+        """The method's possible waits, as they are told."""
+        if self.margin is None or not len(days):
+            return days
+        disagreement = min(1, abs(1 - 1 / self.lean))
+        return widened(days * self.lean, float(np.hypot(self.margin, disagreement)))
 
     def __str__(self) -> str:
         used = f"This rests on {IN_WORDS[self.method]}"
+        moved = ""
+        if abs(self.lean - 1) >= 0.02:
+            way = "longer" if self.lean > 1 else "shorter"
+            moved = f" Weighing in the other methods makes it {abs(self.lean - 1):.0%} {way}."
         if self.check is None:
-            return f"{used}. Too few waits have ended to check it."
+            return f"{used}. Too few waits have ended to check it.{moved}"
         errors = self.check.errors
         text = f"{used}, which missed {self.check.waits:,} past waits by {errors[self.method]:.1f}"
         text += " days on average"
-        if rules := [
-            errors[rule] for rule in SIMPLE_RULES if rule in errors and self.method in PLAYED
-        ]:
+        if self.method in PLAYED and (rules := [errors[r] for r in SIMPLE_RULES if r in errors]):
             text += f"; the best simple rule by {min(rules):.1f}"
-            text += ", so it goes halfway to that" * (self.lean != 1)
         if self.method != "site" and "site" in errors:
             text += f"; the site file's settings by {errors['site']:.1f}"
-        return f"{text}."
+        return f"{text}.{moved}"
 
 
 class RealList:
@@ -77,21 +95,16 @@ class RealList:
         """What answers for a class, or why nothing can."""
         doubt = self._doubt(name)
         methods = [method for method in METHODS if method != "site" or doubt is None]
-        if self.is_unordered(name):
-            methods.sort(key=lambda method: method != "class_average")
-        if (check := self._checks.get(name)) and (choice := check.choice(methods)):
-            return Basis(
-                choice.method, check.stretch(choice.method), choice, self._lean(name, choice)
-            )
-        if doubt is None and (doubt := self._misfit(name)) is None:
-            return Basis("site", 1.0)
+        check = self._checks.get(name)
+        evidence = check.evidence(methods) if check else None
+        if check and evidence and evidence.keeps_site:
+            return Basis("site", evidence, check.margin({"site": 1}))
+        if not evidence and doubt is None and (doubt := self._misfit(name)) is None:
+            return Basis("site")
         if not self.models.learnt:
-            return f"{doubt}, and {TOO_LITTLE}: import the listings that have ended too"
-        recent = RecentClass.in_state(self.state, name, joining=False)
-        longest = max(recent.head_days, recent.wait_days.max(initial=0))
-        if self._newcomer("shared_pace", name)[1] > 3 * longest + 28:
-            return "too few of this class have lately been admitted to tell how fast it moves"
-        return Basis("class_average" if self._averages(name) else "shared_pace", USUAL_STRETCH)
+            why = f"{doubt}, and " if doubt else ""
+            return f"{why}{TOO_LITTLE}: import the listings that have ended too"
+        return self._blend(name, check, evidence)
 
     def start(self, method: Played, pool: str) -> PoolStart:
         """A pool as a method sees it now."""
@@ -114,17 +127,29 @@ class RealList:
             site and site.waitlist and site.waitlist.pools[name].out_of_turn_share > NO_ORDER
         )
 
-    def _lean(self, name: str, choice: Choice) -> float:
-        """A rule that is far from the method's interval has missed a change, and is not heeded."""
-        errors, method = choice.errors, choice.method
-        rule = min(SIMPLE_RULES, key=lambda each: errors.get(each, np.inf))
-        played = next((each for each in PLAYED[1:] if each == method), None)
-        if played is None or errors.get(rule, np.inf) >= errors[method]:
-            return 1.0
-        low, middle, high = self._newcomer(played, name).tolist()
-        gap = RecentClass.in_state(self.state, name, joining=False).wait(rule) - middle
-        is_near = 0 < middle < np.inf and 1.5 * (low - middle) <= gap <= 1.5 * (high - middle)
-        return float(1 + gap / 2 / middle) if is_near else 1.0
+    def _blend(self, name: str, check: ClassCheck | None, evidence: Evidence | None) -> Basis | str:
+        """The log's methods together, each weighed by how it has done."""
+        recent = RecentClass.in_state(self.state, name, joining=False)
+        medians: dict[Method, float] = {rule: recent.wait(rule) for rule in SIMPLE_RULES}
+        before = (UNORDERED if self._averages(name) else ORDERED).items()
+        weights = weighed({m: w for m, w in before if not np.isnan(medians.get(m, 0))}, evidence)
+        played: dict[Method, float] = {
+            method: self._newcomer(method, name)[1] for method in LEARNT if method in weights
+        }
+        longest = max(recent.head_days, recent.wait_days.max(initial=0))
+        if not evidence and played.get("shared_pace", 0) > 3 * longest + 28:
+            return "too few of this class have lately been admitted to tell how fast it moves"
+        method = next(iter(weights))
+        own = (medians | played)[method]
+        medians |= {m: self.models.tempered(wait, recent) for m, wait in played.items()}
+        known = [m for m in weights if medians[m] < np.inf]
+        lean = 1.0
+        if 0 < own < np.inf:
+            mean = np.average([medians[m] for m in known], weights=[weights[m] for m in known])
+            lean = float(mean / own)
+        is_checked = evidence is not None and method in evidence.errors
+        margin = check.margin(weights) if check else USUAL_MARGIN
+        return Basis(method, evidence if is_checked else None, margin, lean)
 
     def _averages(self, name: str) -> bool:
         return self.is_unordered(name) and self.record.classes[name].admitted.sum() >= MIN_WAITS
@@ -132,7 +157,7 @@ class RealList:
     @cached_property
     def _checks(self) -> dict[str, ClassCheck]:
         site, now = self.state.site, instant(self._monday, self.state.site.zone)
-        past = self.record.at(now, 7 * (WEEKS_BACK + WEEKS + 1))
+        past = self.record.at(now, 7 * (WEEKS_BACK + ARRIVAL_WEEKS + 1))
 
         def check() -> dict[str, ClassCheck]:
             told = backtest(past, site, self._monday)
@@ -183,5 +208,6 @@ class RealList:
         pool = self.models.pool_of(method, name)
         assert pool
         start = self.start(method, pool).joined_by(name, np.array([self.state.clock]))
-        admitted, days = start.futures(100, self.state.clock, start.places(name)[-1:])
+        rollouts = min(ROLLOUTS, max(LEAST_ROLLOUTS, LISTINGS_PLAYED // len(start.listings.since)))
+        admitted, days = start.futures(rollouts, self.state.clock, start.places(name)[-1:])
         return percentiles(days[admitted]) if admitted.any() else np.full(3, np.inf)

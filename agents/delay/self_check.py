@@ -1,6 +1,6 @@
-"""The methods against the waits that followed: which to use, and how far to trust it."""
+"""The methods against the waits that followed: how to weigh them, and how far to trust them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from typing import NamedTuple
@@ -14,19 +14,48 @@ from twin.fit.list_record import OPEN, Bools, ClassRecord
 
 MIN_ENDED = 8
 HALF_LIFE_DAYS = 180
-# A method gives way to one whose error is lower by more than luck would explain.
+# The site file gives way to a method whose error is lower by more than luck would explain.
 LEAD_IN_ERRORS = 1.5
 MIN_SPELLS = 4
 PLAINLY_BETTER = 0.5  # of the error: this much needs no more spells
-USUAL_STRETCH = 1.3  # before there is evidence: no model knows all that can change
+USUAL_MARGIN = 0.05  # of a wait, before there is evidence: no model knows all that can change
+USUAL_MARGIN_SPELLS = 3  # the evidence that it is worth
+LEAST_WEIGHT = 0.02
+ORDERED: dict[Method, float] = {
+    "shared_pace": 1,
+    "own_pace": 0.05,
+    "class_average": 0.03,
+    "queue_length": 0.03,
+    "last_to_enter": 0.01,
+    "head_of_line": 0.01,
+}
+UNORDERED: dict[Method, float] = {"class_average": 1, "shared_pace": 0.03, "own_pace": 0.03}
 
 
-class Choice(NamedTuple):
-    """A method, and every method's mean error in days over so many waits that have ended."""
+class Evidence(NamedTuple):
+    """Every method's mean error in days, over so many `waits` that have ended.
 
-    method: Method
+    Patients who wait together share their luck, so those are worth only so many `spells`.
+    """
+
     errors: dict[Method, float]
     waits: int
+    spells: float
+    keeps_site: bool
+
+
+def weighed(before: Mapping[Method, float], evidence: Evidence | None) -> dict[Method, float]:
+    """The methods' weights, heaviest first, from those that they have `before` any evidence.
+
+    Each spell multiplies a weight by the inverse of the method's error, as Bayes's rule does for
+    errors of Laplace's distribution.
+    """
+    logs = {method: float(np.log(weight)) for method, weight in before.items()}
+    if evidence and (checked := [method for method in before if method in evidence.errors]):
+        logs = {m: logs[m] - evidence.spells * np.log(evidence.errors[m] + 0.01) for m in checked}
+    odds = {m: float(np.exp(log - max(logs.values()))) for m, log in logs.items()}
+    kept = [m for m in sorted(odds, key=lambda m: -odds[m]) if odds[m] >= LEAST_WEIGHT]
+    return {method: odds[method] / sum(odds[m] for m in kept) for method in kept}
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,33 +86,55 @@ class ClassCheck:
             0.5 ** ((now - known) / DAY / HALF_LIFE_DAYS),
         )
 
-    def choice(self, methods: Sequence[Method]) -> Choice | None:
-        """The method to use, or none if too few waits have ended to tell.
+    def evidence(self, methods: Sequence[Method]) -> Evidence | None:
+        """How these methods have done, or none if too few waits have ended to tell.
 
-        The first is the one to beat. `site`, if it is there, is tried last against the winner, and
-        is kept unless it is beaten by over half a day.
+        `site`, if it is among them, is kept unless the best is plainly better by over half a day.
         """
         misses, rows = self._misses(methods)
         if not misses:
             return None
         weights = self.weights[rows]
         errors = {m: float(np.average(each, weights=weights)) for m, each in misses.items()}
-        spells = (self.ages[rows] // max(14, np.median(self.waited[rows]) / 2)).astype(int)
-        count = len(np.unique(spells))
-
-        def beats(rival: Method, holder: Method) -> bool:
-            lead = errors[holder] - errors[rival]
-            gaps = np.bincount(spells, weights * (misses[holder] - misses[rival] - lead))
+        best, keeps_site = min(errors, key=errors.__getitem__), "site" in errors
+        if keeps_site and (lead := errors["site"] - errors[best]) > 0.5:
+            spells = (self.ages[rows] // max(14, np.median(self.waited[rows]) / 2)).astype(int)
+            count = len(np.unique(spells))
+            gaps = np.bincount(spells, weights * (misses["site"] - misses[best] - lead))
             luck = LEAD_IN_ERRORS * np.sqrt(gaps @ gaps * count / max(1, count - 1)) / weights.sum()
-            is_plain = lead > max(1, PLAINLY_BETTER * errors[holder])
-            return bool(is_plain or (count >= MIN_SPELLS and lead > luck))
+            is_plain = lead > max(1, PLAINLY_BETTER * errors["site"])
+            keeps_site = not (is_plain or (count >= MIN_SPELLS and lead > luck))
+        ended = int((rows & ~self.still_waits).sum())
+        return Evidence(errors, ended, self._spells(rows), keeps_site)
 
-        holder, *rivals = sorted(errors, key=lambda method: method == "site")
-        better = [rival for rival in rivals if rival != "site" and beats(rival, holder)]
-        best = min(better, key=errors.__getitem__, default=holder)
-        if "site" in errors and not (beats(best, "site") and errors["site"] > errors[best] + 0.5):
-            best = "site"
-        return Choice(best, errors, int((rows & ~self.still_waits).sum()))
+    def margin(self, weights: Mapping[Method, float]) -> float:
+        """The further error, as a share of the wait, with which four waits in five had been held.
+
+        It is that of the methods with these weights, in the interval of the first. With little
+        evidence it stays near the usual one.
+        """
+        told = self.told[:, [METHODS.index(method) for method in weights]]
+        median = told[..., 1] @ list(weights.values())
+        halves = np.diff(told[:, 0]) * (median / told[:, 0, 1].clip(0.01))[:, None]
+        below, above = np.maximum(halves, _least(median[:, None])).T
+        ripe = self.ages > median + 2 * above
+        if ripe.sum() < MIN_ENDED:
+            return USUAL_MARGIN
+        miss, spells = self.waited - median, self._spells(ripe)
+        beyond = (miss**2 - np.where(miss < 0, below, above) ** 2).clip(0)
+        needed = np.quantile(
+            (np.sqrt(beyond) / median.clip(1))[ripe],
+            0.8,
+            weights=self.weights[ripe],
+            method="inverted_cdf",
+        )
+        trust = spells / (spells + USUAL_MARGIN_SPELLS)
+        return float(USUAL_MARGIN + trust * (needed - USUAL_MARGIN))
+
+    def _spells(self, rows: Bools) -> float:
+        """How many independent waits these are worth: one for each half of a usual wait."""
+        span = min(float(np.ptp(self.ages[rows])), 3 * HALF_LIFE_DAYS)
+        return float(min(rows.sum() / 2, 1 + 2 * span / max(14, self.waited[rows].mean())))
 
     def _misses(self, methods: Sequence[Method]) -> tuple[dict[Method, Floats], Bools]:
         """Each method's misses in days, and the patients that they are of.
@@ -104,44 +155,18 @@ class ClassCheck:
         misses = np.where(self.still_waits[rows, None], over.clip(0), abs(over))
         return dict(zip(compress(methods, usable), misses.T, strict=True)), rows
 
-    def stretch(self, method: Method) -> float:
-        """The factor that would have put four waits in five within the method's intervals.
 
-        Patients who wait at the same time share their luck, so a long queue has told us little.
-        The factor is then on the wide side, and is slow to fall below the usual one.
-        """
-        told = self.told[:, METHODS.index(method)]
-        below, above = _halves(told)
-        ripe = self.ages > told[:, 1] + 2 * above
-        if ripe.sum() < MIN_ENDED:
-            return USUAL_STRETCH
-        miss = (self.waited - told[:, 1])[ripe]
-        span = min(np.ptp(self.ages[ripe]), 3 * HALF_LIFE_DAYS)
-        spells = min(ripe.sum() / 2, 1 + 2 * span / max(7, np.median(told[ripe, 1])))
-        needed = np.quantile(
-            np.maximum(-miss / below[ripe], miss / above[ripe]),
-            min(0.99, 0.8 + 0.25 / np.sqrt(spells)),
-            weights=self.weights[ripe],
-            method="inverted_cdf",
-        )
-        trust = spells / (spells + (4 if needed < USUAL_STRETCH else 1))
-        return float(USUAL_STRETCH + trust * (needed - USUAL_STRETCH))
+def widened(days: Floats, margin: float) -> Floats:
+    """Possible waits, in order, with a further error whose 80% range is that share of the median.
 
-
-def stretched(days: Floats, factor: float) -> Floats:
-    """Possible waits, in order, moved so that both halves of their interval grow by a factor."""
-    days, usual = np.sort(days), percentiles(days)
+    Errors add in squares, so waits that already differ widely hardly move.
+    """
+    days, median = np.sort(days), percentiles(days)[1]
     ranks = np.linspace(-1.25, 1.25, len(days)) * (len(days) > 1)  # p10 and p90 are at 1
-    gaps = np.maximum(abs(days - usual[1]), _least(usual[1]) * abs(ranks))
-    return np.asarray(usual[1] + factor * np.sign(ranks) * gaps).clip(0)
-
-
-def _halves(waits: Floats) -> tuple[Floats, Floats]:
-    """The two halves of the interval that three percentiles give."""
-    halves = np.maximum(np.diff(waits), _least(waits[..., 1:2]))
-    return halves[..., 0], halves[..., 1]
+    gaps = np.maximum(abs(days - median), _least(median) * abs(ranks))
+    return np.asarray(median + np.sign(ranks) * np.hypot(gaps, margin * median * ranks)).clip(0)
 
 
 def _least(median: Floats) -> Floats:
-    """No half of an interval is nothing, or no factor could widen it."""
+    """No half of an interval is nothing: a wait that is known to the day is not to the hour."""
     return 0.1 + 0.01 * median

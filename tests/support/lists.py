@@ -32,8 +32,8 @@ class InventedList:
     `order` is priority, first_come, targets, shares, or none, which is waits drawn at random.
     `out_of_turn` of all operations go to anybody, `shuffled` to anybody of the class whose turn it
     is, and `expedited` to the latest to be ready. `pace_from` is a day and the factor on theatre
-    time from then on, which also wanders by `drift` of itself. Arrivals grow by `growth` a year, and
-    swing by `season`. The theatre is shut in the `closed` weeks of each year.
+    time from then on, which also wanders by `drift` of itself. Arrivals grow by `growth` a year,
+    and swing by `season`. The theatre is shut in the `closed` weeks of each year.
     """
 
     rates: dict = field(default_factory=lambda: {"soon": 0.6, "middle": 1.0, "routine": 1.45})
@@ -101,7 +101,11 @@ class InventedList:
             slots, owed = int(owed), owed % 1
             is_shut = (FIRST_DAY + timedelta(day)).isocalendar().week in self.closed
             is_lost, own = rng.random() < self.lost_days, random.Random(rng.random())
-            yield 0 if is_shut or is_lost else sum(own.random() >= self.cancelled for _ in range(slots))
+            yield (
+                0
+                if is_shut or is_lost
+                else sum(own.random() >= self.cancelled for _ in range(slots))
+            )
 
     def _delay(self, kind, rng):
         if self.order == "none":

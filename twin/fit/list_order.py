@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from twin.calendar import DAY
 from twin.fit.list_record import OPEN, ClassRecord, Ints
@@ -11,6 +12,7 @@ from twin.fit.list_record import OPEN, ClassRecord, Ints
 MAX_NOTICE_DAYS = 56  # a longer shortest wait is a queue
 RECENT_DAYS = 91
 AHEAD_OF_ALL = 0.1  # of the slowest class's time in the queue
+WEEKEND_DAYS = 3
 BEHIND_DAYS = 3650.0  # a target that puts a class behind every other
 MIN_QUEUE = 10
 NEAR_THE_HEAD = 0.15  # of the queue: booking lists are never in perfect order
@@ -48,10 +50,11 @@ def class_order(
 ) -> ClassOrder:
     """Which class goes first.
 
-    A class that hardly queues while another does has priority. Where several queue, their waits
-    differ by as much as their targets.
+    A class that hardly queues while another does, and at times not at all, has priority. Where
+    several queue, their waits differ by as much as their targets.
     """
-    waits = {name: _usual_wait(each, now) for name, each in classes.items()}
+    recent = {name: _recent_waits(each, now) for name, each in classes.items()}
+    waits = {n: float(w[len(w) // 4 : len(w) - len(w) // 4].mean()) for n, w in recent.items()}
     unserved = [name for name, each in classes.items() if not each.admitted.any()]
     waits |= dict.fromkeys(unserved, max(waits.values()))
     queued = {name: max(0.0, waits[name] - notice[name]) for name in classes}
@@ -59,7 +62,12 @@ def class_order(
     if longest - min(waits.values()) <= max(3, 0.05 * longest):
         return ClassOrder("first_come", dict.fromkeys(classes, 0.0))
     slowest = max(queued.values())
-    first = [name for name in classes if queued[name] < AHEAD_OF_ALL * slowest]
+    first = [
+        name
+        for name, own in recent.items()
+        if queued[name] < AHEAD_OF_ALL * slowest
+        and own[len(own) // 10] <= notice[name] + WEEKEND_DAYS
+    ]
     rest = sorted(classes.keys() - first, key=lambda name: (waits[name], name))
     behind = BEHIND_DAYS if first else 0.0
     targets = {name: round(waits[name]) + 0.0 for name in sorted(first, key=waits.__getitem__)}
@@ -84,10 +92,10 @@ def out_of_turn(listings: ClassRecord, notice_days: int) -> tuple[int, int]:
     return int(is_far[queue >= MIN_QUEUE].sum()), int((queue >= MIN_QUEUE).sum())
 
 
-def _usual_wait(listings: ClassRecord, now: int) -> float:
-    """The mean of the middle half of recent waits or, with no admission, the longest so far."""
+def _recent_waits(listings: ClassRecord, now: int) -> NDArray[np.float64]:
+    """Recent waits in days, shortest first or, with no admission, the longest so far."""
     joined, ended = listings.admissions
     if not len(joined):
-        return float(now - listings.waiting.min(initial=now)) / DAY
-    waits = np.sort((ended - joined)[-max(5, (ended > now - RECENT_DAYS * DAY).sum()) :])
-    return float(waits[len(waits) // 4 : len(waits) - len(waits) // 4].mean()) / DAY
+        return np.array([now - listings.waiting.min(initial=now)]) / DAY
+    count = max(5, int((ended > now - RECENT_DAYS * DAY).sum()))
+    return np.asarray(np.sort((ended - joined)[-count:]) / DAY)

@@ -54,7 +54,7 @@ def fit_theatre(settings: Settings, past: ListPast, pools: Mapping[str, Sequence
     ward = learnt.site.waitlist
     assert ward
     for pool, names in pools.items():
-        key, rules, weeks = ("waitlist", "pools", pool), ward.pools[pool], learnt.weeks[pool]
+        key, rules, weeks = ("waitlist", "pools", pool), ward.pools[pool], learnt.paces[pool].weeks
         note = f"the last {len(weeks)} weeks"
         if past.queued_share(names) < 0.5:
             note += "; the list was often empty, so there may be room for more"

@@ -38,13 +38,15 @@ class DailyRules(NamedTuple):
     """Each class's notice and target in seconds, and the share who are taken out of turn.
 
     With `exact`, that patient is the one whom the SimPy ward takes, and every stay is drawn.
-    Without it the odds are the same, and a long list is played much faster.
+    Without it the odds are the same, and a long list is played much faster. `newcomers_per_day`
+    has a row of the classes' rates for each way in which the days may go.
     """
 
     notices: Ints
     targets: Ints
     out_of_turn_share: float
     exact: bool
+    newcomers_per_day: Floats
 
 
 class Queues(NamedTuple):
@@ -80,9 +82,9 @@ def play_days(
 ) -> None:
     """Fill in `ended`, `outcomes` and `discharged`, as `compiled.play_pool` does."""
     beds, rule, hold, first_come_above_empty, stays, tables, fixed = rules
-    notices, targets, out_of_turn_share, exact = daily
+    notices, targets, out_of_turn_share, exact, rates = daily
     admits_at, day_ends, operations = days
-    now, until, known_open, turns, keys, newcomers_per_day, overdue_stay, first, last = runs
+    now, until, known_open, turns, keys, _, overdue_stay, first, last = runs
     starts, joined, numbers, deadlines, marks = queues
     bounds, classes, in_beds = listings.bounds, len(fixed), len(occupants.since)
     # Of each class: its first who may still wait, the first without notice, and its end.
@@ -91,6 +93,7 @@ def play_days(
     for run in range(len(turns)):
         stay_key, deadline_key, key = keys[run, 0], keys[run, 1], keys[run, 2]
         turn, newcomers, unended, occupied, latest = turns[run], np.uint64(0), last - first, 0, now
+        row = run % len(rates)
         for bed in range(len(heap)):
             heap[bed] = NEVER
         for c in range(classes):
@@ -125,9 +128,9 @@ def play_days(
                 occupied -= 1
             for c in range(classes):
                 cutoff = at if at < day_ends[day] - notices[c] else day_ends[day] - notices[c]
-                while newcomers_per_day[c] > 0 and next_joins[c] < cutoff:
+                while rates[row, c] > 0 and next_joins[c] < cutoff:
                     newcomers += np.uint64(1)
-                    gap = exponential(key, newcomers, 0) * DAY / newcomers_per_day[c]
+                    gap = exponential(key, newcomers, 0) * DAY / rates[row, c]
                     next_joins[c] += int(gap if gap < 2.0**50 else 2.0**50) + 1
                     i, began = filled[c], next_joins[c]
                     if i < starts[c + 1]:

@@ -57,6 +57,7 @@ def run_pool(
     runs: Runs,
     days: TheatreDays | None = None,
     exact: bool = False,
+    rates: NDArray[np.float64] | None = None,
 ) -> Endings:
     """Play a pool of a site's waitlist.
 
@@ -66,6 +67,8 @@ def run_pool(
         For a pool that admits once a day, theatre days in place of those of its settings.
     exact
         Give every patient the very fate that the SimPy ward gives, and not only the same odds.
+    rates
+        For a pool that admits once a day, rows of arrival rates that the runs take in turn.
     """
     ward = site.waitlist
     assert ward
@@ -83,13 +86,15 @@ def run_pool(
         return endings
     span = (runs.until - runs.now) // DAY + 3
     days = days or theatre_days(site, settings, local_day(runs.now, site.zone), span)
+    rates = runs.newcomers_per_day[None] if rates is None else rates
     order = daily.DailyRules(
         np.array([ward.notice_days(name) * DAY for name in names], np.int64),
         np.array([target_seconds(ward, name) for name in names], np.int64),
         settings.out_of_turn_share,
         exact,
+        rates,
     )
-    coming = runs.newcomers_per_day * span
+    coming = rates.max(axis=0) * span
     starts = bounds_of(np.diff(listings.bounds) + (coming + 6 * np.sqrt(coming) + 9).astype(int))
     joined, deadlines = np.empty((2, starts[-1]), np.int64)
     queues = daily.Queues(starts, joined, np.empty(starts[-1], np.uint64), deadlines, marks)

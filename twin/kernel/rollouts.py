@@ -28,7 +28,8 @@ class PoolStart(NamedTuple):
     """A pool of a site's waitlist as it stands at `now`, which is all that a rollout needs.
 
     `turns` has the classes whose turn it may be. With `overdue_stay`, a listing that is past its
-    deadline keeps its place. `days` replaces the theatre days that the pool's settings give.
+    deadline keeps its place. `days` replaces the theatre days that the pool's settings give,
+    and `rates` its classes' arrivals a day, with a row for each way in which the days may go.
     """
 
     site: Site
@@ -39,6 +40,7 @@ class PoolStart(NamedTuple):
     turns: Ints
     overdue_stay: bool
     days: TheatreDays | None = None
+    rates: Floats | None = None
 
     @property
     def ward(self) -> Waitlist:
@@ -94,7 +96,10 @@ class PoolStart(NamedTuple):
             first=watched.start,
             last=watched.stop,
         )
-        return run_pool(self.site, self.pool, self.listings, self.occupants, runs, self.days)
+        unsure = self.rates if newcomers else None
+        return run_pool(
+            self.site, self.pool, self.listings, self.occupants, runs, self.days, rates=unsure
+        )
 
 
 def horizon_days(ward: Waitlist) -> float:

@@ -49,7 +49,8 @@ def waits(
         A row for each patient, under a pseudonym. `p_admit` is the chance of a bed before the
         deadline, and `wait_days_p10` to `wait_days_p90` are percentiles of the further wait if a
         bed comes. Where no prediction can be made they are NaN, and `reason` says why. For a real
-        list, `method` names what was used, and `attrs["notes"]` says how that has done.
+        list, `method` names what was used, and `attrs["notes"]` says how that has done. A
+        newcomer's row has `recent_wait_days`, the median of the class's last 40 admissions.
 
     Examples
     --------
@@ -62,15 +63,19 @@ def waits(
 
 @dataclass(frozen=True)
 class WaitingList:
-    """The patients who are waiting at the log's latest time, each with a chance."""
+    """Those who are waiting at the log's latest time, and for each of their classes a newcomer."""
 
     at: datetime
     patients: list[Waiting]
+    newcomers: dict[str, Chance]
 
     def document(self) -> object:
         """What `--json` prints."""
-        rows = (dict(vars(each)) for each in self.patients)
-        return [{**row, **vars(chance)} for row in rows for chance in [row.pop("chance")]]
+        rows = (vars(each) | vars(each.chance) for each in self.patients)
+        return [
+            {k: v for k, v in row.items() if k not in ("chance", "recent_wait_days")}
+            for row in rows
+        ]
 
     def rows(self) -> Rows:
         """A row for each patient."""
@@ -80,9 +85,14 @@ class WaitingList:
 
     @property
     def notes(self) -> list[str]:
-        """What each class's figures rest on, if the list is real."""
+        """Each class's wait for a newcomer beside the recent one, and what its figures rest on."""
+        notes = [
+            f"{name}: A newcomer waits about {each.wait_days.p50:.0f} days. {each.beside_recent}"
+            for name, each in self.newcomers.items()
+            if each.wait_days and each.beside_recent
+        ]
         bases = {w.patient_class: w.chance.basis for w in self.patients if w.chance.basis}
-        return [f"{name}: {basis}" for name, basis in bases.items()]
+        return notes + [f"{name}: {basis}" for name, basis in bases.items()]
 
 
 @dataclass(frozen=True)
@@ -101,9 +111,14 @@ class NewcomerWait:
 
     def rows(self) -> Rows:
         """One row."""
-        basis = self.chance.basis
         columns = {"patient_class": str, "within_days": float, **CHANCE_COLUMNS}
-        return Rows(columns, [vars(self) | _cells(self.chance)], [basis] if basis else [])
+        columns["recent_wait_days"] = float
+        return Rows(columns, [vars(self) | _cells(self.chance)], self.notes)
+
+    @property
+    def notes(self) -> list[str]:
+        """The recent wait, and what the figures rest on."""
+        return [note for note in (self.chance.beside_recent, self.chance.basis) if note]
 
 
 def predict_waits(
@@ -124,7 +139,9 @@ def predict_waits(
         name = class_named(state, patient_class)
         return NewcomerWait(at, name, within, chance_on_joining(state, name, within))
     only = None if listing is None else _subject_of(home, state, str(listing))
-    return WaitingList(at, [w for w in chances_on_list(state) if only in (None, w.subject)])
+    patients = [w for w in chances_on_list(state) if only in (None, w.subject)]
+    names = () if only else dict.fromkeys(each.patient_class for each in patients)
+    return WaitingList(at, patients, {name: chance_on_joining(state, name) for name in names})
 
 
 def listed_state(home: Home, site: Site | None) -> State:

@@ -148,8 +148,8 @@ def _print_newcomer(answer: "NewcomerWait") -> None:
     say(f"No prediction: {reason}." if reason else f"The chance of a bed {when} is {share}.")
     if median:
         say(f"If so, the wait is about {median} days (80% range: {spread}).")
-    if answer.chance.basis:
-        say(answer.chance.basis)
+    for note in answer.notes:
+        say(note)
 
 
 def _as_of(answer: "WaitingList | NewcomerWait") -> str:

@@ -141,7 +141,8 @@ def on_joining(
 
 
 def _dated(state: State, chance: "Chance") -> WaitEstimate:
-    estimate = WaitEstimate(p_admit=chance.p_admit, reason=chance.reason, basis=chance.basis)
+    basis = chance.basis and " ".join(filter(None, (chance.beside_recent, chance.basis)))
+    estimate = WaitEstimate(p_admit=chance.p_admit, reason=chance.reason, basis=basis)
     if wait := chance.wait_days:
         estimate.earliest, estimate.expected, estimate.latest = (
             local_day(state.clock + int(days * DAY), state.site.zone)

@@ -11,13 +11,14 @@ from agents.delay import methods
 from agents.delay.chances import chance_on_joining, chances_on_list
 from agents.delay.long_waits import long_waits
 from agents.delay.rollouts import POLICY
-from agents.delay.self_check import ClassCheck
+from agents.delay.self_check import ORDERED, ClassCheck, weighed
 from bus_schemas.errors import BadInput
 from bus_schemas.site import Site
 from tests.agents.delay.wards import fixed, ward_state
 from tests.support.hospitals import command
 from tests.support.lists import FIRST_DAY, InventedList, Patient, final_state, played
-from twin.fit.list_pace import steady_since
+from twin.fit.list_pace import ListPast, steady_since
+from twin.fit.list_record import ListRecord
 
 CASES = Path(__file__).parents[2] / "cases"
 
@@ -42,10 +43,11 @@ def test_the_theatre_list_gets_its_real_waits_under_a_site_file_of_beds(tmp_path
     for name, lately in (("P2", 14), ("P3", 14), ("P4", 125)):
         (row,) = hospital.waits(name).itertuples()
         assert row.wait_days_p50 == pytest.approx(lately, rel=0.2) and row.method != "site"
+        assert row.recent_wait_days == pytest.approx(lately, abs=0.1)
     over = hospital.long_waits(over_weeks=12, target=10, by="2027-06-30")
     assert len(over) == 13 and 1 <= over.extra_a_week[0] <= over.extra_to_be_sure[0] <= 6
     text = command("waits", "--long", "--data", tmp_path / "data")
-    assert text.startswith("Nobody is expected to wait over 18 weeks")
+    assert text.startswith("Waiting over 18 weeks: 0 on 2026-12-30")
 
 
 @pytest.mark.parametrize(
@@ -69,7 +71,19 @@ def test_a_fall_in_theatre_time_lengthens_the_wait_before_any_ended_wait_shows_i
     invented.days, invented.pace_from = 182, (140, 0.6)
     state = final_state(invented.patients(1))
     expected = len(state.waitlist.queues["all"]) / (12 / 7)
-    assert chance_on_joining(state, "all").wait_days.p50 == pytest.approx(expected, rel=0.05)
+    chance = chance_on_joining(state, "all")
+    assert chance.wait_days.p10 < expected < chance.wait_days.p90
+    assert chance.wait_days.p50 == pytest.approx(expected, rel=0.1)
+    assert chance.beside_recent.endswith("the wait is longer.")
+
+
+def test_last_years_closure_is_expected_again():
+    invented = InventedList({"all": 2.85}, targets={"all": 0}, closed=(3, 4), days=364)
+    record = ListRecord.of(final_state(invented.patients(1)))
+    monday = FIRST_DAY + timedelta(364)
+    learnt = ListPast(record, Site(), monday).learnt({"list": ["all"]})
+    weeks = learnt.days("list", monday, 35).operations.reshape(-1, 5, 7).sum(axis=2)
+    assert list(np.median(weeks, axis=0)) == [20, 20, 0, 0, 20]
 
 
 def test_a_quiet_fortnight_is_no_change_of_pace():
@@ -82,8 +96,10 @@ def test_it_gives_way_to_a_rule_that_did_better_and_corrects_its_intervals():
     told = np.tile([45.0, 50, 55], (300, len(methods.METHODS), 1))
     told[:, methods.METHODS.index("class_average")] = 28, 30, 32
     check = ClassCheck(told, waited, np.zeros(300, bool), np.arange(100.0, 700, 2), np.ones(300))
-    assert check.choice(methods.METHODS).method == "class_average"
-    assert check.stretch("class_average") == pytest.approx(1.28 * 5 / 2, rel=0.15)
+    evidence = check.evidence(methods.METHODS)
+    assert not evidence.keeps_site and weighed(ORDERED, evidence) == {"class_average": 1}
+    half = np.hypot(2, 30 * check.margin({"class_average": 1}))
+    assert half == pytest.approx(1.28 * 5, rel=0.15)
 
 
 def test_the_passed_over_get_no_number_and_hold_nobody_up():
