@@ -99,7 +99,7 @@ def test_it_gives_way_to_a_rule_that_did_better_and_corrects_its_intervals():
     evidence = check.evidence(methods.METHODS)
     assert not evidence.keeps_site and weighed(ORDERED, evidence) == {"class_average": 1}
     half = np.hypot(2, 30 * check.margin({"class_average": 1}))
-    assert half == pytest.approx(1.28 * 5, rel=0.15)
+    assert half == pytest.approx(np.quantile(abs(waited - 30), 0.8), rel=0.1)
 
 
 def test_the_passed_over_get_no_number_and_hold_nobody_up():
