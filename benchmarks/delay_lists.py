@@ -166,7 +166,7 @@ class Trial:
         def score(rows):
             own, *simple = errors[:, rows].mean(axis=1)
             covered = inside[rows & varies].mean()
-            return f"error {own:.1f}, best rule {min(simple):.1f}, covers {covered:.0%}"
+            return f"error {own:.1f}, best rule {min(simple):.1f}, covers {covered:.1%}"
 
         slowest = names == max(set(names), key=lambda name: waits[names == name].mean())
         last = slowest & (joined > joined.max() - 182 * DAY)

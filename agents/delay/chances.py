@@ -195,7 +195,7 @@ class _Predictor:
     ) -> Chance:
         """From the share who are admitted and their further waits, after `spent` days so far."""
         limit = self._within
-        if basis.margin is not None:
+        if basis.correction is not None:
             days = basis.corrected(days).clip(max=max(0, longest - spent))
         if basis.method != "site":  # which need not know the site's deadline
             limit = min(limit, fixed_deadline(self._state.site, name) - spent)

@@ -20,15 +20,7 @@ from agents.delay.methods import (
     remembered,
     settings_key,
 )
-from agents.delay.self_check import (
-    ORDERED,
-    UNORDERED,
-    USUAL_MARGIN,
-    ClassCheck,
-    Evidence,
-    weighed,
-    widened,
-)
+from agents.delay.self_check import ORDERED, UNORDERED, ClassCheck, Correction, Evidence, weighed
 from agents.delay.simple_rules import SIMPLE_RULES, RecentClass
 from twin.calendar import DAY, instant, local_day
 from twin.fit.list_pace import ARRIVAL_WEEKS
@@ -47,20 +39,21 @@ class Basis:
     """The method that weighs most for a class, and any check behind it.
 
     Its waits are multiplied by `lean`, which takes a newcomer's to the weighted mean of all
-    methods, and are given a further error of `margin` times the wait.
+    methods, and their interval is then corrected.
     """
 
     method: Method
     check: Evidence | None = None
-    margin: float | None = None
+    correction: Correction | None = None
     lean: float = 1.0
 
     def corrected(self, days: Floats) -> Floats:
         """The method's possible waits, as they are told."""
-        if self.margin is None or not len(days):
+        if self.correction is None or not len(days):
             return days
         disagreement = min(1, abs(1 - 1 / self.lean))
-        return widened(days * self.lean, float(np.hypot(self.margin, disagreement)))
+        margin = float(np.hypot(self.correction.margin, disagreement))
+        return self.correction._replace(margin=margin).applied(days * self.lean)
 
     def __str__(self) -> str:
         used = f"This rests on {IN_WORDS[self.method]}"
@@ -98,7 +91,7 @@ class RealList:
         check = self._checks.get(name)
         evidence = check.evidence(methods) if check else None
         if check and evidence and evidence.keeps_site:
-            return Basis("site", evidence, check.margin({"site": 1}))
+            return Basis("site", evidence, check.correction({"site": 1}))
         if not evidence and doubt is None and (doubt := self._misfit(name)) is None:
             return Basis("site")
         if not self.models.learnt:
@@ -148,8 +141,8 @@ class RealList:
             mean = np.average([medians[m] for m in known], weights=[weights[m] for m in known])
             lean = float(mean / own)
         is_checked = evidence is not None and method in evidence.errors
-        margin = check.margin(weights) if check else USUAL_MARGIN
-        return Basis(method, evidence if is_checked else None, margin, lean)
+        correction = check.correction(weights) if check else Correction()
+        return Basis(method, evidence if is_checked else None, correction, lean)
 
     def _averages(self, name: str) -> bool:
         return self.is_unordered(name) and self.record.classes[name].admitted.sum() >= MIN_WAITS

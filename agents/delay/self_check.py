@@ -20,6 +20,7 @@ MIN_SPELLS = 4
 PLAINLY_BETTER = 0.5  # of the error: this much needs no more spells
 USUAL_MARGIN = 0.05  # of a wait, before there is evidence: no model knows all that can change
 USUAL_MARGIN_SPELLS = 3  # the evidence that it is worth
+NARROWEST = 0.75
 LEAST_WEIGHT = 0.02
 ORDERED: dict[Method, float] = {
     "shared_pace": 1,
@@ -42,6 +43,24 @@ class Evidence(NamedTuple):
     waits: int
     spells: float
     keeps_site: bool
+
+
+class Correction(NamedTuple):
+    """An interval's halves are multiplied by `narrowing`, and given a further error.
+
+    The 80% range of that error is `margin` times the wait, either way.
+    """
+
+    margin: float = USUAL_MARGIN
+    narrowing: float = 1.0
+
+    def applied(self, days: Floats) -> Floats:
+        """Possible waits, in order. Errors add in squares, so a wide interval hardly widens."""
+        days, median = np.sort(days), percentiles(days)[1]
+        ranks = np.linspace(-1.25, 1.25, len(days)) * (len(days) > 1)  # p10 and p90 are at 1
+        gaps = np.maximum(self.narrowing * abs(days - median), _least(median) * abs(ranks))
+        gaps = np.hypot(gaps, self.margin * median * ranks)
+        return np.asarray(median + np.sign(ranks) * gaps).clip(0)
 
 
 def weighed(before: Mapping[Method, float], evidence: Evidence | None) -> dict[Method, float]:
@@ -107,8 +126,8 @@ class ClassCheck:
         ended = int((rows & ~self.still_waits).sum())
         return Evidence(errors, ended, self._spells(rows), keeps_site)
 
-    def margin(self, weights: Mapping[Method, float]) -> float:
-        """The further error, as a share of the wait, with which four waits in five had been held.
+    def correction(self, weights: Mapping[Method, float]) -> Correction:
+        """The correction with which four past waits in five would have been held.
 
         It is that of the methods with these weights, in the interval of the first. With little
         evidence it stays near the usual one.
@@ -119,17 +138,21 @@ class ClassCheck:
         below, above = np.maximum(halves, _least(median[:, None])).T
         ripe = self.ages > median + 2 * above
         if ripe.sum() < MIN_ENDED:
-            return USUAL_MARGIN
+            return Correction()
         miss, spells = self.waited - median, self._spells(ripe)
-        beyond = (miss**2 - np.where(miss < 0, below, above) ** 2).clip(0)
-        needed = np.quantile(
-            (np.sqrt(beyond) / median.clip(1))[ripe],
-            0.8,
-            weights=self.weights[ripe],
-            method="inverted_cdf",
+        half = np.where(miss < 0, below, above)
+        margin, narrowing = (
+            np.quantile(each[ripe], 0.8, weights=self.weights[ripe], method="inverted_cdf")
+            for each in (
+                np.sqrt((miss**2 - half**2).clip(0)) / median.clip(1),
+                (abs(miss) / half).clip(NARROWEST, 1),
+            )
         )
         trust = spells / (spells + USUAL_MARGIN_SPELLS)
-        return float(USUAL_MARGIN + trust * (needed - USUAL_MARGIN))
+        return Correction(
+            float(USUAL_MARGIN + trust * (margin - USUAL_MARGIN)),
+            float(1 + trust * (narrowing - 1)),
+        )
 
     def _spells(self, rows: Bools) -> float:
         """How many independent waits these are worth: one for each half of a usual wait."""
@@ -154,17 +177,6 @@ class ClassCheck:
         over = self.waited[rows, None] - told[rows, :, 1]
         misses = np.where(self.still_waits[rows, None], over.clip(0), abs(over))
         return dict(zip(compress(methods, usable), misses.T, strict=True)), rows
-
-
-def widened(days: Floats, margin: float) -> Floats:
-    """Possible waits, in order, with a further error whose 80% range is that share of the median.
-
-    Errors add in squares, so waits that already differ widely hardly move.
-    """
-    days, median = np.sort(days), percentiles(days)[1]
-    ranks = np.linspace(-1.25, 1.25, len(days)) * (len(days) > 1)  # p10 and p90 are at 1
-    gaps = np.maximum(abs(days - median), _least(median) * abs(ranks))
-    return np.asarray(median + np.sign(ranks) * np.hypot(gaps, margin * median * ranks)).clip(0)
 
 
 def _least(median: Floats) -> Floats:

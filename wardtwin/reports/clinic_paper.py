@@ -64,7 +64,8 @@ def clinic_report(found: ClinicReproduction, claims: list[Claim], settings: str)
         "The exact expected ledger of each greedy policy as it trains. Sessions played: "
         + "; ".join(f"{NAMES[name]} {count:,}" for name, count in sessions.items())
         + ". The deployed HDQN tries every goal several times in each state that it meets, so "
-        "it draws far more from a session than the others."
+        "it draws far more from a session than the others. A curve leaves the chart where it is "
+        f"over {_CURVE_DEPTH} below the optimum."
     )
     for demand, experiment in found.experiments.items():
         report.chart(_curves(experiment), title=f"{demand.capitalize()} demand")

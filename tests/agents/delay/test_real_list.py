@@ -98,8 +98,11 @@ def test_it_gives_way_to_a_rule_that_did_better_and_corrects_its_intervals():
     check = ClassCheck(told, waited, np.zeros(300, bool), np.arange(100.0, 700, 2), np.ones(300))
     evidence = check.evidence(methods.METHODS)
     assert not evidence.keeps_site and weighed(ORDERED, evidence) == {"class_average": 1}
-    half = np.hypot(2, 30 * check.margin({"class_average": 1}))
+    half = np.hypot(2, 30 * check.correction({"class_average": 1}).margin)
     assert half == pytest.approx(np.quantile(abs(waited - 30), 0.8), rel=0.1)
+    told[:, methods.METHODS.index("class_average")] = 23, 30, 37
+    narrowed = 7 * check.correction({"class_average": 1}).narrowing
+    assert narrowed == pytest.approx(np.quantile(abs(waited - 30), 0.8), rel=0.1)
 
 
 def test_the_passed_over_get_no_number_and_hold_nobody_up():
