@@ -7,7 +7,7 @@ state keeps the recent episodes, and `History` keeps them all. Instants are seco
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import date
-from itertools import takewhile
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from bus_schemas.messages.bookings import (
@@ -179,9 +179,13 @@ class Episodes:
         By default it looks only at those who came first, up to the first that began later.
         """
         held, since = getattr(self, kind), self.kept_since
-        if among is None:
-            among = list(takewhile(lambda subject: held[subject][0].began < since, held))
-        old = [each for each in among if each in held and _over_at(held[each][-1]) < since]
+        over_at = attrgetter("ended") if kind == "spells" else _over_at  # which is quicker
+        old = [each for each in among or () if each in held and over_at(held[each][-1]) < since]
+        for subject, rows in held.items() if among is None else ():
+            if rows[0].began >= since:
+                break
+            if over_at(rows[-1]) < since:
+                old.append(subject)
         return {subject: held.pop(subject) for subject in old}
 
     def forget(self, among: Collection[str] | None = None) -> None:
@@ -198,9 +202,10 @@ class Episodes:
         due = put_off[0].began if put_off else at
         about = data.route, data.specialty or "", data.patient_class or ""
         self.spells.setdefault(subject, []).append(Spell(at, NEVER, data.unit, at, due, *about))
-        _end(self.visits, subject, at, outcome="admitted")
-        _end(self.bookings, subject, at, outcome="admitted")
-        self._unlisted(subject, data, at)
+        if subject in self.visits or subject in self.bookings or subject in self.listings:
+            _end(self.visits, subject, at, outcome="admitted")
+            _end(self.bookings, subject, at, outcome="admitted")
+            self._unlisted(subject, data, at)
 
     def _transferred(self, subject: str, data: Transferred, at: int) -> None:
         stay = self.spells.get(subject)

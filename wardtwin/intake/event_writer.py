@@ -150,7 +150,7 @@ class EventWriter:
             while due and due[-1][0] < before:
                 at, subject, data = due.pop()
                 if bulk and data.TYPE.startswith(("ward.", "emergency.", "booking.")):
-                    bulk.record(self._held(at), subject, data)
+                    bulk.record(at if at <= self._now else self._held(at), subject, data)
                 else:
                     self._record_step(at, subject, data)
             if not rings:

@@ -34,7 +34,7 @@ from wardtwin.intake.loading import Loading
 from wardtwin.intake.parts import ImportPart
 from wardtwin.intake.playback import Playback
 from wardtwin.intake.pseudonyms import pseudonyms_of
-from wardtwin.intake.readers.batch import Batch
+from wardtwin.intake.readers.batch import Batch, uncollected
 from wardtwin.intake.readers.in_time import keep_in_time
 from wardtwin.intake.readers.kinds import KINDS
 from wardtwin.intake.readers.source import Frame, Source
@@ -99,6 +99,7 @@ def import_files(
     return import_extract(home, {kind: files}, dry_run=dry_run, bar=bar, ask_once=False)
 
 
+@uncollected()
 def import_extract(
     home: Home,
     extract: Mapping[ImportKind, Files],

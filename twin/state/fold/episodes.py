@@ -14,6 +14,8 @@ PATIENT_DAYS = 500  # while the days are incomplete, and the forecast stays at a
 def _seen(state: State, event: Message, data: Payload, at: int) -> None:
     recent = state.recent
     recent.see(event)
+    if event.subject and type(data) is not Corrected:  # which is nearly every event
+        return
     if type(data) is CensusTaken:
         horizon = at - DAY * (kept_days(data.occupied) if data.complete else PATIENT_DAYS)
         recent.kept_since = max(recent.kept_since, horizon)

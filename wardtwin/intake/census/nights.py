@@ -42,9 +42,10 @@ class Recount:
 
     def replace(self, was: Sequence[Step], now: Sequence[Step]) -> None:
         same = 0
-        while same < min(len(was), len(now)) and was[same] == now[same]:
-            same += 1
-        self._add(was, same, -1)
+        if was:
+            while same < min(len(was), len(now)) and was[same] == now[same]:
+                same += 1
+            self._add(was, same, -1)
         self._add(now, same, 1)
 
     def _add(self, timeline: Sequence[Step], unchanged: int, sign: int) -> None:
