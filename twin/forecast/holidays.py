@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from datetime import date
 
 import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+from scipy.special import softmax
 
 from twin.forecast.averages import WEEK, Floats, or_zero, ratio
 
@@ -12,6 +14,7 @@ FADE_DAYS = 4.0  # over which its effect is expected to fall by e
 SMOOTHNESS = 0.7  # the correlation of its effects on neighbouring days
 # Prior variances in units of a day's noise: of any holiday, one on a busy weekday, and each name.
 SHARED, BUSY_DAY, OWN_NAME = 0.5, 0.5, 0.7
+STRENGTHS = (0.05, 0.4, 1.5)  # factors on those variances, between which the data decides
 LASTING = 0.8  # the share of an ordinary swing that is still there the next day
 
 
@@ -41,12 +44,27 @@ def holiday_effect(census: Floats, last: date, holidays: Mapping[date, str]) -> 
     (seen,) = np.nonzero(np.count_nonzero(~np.isnan(changes), axis=1))
     moved = flat[seen] - LASTING * flat[seen - 1]
     moved -= moved.sum(0) / max(len(seen), 1)
+    variances = np.array([SHARED, BUSY_DAY] + [OWN_NAME] * len(names))
+    return np.asarray(flat @ _slopes(moved, changes[seen], variances))
+
+
+def _slopes(design: Floats, changes: Floats, variances: Floats) -> Floats:
+    """The mean of a ridge regression for each of `STRENGTHS`, weighted by how well it explains.
+
+    So a hospital that takes no notice of holidays does not learn the noise around them.
+    """
     reach = np.exp(-np.abs(AROUND) / FADE_DAYS)
     prior = np.outer(reach, reach) * SMOOTHNESS ** np.abs(AROUND[:, None] - AROUND)
-    variances = np.array([SHARED, BUSY_DAY] + [OWN_NAME] * len(names))
     ridge = np.kron(np.diag(1 / variances), np.linalg.inv(prior))
-    slopes = np.linalg.solve(moved.T @ moved + ridge, moved.T @ or_zero(changes[seen]))
-    return np.asarray(flat @ slopes)
+    days, changes = np.count_nonzero(~np.isnan(changes), axis=0), or_zero(changes)
+    products, sums, squares = design.T @ design, design.T @ changes, (changes**2).sum(0)
+    slopes, evidence = [], []
+    for strength in STRENGTHS:
+        factor = cho_factor(strength * products + ridge, check_finite=False)
+        slopes.append(strength * cho_solve(factor, sums, check_finite=False))
+        left = np.maximum(squares - (slopes[-1] * sums).sum(0), 1e-9)
+        evidence.append(-np.log(factor[0].diagonal()).sum() - days / 2 * np.log(left))
+    return np.asarray((softmax(evidence, axis=0)[:, None] * slopes).sum(0))
 
 
 def _weekday_means(values: Floats) -> Floats:

@@ -25,10 +25,12 @@ AHEAD = np.arange(1, WEEK + 1)[:, None]
 PATTERN_WEEKS = 26
 PATTERN_CLIP = 1.5  # in typical misses, so that an odd day does not bend the pattern
 LEVEL_DAYS = 28
-DAMPING = 0.92
+# Before any regression: the share of today's excess over that level that is left after a day, and
+# the pulls of the last week and of the last 120 days, which take its place.
+DAMPING, WEEK_PULL, LONG_PULL = 0.8, 0.3, 0.2
 RECENT_DAYS = (1.5, 3, 7, 120)
 MEMORY_DAYS = 1400
-RIDGE_DAYS = 10
+RIDGE_DAYS = 30  # of errors that do not overlap, which count as much as the damped level
 REWEIGHTINGS = 2
 
 
@@ -50,7 +52,8 @@ def _without_holidays(census: Floats) -> Floats:
     level = running_mean(plain, LEVEL_DAYS)
     lately = [plain, *(running_mean(plain, days) for days in RECENT_DAYS), _week_median(plain)]
     excess = or_zero(np.array(lately) - level)
-    damped = level[:, None] + excess[1][:, None] * DAMPING**AHEAD + coming
+    settled = WEEK_PULL * excess[3] + LONG_PULL * excess[4]
+    damped = (level + settled)[:, None] + (excess[0] - settled)[:, None] * DAMPING**AHEAD + coming
 
     features = np.empty((census.shape[1], WEEK, len(excess) + 2, len(census)))
     features[:, :, :-2] = excess.transpose(2, 0, 1)[:, None]
@@ -89,16 +92,18 @@ def _week_median(values: Floats) -> Floats:
 
 
 def _robust_fit(features: Floats, errors: Floats) -> Floats:
-    """Fitted values of a ridge regression with Huber's weights, for each unit and night ahead."""
+    """Fitted values of a ridge regression with Huber's weights, for each unit and night ahead.
+
+    The ridge grows with the errors, and with the nights by which neighbouring ones overlap.
+    """
     *_, width, days = features.shape
     recency = ~np.isnan(errors) * np.exp(np.arange(-days, 0) / MEMORY_DAYS)
     errors = or_zero(errors)
-    swing = np.mean(features[:, :1, :1] ** 2, axis=-1, keepdims=True)
-    ridge = (RIDGE_DAYS * swing + 1e-9) * np.eye(width)
     fitted = np.zeros_like(errors)
     for _ in range(REWEIGHTINGS):
         misses = np.abs(errors - fitted) + 1e-9
         typical = ratio((misses * recency).sum(-1), recency.sum(-1), 0)
+        ridge = (RIDGE_DAYS * AHEAD.T * typical**2 + 1e-9)[..., None, None] * np.eye(width)
         weighted = features * (recency * np.minimum(1, typical[..., None] / misses))[:, :, None]
         slopes = np.linalg.solve(weighted @ features.mT + ridge, weighted @ errors[..., None])
         fitted = (slopes.mT @ features)[:, :, 0]
