@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bus_schemas.errors import BadInput
 from bus_schemas.messages.planning import Forecast
 from twin.calendar import ONE_DAY, instant
 from twin.forecast.averages import WEEK, Floats, padded, recent_mean, tally
@@ -23,10 +24,12 @@ from twin.forecast.scoring import (
 )
 from twin.forecast.site import forecast, latest_moment
 from twin.history import History
+from twin.history.census import Censuses
 from twin.history.columns import codes
 from twin.state import State
 
 ADMISSION_HOURS = 8
+DEFAULT_DAYS = 750  # at most, since each takes a whole forecast
 Origins = Sequence[tuple[dt.date, dt.time]]
 
 
@@ -94,15 +97,14 @@ def backtest(
         state: The site with its beds, as it is known now.
         history: The log's whole history.
         hours: The times of day to forecast from. By default each day's beginning.
-        since: The first day to forecast from. By default that of the last third of the data.
+        since: The first day to forecast from. By default that of the last third of the data,
+            or of its last `DEFAULT_DAYS` if those are fewer.
         through: The last such day. By default the last complete one.
         progress: Wraps the origins, to show how far it has come.
     """
     levels, zone = Levels.of(state, history.censuses, None), state.site.zone
     first = levels.last - dt.timedelta(len(levels.census) - 1)
-    known = [first + dt.timedelta(n) for n in np.flatnonzero(history.censuses.basis != "").tolist()]
-    days = [day + ONE_DAY for day in (known if since else known[len(known) * 2 // 3 :])]
-    days = [day for day in days if (since or day) <= day <= min(through or day, levels.last)]
+    days = _days(history.censuses, since, through)
     series: dict[str | None, Floats] = dict(zip(levels.units, levels.census.T, strict=True))
     if levels.total is not None:
         series[None] = levels.total
@@ -148,6 +150,35 @@ def backtest(
             if hours
         },
     )
+
+
+def _days(censuses: Censuses, since: dt.date | None, through: dt.date | None) -> list[dt.date]:
+    """The days to forecast from, each of which follows a complete one."""
+    known = [
+        censuses.first + dt.timedelta(n) for n in np.flatnonzero(censuses.basis != "").tolist()
+    ]
+    if since and through and through < since:
+        raise BadInput(f"--through {through} is before --from {since}")
+    if len(known) >= MIN_DAYS + WEEK:
+        earliest, latest = known[MIN_DAYS - 1] + ONE_DAY, known[-1] - (WEEK - 1) * ONE_DAY
+        if since and since > latest:
+            raise BadInput(
+                f"--from {since} is too late: the last complete day is {known[-1]}, and a "
+                f"forecast is scored on {WEEK} nights, so give {latest} or earlier"
+            )
+        if through and through < earliest:
+            raise BadInput(
+                f"--through {through} is too early: the first complete day is {known[0]}, and a "
+                f"forecast takes {MIN_DAYS} of them, so give {earliest} or later"
+            )
+    last = min(through or known[-1], known[-1])
+    days = [day + ONE_DAY for day in known if day < last]
+    if not since:
+        complete = sum(day <= last for day in known)
+        return days[complete * 2 // 3 :][-DEFAULT_DAYS:]
+    if days and days[-1] < since:
+        raise BadInput(f"no day from {since} through {last} follows a complete one")
+    return [day for day in days if day >= since]
 
 
 def _admissions_ahead(day: dt.date, told: Forecast) -> list[tuple[dt.date, int, float]]:

@@ -70,12 +70,13 @@ class LikeDays:
     `kinds` is the weekday that each day counts as: a holiday as the day of rest, and the days
     beside it as those beside that. `covered` says, by past day and unit, whether the stays are
     known. `busy` is how many times the usual admissions were expected, by day of origin and day
-    ahead.
+    ahead. `rest` says which weekday holidays count as, and is `None` if each counts as its own.
     """
 
     kinds: Ints
     covered: Flags
     busy: Floats
+    rest: DemandTerms | None = None
 
     @cached_property
     def known(self) -> Flags:
@@ -126,14 +127,14 @@ def like_days(
     """
     past, known = len(covered), np.asarray(covered.any(1))
     counts, days = np.where(known, admissions, np.nan), past + NIGHTS + 1
+    ordinals = first.toordinal() + np.arange(days)
     for every in (REFIT_DAYS, WEEK):
         monday = max(0, past - (first.toordinal() + past - 1) % every)
         since = max(0, monday - ((PAST_DAYS if past <= PAST_DAYS else LONG_PAST_DAYS) - every))
         if known[since:monday].sum() >= REFIT_DAYS:
             break
     if known[since:monday].sum() < WEEK or not np.nansum(counts[since:monday]):
-        kinds = (first.weekday() + np.arange(days)) % WEEK
-        return LikeDays(kinds, covered, np.ones((past + 1, NIGHTS)))
+        return LikeDays(kinds_of(ordinals, None), covered, np.ones((past + 1, NIGHTS)))
     since += int(known[since:].argmax())
     fitted = counts[since:monday].tobytes()
     model = _demand(first + timedelta(since), fitted, tuple(holidays.items()))
@@ -143,20 +144,29 @@ def like_days(
     ahead = np.arange(NIGHTS)
     before = np.append(0, means)[:, None], np.append(model.level.sd**2, variances)[:, None]
     level, _ = model.level.ahead(*before, ahead + 1.0)  # type: ignore[arg-type]
-    kinds = _kinds(model.terms, first.toordinal() + np.arange(days), counts + discharges)
+    rest = model.terms if _rests_on_holidays(model.terms, ordinals, counts + discharges) else None
+    kinds = kinds_of(ordinals, rest)
     plain = LikeDays(kinds, covered, level)
     usual = ratio(plain.weights @ (admissions * known), plain.weights @ known)
     busy = ratio(expected, usual, 1)[np.arange(past + 1)[:, None] + ahead] * level
     due = np.where(known, usual[:past], np.nan)
     paces = [ratio(running_mean(counts, n), running_mean(due, n), 1) for n in PACE_DAYS]
-    return LikeDays(kinds, covered, (busy + np.append(1, np.mean(paces, 0))[:, None]) / 2)
+    return LikeDays(kinds, covered, (busy + np.append(1, np.mean(paces, 0))[:, None]) / 2, rest)
 
 
-def _kinds(terms: DemandTerms, ordinals: Ints, moves: Floats) -> Ints:
-    """Holidays count as days of rest, unless past ones had the `moves` of their weekdays."""
-    weekdays, kinds, rest = (ordinals - 1) % WEEK, terms.weekdays(ordinals), terms.rest_day
-    is_working = (rest - kinds) % WEEK > 1
-    kinds[is_working & np.isin(ordinals - 1, list(terms.holidays))] = (rest + 1) % WEEK
+def kinds_of(ordinals: Ints, rest: DemandTerms | None) -> Ints:
+    """The weekday that each day counts as, which without `rest` is its own. Monday is 0."""
+    if rest is None:
+        return (ordinals - 1) % WEEK
+    kinds = rest.weekdays(ordinals)
+    is_working = (rest.rest_day - kinds) % WEEK > 1
+    kinds[is_working & np.isin(ordinals - 1, list(rest.holidays))] = (rest.rest_day + 1) % WEEK
+    return kinds
+
+
+def _rests_on_holidays(terms: DemandTerms, ordinals: Ints, moves: Floats) -> bool:
+    """True unless past holidays had the `moves` of their own weekdays."""
+    weekdays, kinds, rest = kinds_of(ordinals, None), kinds_of(ordinals, terms), terms.rest_day
     (seen,) = np.nonzero(~np.isnan(moves))
     usual = ratio(
         np.bincount(weekdays[seen], moves[seen], WEEK), np.bincount(weekdays[seen], None, WEEK), 0
@@ -165,7 +175,7 @@ def _kinds(terms: DemandTerms, ordinals: Ints, moves: Floats) -> Ints:
     as_rest, as_usual = (
         np.abs(moves[past] - usual[each[past]]).sum() for each in (kinds, weekdays)
     )
-    return weekdays if len(past) >= MIN_HOLIDAYS and as_usual < as_rest else kinds
+    return bool(len(past) < MIN_HOLIDAYS or as_rest <= as_usual)
 
 
 @lru_cache(maxsize=8)

@@ -6,14 +6,7 @@ from datetime import date
 
 import numpy as np
 
-from twin.forecast.averages import (
-    WEEK,
-    Floats,
-    by_weekday,
-    following,
-    or_zero,
-    padded,
-)
+from twin.forecast.averages import WEEK, Floats, following, or_zero, padded, ratio
 from twin.forecast.blend import adding_up, blended, spread, steadied
 from twin.forecast.counts import expected_excess
 from twin.forecast.days import ForecastClock
@@ -46,17 +39,19 @@ def nights_of(
     patients: PatientForecast | None,
     displaced: Displaced,
     retention: Floats,
-    ceilings: Floats,
+    limits: Floats,
     sums: Floats,
     clock: ForecastClock,
     holidays: Mapping[date, str],
 ) -> Nights:
     """Forecast the census that the hospital would have left alone, then allow for past levers.
 
-    `sums` has a column of ones and zeros for each unit, group and total. The units are blended one
-    by one. If they add up, their total is blended as well, and they are moved to agree with it.
+    `sums` has a column of ones and zeros for each unit, group and total, and `limits` the
+    ceilings of each. The units are blended one by one. If they add up, their total is blended as
+    well, and they are moved to agree with it.
     """
     units, has_total = len(levels.units), levels.total is not None and len(levels.units) > 1
+    most, ceilings = limits[:, -1], limits[:, :units]
     origins = clock.today + 1 if patients else min(YEAR, len(levels.census))
     natural = levels.census + or_zero(padded(displaced.past, len(levels.census)))
     lasting = or_zero(padded(displaced.lasting, origins))
@@ -65,10 +60,11 @@ def nights_of(
     if patients:
         counts = last_night + patients.counts - padded(levels.census, origins)
         counts[-1] += displaced.today
-        news = _news(counts - last_night, patients.news, retention)
+        news = _news(counts - last_night, patients, retention)
 
     is_short = units > LONG_MEMORY_UNITS or (patients and has_total)
-    each = from_series(natural[-YEAR:] if is_short else natural, levels.last, holidays)
+    rest = patients.days.rest if patients else None
+    each = from_series(natural[-YEAR:] if is_short else natural, levels.last, holidays, rest)
     each = padded(each, origins) + news
     if patients:
         each = blended(patients.nights + lasting, each, actual)
@@ -85,7 +81,7 @@ def nights_of(
     errors = truth - _summed(steady_each, sums)
     errors[..., :units] = actual - each
     if has_total and levels.known_days.max() >= TOTAL_BLENDED_AFTER_DAYS:
-        own = from_series(steady.sum(1, keepdims=True), levels.last, holidays)
+        own = from_series(steady.sum(1, keepdims=True), levels.last, holidays, rest)
         own = padded(own, origins) + news.sum(2, keepdims=True)
         total = blended(steady_each.sum(2, keepdims=True), own, truth[..., -1:])
         errors[..., -1:] = truth[..., -1:] - total
@@ -94,18 +90,26 @@ def nights_of(
         wanted_in_all = wanted.sum(1)
     sd = spread(errors, _summed(steady_counts, sums), truth)
     if has_total:
-        mean = adding_up(wanted, wanted_in_all, sd[:, :units] ** 2 * (wanted > EMPTY), ceilings)
+        shares = sd[:, :units] ** 2 * (wanted > EMPTY)
+        mean = adding_up(wanted, np.minimum(wanted_in_all, most), shares, ceilings)
 
     demand = np.maximum(wanted, patients.nights[-1]) if patients else wanted
     elsewhere = expected_excess(demand - ceilings, sd[:, :units])
+    # What one ward cannot take lies in another, so several lack beds only beyond all theirs.
+    elsewhere, is_several = elsewhere @ sums, sums.sum(0) > 1
+    elsewhere[:, is_several] = (elsewhere - (limits - mean @ sums))[:, is_several].clip(0)
+    if has_total:
+        elsewhere[:, -1] = np.maximum(elsewhere[:, -1], wanted_in_all - most)
     now = patients.counts[-1] if patients else levels.census[-1]
     return Nights(now @ sums, mean @ sums, sd, elsewhere, _summed(steady, sums))
 
 
-def _news(since_midnight: Floats, arrivals: Floats, retention: Floats) -> Floats:
+def _news(since_midnight: Floats, patients: PatientForecast, retention: Floats) -> Floats:
     """What the censuses cannot tell of each night: today's surprise, and who is known to come."""
-    usual = by_weekday(since_midnight, np.inf)[np.arange(-len(since_midnight), 0) % WEEK]
-    news = arrivals.copy()
+    kinds = patients.days.kinds[: len(since_midnight)]
+    alike = 1.0 * (kinds == np.arange(WEEK)[:, None])
+    usual = ratio(alike @ or_zero(since_midnight), alike @ ~np.isnan(since_midnight))[kinds]
+    news = patients.news.copy()
     news[:, 0] += or_zero(since_midnight - usual) * np.sqrt(retention)
     for night in range(1, WEEK):
         news[:, night] += retention * news[:, night - 1]

@@ -84,7 +84,7 @@ def unit_forecasts(
     found, planning = [], state.site.planning
     for column, within in enumerate(sums.T > 0):
         mean, natural = nights.mean[:, column], nights.natural[:, column]
-        now, ceiling = nights.now[column], ceilings[:, within].sum(1)
+        now, ceiling = nights.now[column], ceilings[:, column]
         capacity = [None if np.isnan(each) else int(each) for each in beds[:, within].sum(1)]
         usual = without_christmas(natural[-YEAR:], levels.last)
         usual = usual if np.count_nonzero(~np.isnan(usual)) >= WEEK else natural[-YEAR:]
@@ -98,10 +98,6 @@ def unit_forecasts(
             daily = DailyFlows(
                 came, came - change, flows.electives[:, column], flows.due[:, column]
             )
-        # What one ward cannot take lies in another, so several lack beds only beyond all theirs.
-        elsewhere = nights.elsewhere[:, within].sum(1)
-        if within.sum() > 1:
-            elsewhere = np.maximum(elsewhere - (ceiling - mean), 0)
         found.append(
             UnitForecast(
                 last=levels.last,
@@ -109,7 +105,7 @@ def unit_forecasts(
                 now=now,
                 mean=mean,
                 sd=nights.sd[:, column],
-                elsewhere=elsewhere,
+                elsewhere=nights.elsewhere[:, column],
                 retention=float(retention[within].mean()),
                 flows=daily,
                 capacity=capacity,

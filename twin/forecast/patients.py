@@ -73,6 +73,7 @@ class PatientForecast:
     news: Floats
     flows: Flows
     uses: tuple[str, ...]
+    days: LikeDays
 
 
 def from_patients(
@@ -122,7 +123,7 @@ def from_patients(
     coming = planned[:, today].sum(0)
     flows = _flows(spells, admissions, emergency, coming, np.array(due[1:]), clock, days)
     uses = ("stays", *["emergency"] * bool(emergency), *["bookings"] * booked)
-    return PatientForecast(counts, played, parts, news[:, :WEEK], flows, uses)
+    return PatientForecast(counts, played, parts, news[:, :WEEK], flows, uses, days)
 
 
 def _arrivals(

@@ -11,7 +11,7 @@ from twin.forecast.averages import WEEK, Floats
 from twin.forecast.days import ForecastClock, past_days
 from twin.forecast.hours import hours_of
 from twin.forecast.levels import MIN_DAYS, Displaced, Levels, NoForecast, retention_of, too_few
-from twin.forecast.limits import limits_of
+from twin.forecast.limits import ceilings_of, limits_of
 from twin.forecast.nights import nights_of
 from twin.forecast.outlook import UnitForecast, outlooks, unit_forecasts, warnings_of
 from twin.forecast.patients import PatientForecast, from_patients
@@ -107,6 +107,7 @@ def forecast(state: State, at: int | None = None, history: History | None = None
     beds, ceilings = limits_of(state, levels)
     pools = _pools(state, levels, beds)
     groups, sets, sums = _sums(state, levels, pools)
+    ceilings = ceilings_of(levels, beds, ceilings, sums)
     if patients is None:
         clock = ForecastClock.ending(midnight, zone, clock.today)
     nights = nights_of(levels, patients, displaced, retention, ceilings, sums, clock, holidays)

@@ -6,15 +6,17 @@ import numpy as np
 import pytest
 from scipy.stats import binom, nbinom, poisson
 
+from bus_schemas.errors import BadInput
 from bus_schemas.site import Site
 from tests.support.censuses import MONDAY, reported, swinging
 from twin.forecast.backtest import backtest
 from twin.forecast.counts import CensusDistribution
+from twin.forecast.holidays import holiday_effect
 from twin.forecast.levels import NoForecast
 from twin.forecast.scoring import baselines
 from twin.forecast.site import forecast
 from twin.history.recent import recent_history
-from twin.model.holidays import is_holiday
+from twin.model.holidays import is_holiday, public_holidays
 
 WEEKLY = (6, 4, 0, -3, -12, -3, 8)
 
@@ -94,3 +96,45 @@ def test_baselines():
     assert found["today"].tolist() == [49] * 7
     assert found["last_week"].tolist() == [43, 44, 45, 46, 47, 48, 49]
     assert found["six_week_mean"][0] == np.mean([8, 15, 22, 29, 36, 43])
+
+
+def test_a_backtest_names_the_date_that_leaves_nothing_to_score():
+    state, _ = reported({"a": swinging(40)})
+
+    def between(since, through):
+        days = (None if n is None else MONDAY + timedelta(n) for n in (since, through))
+        return backtest(state, recent_history(state), (), *days).overall
+
+    for since, through, cause in (
+        (34, None, "--from 2024-02-04 is too late.*give 2024-02-03 or earlier"),
+        (None, 13, "--through 2024-01-14 is too early.*give 2024-01-15 or later"),
+        (30, 29, "is before --from"),
+    ):
+        with pytest.raises(BadInput, match=cause):
+            between(since, through)
+    assert between(33, None).origins == 7
+    assert between(None, 14).last == MONDAY + timedelta(13)
+
+
+def test_a_long_history_is_backtested_on_its_last_days(monkeypatch):
+    monkeypatch.setattr("twin.forecast.backtest.DEFAULT_DAYS", 8)
+    found = tried(swinging(90)).overall
+    assert (found.origins, found.last) == (8, MONDAY + timedelta(88))
+
+
+def test_holidays_that_do_nothing_are_not_learnt_from_the_noise_around_them():
+    holidays = public_holidays("US", 2024) | public_holidays("US", 2025)
+    census = np.column_stack([swinging(700, seed=seed) for seed in range(6)])
+    effect = holiday_effect(census, MONDAY + timedelta(699), holidays, None)
+    assert np.abs(effect).mean() < 0.02 * census.std()
+
+
+@pytest.mark.parametrize("corridor", [0, 5])
+def test_a_hospital_that_has_never_passed_its_beds_is_not_forecast_to(corridor):
+    filling = np.append(np.full(53, 20.0), [22, 24, 26, 28, 30, 32, 34])
+    wards = {"full": np.full(60, 30.0), "b": filling + corridor, "c": filling - corridor}
+    site = Site(wards={"full": {"beds": 30}, "b": {"beds": 35}, "c": {"beds": 35}})
+    ahead = forecast(reported(wards, site)[0]).forecast
+    assert max(each.p90 for each in (*ahead.total.nights, *ahead.total.hours)) == 100
+    assert ahead.total.nights[0].elsewhere is not None
+    assert (max(night.p90 for night in ahead.units["b"].nights) > 35) == bool(corridor)
