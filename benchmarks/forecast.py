@@ -82,7 +82,8 @@ def who_leaves(state, history, since=APRIL, through=END_OF_MAY):
             past.spells.began[past.spells.first], clock.midnights[: clock.today + 1]
         )
         went = np.histogram(past.spells.ended[~past.spells.moved], came[1])
-        days = like_days(clock.first, 1.0 * came[0], 1.0 * went[0], ~np.isnan(census), holidays)
+        flows = 1.0 * np.array([came[0], came[0], went[0]])  # Rambam's are all unplanned
+        days = like_days(clock.first, *flows, ~np.isnan(census), holidays)
         step = UntilMidnight.fit(spells, clock.origins, clock, days)
 
         (rows,) = np.nonzero((history.spells.began < at) & (history.spells.ended >= at))

@@ -8,19 +8,24 @@ import numpy as np
 from twin.forecast.averages import WEEK, Floats, Ints, fading, or_zero, ratio, running_mean
 
 MEMORY_DAYS = 90
-# By night ahead, the weights of the series model and of the usual level.
-PRIOR = np.column_stack([np.linspace(0.15, 0.6, WEEK), np.zeros(WEEK)])[:, None]
+# By night ahead, the weights of the series model, of the usual level and of those already gone.
+PRIOR = np.column_stack([np.linspace(0.15, 0.6, WEEK), np.zeros((WEEK, 2))])[:, None]
 DRIFT_DAYS = 14
 DRIFT = 0.25 * np.cumsum(0.75 ** np.arange(WEEK))[:, None]  # how much of it each night gets
-PRIOR_DAYS = 100  # of errors, which count as much as the prior; later nights' errors overlap
+PRIOR_DAYS = 40  # of errors, which count as much as the prior; later nights' errors overlap
 TRUSTED_AFTER_DAYS = 12  # with so many, a model counts as much as the count of the moment
 MIN_SD = 0.25  # so that a unit that has never moved is not a certainty
 SD_PER_MEAN_ERROR = np.sqrt(np.pi / 2)  # of a normal curve
 FLATTERY_DAYS = 10
 
 
-def blended(patients: Floats, series: Floats, actual: Floats) -> Floats:
-    """The patient forecast, drawn towards the series model's and the usual level.
+def blended(
+    patients: Floats, series: Floats, usual: Floats, gone: Floats, actual: Floats
+) -> Floats:
+    """The patient forecast, drawn towards the series model's and the usual level of like days.
+
+    `gone` is how many more than usual had left that day, by origin and unit. As far as they only
+    left sooner, fewer will leave later.
 
     The weights are those that would have done best, by a ridge regression towards `PRIOR`. First
     it takes up some of its recent drift, which is its mean error of the first night.
@@ -31,18 +36,18 @@ def blended(patients: Floats, series: Floats, actual: Floats) -> Floats:
         actual + series + patients
     )
     weights *= ratio(np.count_nonzero(weights, 0), weights.sum(0), 0)
-    usual = ratio((weights * or_zero(actual)).sum(0), weights.sum(0))
-    pulls = or_zero(np.stack([series - patients, usual - patients], -1))
+    sooner = np.broadcast_to(gone[:, None], patients.shape)
+    pulls = or_zero(np.stack([series - patients, usual - patients, sooner], -1))
     misses = or_zero(actual - patients) - (pulls * PRIOR).sum(-1)
     least = np.minimum(
         *((weights * or_zero(actual - each) ** 2).sum(0) for each in (patients, series))
     )
     ridge = PRIOR_DAYS * np.arange(1, WEEK + 1)[:, None] * ratio(least, weights.sum(0), 1) + 1e-9
     weighted = np.moveaxis(pulls * weights[..., None], 0, -1)
-    products = weighted @ np.moveaxis(pulls, 0, -2) + ridge[..., None, None] * np.eye(2)
+    products = weighted @ np.moveaxis(pulls, 0, -2) + ridge[..., None, None] * np.eye(3)
     slopes = np.linalg.solve(products, weighted @ np.moveaxis(misses, 0, -1)[..., None])[..., 0]
     slopes = (PRIOR + slopes).clip(0, 1)
-    slopes /= np.maximum(slopes.sum(-1, keepdims=True), 1)
+    slopes[..., :2] /= np.maximum(slopes[..., :2].sum(-1, keepdims=True), 1)
     return np.asarray(patients + (pulls * slopes).sum(-1))
 
 

@@ -1,7 +1,7 @@
 """The days that a forecast learns from and looks ahead to, and which of them are alike."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property, lru_cache
 from zoneinfo import ZoneInfo
@@ -69,14 +69,13 @@ class LikeDays:
 
     `kinds` is the weekday that each day counts as: a holiday as the day of rest, and the days
     beside it as those beside that. `covered` says, by past day and unit, whether the stays are
-    known. `busy` is how many times the usual admissions were expected, by day of origin and day
-    ahead. `rest` says which weekday holidays count as, and is `None` if each counts as its own.
+    known. `busy` is how many times the usual unplanned admissions were expected, by day of origin
+    and day ahead.
     """
 
     kinds: Ints
     covered: Flags
     busy: Floats
-    rest: DemandTerms | None = None
 
     @cached_property
     def known(self) -> Flags:
@@ -111,62 +110,73 @@ class LikeDays:
         trust = ratio((step * (counts - shared[:past])).sum(0), (step**2).sum(0), 1)
         return np.asarray(shared + np.clip(trust, 0, 1) * (own - shared))
 
+    def usual_in_all(self, counts: Floats) -> Floats:
+        """By day, from the hospital's count of each past day."""
+        return ratio(self.weights @ (counts * self.known), self.weights @ self.known)
+
+    def pace(self, counts: Floats) -> Floats:
+        """How many times the usual such a count had lately been, by day of origin."""
+        usual = self.usual_in_all(counts)[: len(counts)]
+        seen, due = (np.where(self.known, each, np.nan) for each in (counts, usual))
+        paces = [ratio(running_mean(seen, n), running_mean(due, n), 1) for n in PACE_DAYS]
+        return np.append(1, np.mean(paces, 0))
+
 
 def like_days(
     first: date,
     admissions: Floats,
+    unplanned: Floats,
     discharges: Floats,
     covered: Flags,
     holidays: Mapping[date, str],
 ) -> LikeDays:
-    """From the hospital's admissions and discharges on each past day, by the demand model.
+    """From the hospital's admissions, those of them that were unplanned, and its discharges by day.
 
-    It is refitted to the days before every fourth Monday, or before each while those are few,
-    and follows its level from day to day. That level fades towards the days that it was fitted to,
-    so it is averaged with the recent pace of admissions, which does not.
+    The demand model follows the level of the unplanned from day to day. That level fades towards
+    the days that it was fitted to, so it is averaged with their recent pace, which does not.
     """
     past, known = len(covered), np.asarray(covered.any(1))
-    counts, days = np.where(known, admissions, np.nan), past + NIGHTS + 1
-    ordinals = first.toordinal() + np.arange(days)
+    ordinals, ahead = first.toordinal() + np.arange(past + NIGHTS + 1), np.arange(NIGHTS)
+    everyone, counts = (np.where(known, each, np.nan) for each in (admissions, unplanned))
+    calendar, model = (_fitted(first, each, holidays) for each in (everyone, counts))
+    kinds = (ordinals - 1) % WEEK
+    if calendar:
+        kinds = _kinds(calendar.terms, ordinals, everyone + discharges)
+    days = LikeDays(kinds, covered, np.ones((past + 1, NIGHTS)))
+    if model is None:
+        return days
+
+    expected = model.usual(first, len(ordinals))
+    means, variances = model.level.followed(counts, expected[:past] * known)
+    before = np.append(0, means)[:, None], np.append(model.level.sd**2, variances)[:, None]
+    level, _ = model.level.ahead(*before, ahead + 1.0)  # type: ignore[arg-type]
+    busy = ratio(expected, days.usual_in_all(unplanned), 1)[np.arange(past + 1)[:, None] + ahead]
+    return replace(days, busy=(busy * level + days.pace(unplanned)[:, None]) / 2)
+
+
+def _fitted(first: date, counts: Floats, holidays: Mapping[date, str]) -> ArrivalModel | None:
+    """The demand model of the days before every fourth Monday, or before each while those are few.
+
+    It is `None` if they are under a week, or nobody came.
+    """
+    past, known = len(counts), ~np.isnan(counts)
     for every in (REFIT_DAYS, WEEK):
         monday = max(0, past - (first.toordinal() + past - 1) % every)
         since = max(0, monday - ((PAST_DAYS if past <= PAST_DAYS else LONG_PAST_DAYS) - every))
         if known[since:monday].sum() >= REFIT_DAYS:
             break
     if known[since:monday].sum() < WEEK or not np.nansum(counts[since:monday]):
-        return LikeDays(kinds_of(ordinals, None), covered, np.ones((past + 1, NIGHTS)))
+        return None
     since += int(known[since:].argmax())
     fitted = counts[since:monday].tobytes()
-    model = _demand(first + timedelta(since), fitted, tuple(holidays.items()))
-
-    expected = model.usual(first, days)
-    means, variances = model.level.followed(counts, expected[:past] * known)
-    ahead = np.arange(NIGHTS)
-    before = np.append(0, means)[:, None], np.append(model.level.sd**2, variances)[:, None]
-    level, _ = model.level.ahead(*before, ahead + 1.0)  # type: ignore[arg-type]
-    rest = model.terms if _rests_on_holidays(model.terms, ordinals, counts + discharges) else None
-    kinds = kinds_of(ordinals, rest)
-    plain = LikeDays(kinds, covered, level)
-    usual = ratio(plain.weights @ (admissions * known), plain.weights @ known)
-    busy = ratio(expected, usual, 1)[np.arange(past + 1)[:, None] + ahead] * level
-    due = np.where(known, usual[:past], np.nan)
-    paces = [ratio(running_mean(counts, n), running_mean(due, n), 1) for n in PACE_DAYS]
-    return LikeDays(kinds, covered, (busy + np.append(1, np.mean(paces, 0))[:, None]) / 2, rest)
+    return _demand(first + timedelta(since), fitted, tuple(holidays.items()))
 
 
-def kinds_of(ordinals: Ints, rest: DemandTerms | None) -> Ints:
-    """The weekday that each day counts as, which without `rest` is its own. Monday is 0."""
-    if rest is None:
-        return (ordinals - 1) % WEEK
-    kinds = rest.weekdays(ordinals)
-    is_working = (rest.rest_day - kinds) % WEEK > 1
-    kinds[is_working & np.isin(ordinals - 1, list(rest.holidays))] = (rest.rest_day + 1) % WEEK
-    return kinds
-
-
-def _rests_on_holidays(terms: DemandTerms, ordinals: Ints, moves: Floats) -> bool:
-    """True unless past holidays had the `moves` of their own weekdays."""
-    weekdays, kinds, rest = kinds_of(ordinals, None), kinds_of(ordinals, terms), terms.rest_day
+def _kinds(terms: DemandTerms, ordinals: Ints, moves: Floats) -> Ints:
+    """Holidays count as days of rest, unless past ones had the `moves` of their weekdays."""
+    weekdays, kinds, rest = (ordinals - 1) % WEEK, terms.weekdays(ordinals), terms.rest_day
+    is_working = (rest - kinds) % WEEK > 1
+    kinds[is_working & np.isin(ordinals - 1, list(terms.holidays))] = (rest + 1) % WEEK
     (seen,) = np.nonzero(~np.isnan(moves))
     usual = ratio(
         np.bincount(weekdays[seen], moves[seen], WEEK), np.bincount(weekdays[seen], None, WEEK), 0
@@ -175,7 +185,7 @@ def _rests_on_holidays(terms: DemandTerms, ordinals: Ints, moves: Floats) -> boo
     as_rest, as_usual = (
         np.abs(moves[past] - usual[each[past]]).sum() for each in (kinds, weekdays)
     )
-    return bool(len(past) < MIN_HOLIDAYS or as_rest <= as_usual)
+    return weekdays if len(past) >= MIN_HOLIDAYS and as_usual < as_rest else kinds
 
 
 @lru_cache(maxsize=8)

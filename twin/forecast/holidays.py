@@ -7,9 +7,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.special import softmax
 
-from twin.fit.arrivals import DemandTerms
 from twin.forecast.averages import WEEK, Floats, or_zero, ratio
-from twin.forecast.days import kinds_of
 
 AROUND = np.arange(-6, 9)  # the days that a holiday can move
 FADE_DAYS = 4.0  # over which its effect is expected to fall by e
@@ -18,28 +16,13 @@ SMOOTHNESS = 0.7  # the correlation of its effects on neighbouring days
 SHARED, BUSY_DAY, OWN_NAME = 0.5, 0.5, 0.7
 STRENGTHS = (0.02, 0.5, 1.5)  # factors on those variances, between which the data decides
 LASTING = 0.8  # the share of an ordinary swing that is still there the next day
-LIKE_REST = 0.8  # how far a holiday is taken to change the census as the day of rest does
 
 
-def holiday_effect(
-    census: Floats, last: date, holidays: Mapping[date, str], rest: DemandTerms | None
-) -> Floats:
+def holiday_effect(census: Floats, last: date, holidays: Mapping[date, str]) -> Floats:
     """How far holidays move each day of whole weeks through `last`, and the seven to come.
 
-    It starts from the weekdays that `rest` counts them as, and learns the remainder from past ones.
+    It is a ridge regression on each night's change, less what is usual on that weekday.
     """
-    ordinals = last.toordinal() + np.arange(1 - len(census), WEEK + 1)
-    own, kinds = kinds_of(ordinals, None), kinds_of(ordinals, rest)
-    usual = np.roll(_weekday_means(_changes(census)), own[0], axis=0)
-    effect = np.zeros((len(ordinals), census.shape[1]))
-    for day in np.flatnonzero(kinds != own):
-        lasting = LASTING ** np.arange(min(4 * WEEK, len(effect) - day))[:, None]
-        effect[day : day + 4 * WEEK] += LIKE_REST * lasting * (usual[kinds[day]] - usual[own[day]])
-    return effect + _learnt(census - effect[:-WEEK], last, holidays)
-
-
-def _learnt(census: Floats, last: date, holidays: Mapping[date, str]) -> Floats:
-    """By a ridge regression on each night's change, less what is usual on that weekday."""
     days, units = census.shape
     rows = {(day - last).days + days - 1: name for day, name in holidays.items()}
     rows = {row: name for row, name in rows.items() if 0 <= row < days + 2 * WEEK}
@@ -55,7 +38,7 @@ def _learnt(census: Floats, last: date, holidays: Mapping[date, str]) -> Floats:
             design[row + AROUND[offsets], term, offsets] += 1
     flat = design.reshape(days + WEEK, -1)
 
-    changes = _changes(census)
+    changes = census - LASTING * np.vstack([np.full(units, np.nan), census[:-1]])
     changes -= np.tile(_weekday_means(changes), (days // WEEK, 1))
     changes -= ratio(_around(or_zero(changes)), _around(1.0 - np.isnan(changes)), 0)
     (seen,) = np.nonzero(np.count_nonzero(~np.isnan(changes), axis=1))
@@ -82,10 +65,6 @@ def _slopes(design: Floats, changes: Floats, variances: Floats) -> Floats:
         left = np.maximum(squares - (slopes[-1] * sums).sum(0), 1e-9)
         evidence.append(-np.log(factor[0].diagonal()).sum() - days / 2 * np.log(left))
     return np.asarray((softmax(evidence, axis=0)[:, None] * slopes).sum(0))
-
-
-def _changes(census: Floats) -> Floats:
-    return census - LASTING * np.vstack([np.full(census.shape[1], np.nan), census[:-1]])
 
 
 def _weekday_means(values: Floats) -> Floats:

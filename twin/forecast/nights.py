@@ -6,7 +6,7 @@ from datetime import date
 
 import numpy as np
 
-from twin.forecast.averages import WEEK, Floats, following, or_zero, padded, ratio
+from twin.forecast.averages import WEEK, Floats, by_weekday, following, or_zero, padded
 from twin.forecast.blend import adding_up, blended, spread, steadied
 from twin.forecast.counts import expected_excess
 from twin.forecast.days import ForecastClock
@@ -60,14 +60,18 @@ def nights_of(
     if patients:
         counts = last_night + patients.counts - padded(levels.census, origins)
         counts[-1] += displaced.today
-        news = _news(counts - last_night, patients, retention)
+        news = _news(counts - last_night, patients.news, retention)
 
     is_short = units > LONG_MEMORY_UNITS or (patients and has_total)
-    rest = patients.days.rest if patients else None
-    each = from_series(natural[-YEAR:] if is_short else natural, levels.last, holidays, rest)
+    each = from_series(natural[-YEAR:] if is_short else natural, levels.last, holidays)
     each = padded(each, origins) + news
     if patients:
-        each = blended(patients.nights + lasting, each, actual)
+        by_patients, days = patients.nights + lasting, patients.days
+        # The series model takes a holiday that it has not yet seen for a working day.
+        is_holiday = days.kinds[:origins] != (clock.first.weekday() + np.arange(origins)) % WEEK
+        usual = days.usual(or_zero(last_night[1:]))[np.arange(origins)[:, None] + np.arange(WEEK)]
+        each[is_holiday, 0] = by_patients[is_holiday, 0]
+        each = blended(by_patients, each, usual, patients.gone, actual)
     each = steadied(each, counts, levels.known_days)
     wanted = each[-1] - lasting[-1]
     mean = wanted.clip(0, ceilings)
@@ -81,9 +85,13 @@ def nights_of(
     errors = truth - _summed(steady_each, sums)
     errors[..., :units] = actual - each
     if has_total and levels.known_days.max() >= TOTAL_BLENDED_AFTER_DAYS:
-        own = from_series(steady.sum(1, keepdims=True), levels.last, holidays, rest)
+        own = from_series(steady.sum(1, keepdims=True), levels.last, holidays)
         own = padded(own, origins) + news.sum(2, keepdims=True)
-        total = blended(steady_each.sum(2, keepdims=True), own, truth[..., -1:])
+        summed, usual_in_all, gone = steady_each.sum(2, keepdims=True), own, np.zeros((origins, 1))
+        if patients:
+            own[is_holiday, 0] = summed[is_holiday, 0]
+            usual_in_all, gone = usual.sum(2, keepdims=True), patients.gone.sum(1, keepdims=True)
+        total = blended(summed, own, usual_in_all, gone, truth[..., -1:])
         errors[..., -1:] = truth[..., -1:] - total
         wanted_in_all = total[-1, :, 0] - lasting[-1].sum(1)
     else:
@@ -104,12 +112,10 @@ def nights_of(
     return Nights(now @ sums, mean @ sums, sd, elsewhere, _summed(steady, sums))
 
 
-def _news(since_midnight: Floats, patients: PatientForecast, retention: Floats) -> Floats:
+def _news(since_midnight: Floats, arrivals: Floats, retention: Floats) -> Floats:
     """What the censuses cannot tell of each night: today's surprise, and who is known to come."""
-    kinds = patients.days.kinds[: len(since_midnight)]
-    alike = 1.0 * (kinds == np.arange(WEEK)[:, None])
-    usual = ratio(alike @ or_zero(since_midnight), alike @ ~np.isnan(since_midnight))[kinds]
-    news = patients.news.copy()
+    usual = by_weekday(since_midnight, np.inf)[np.arange(-len(since_midnight), 0) % WEEK]
+    news = arrivals.copy()
     news[:, 0] += or_zero(since_midnight - usual) * np.sqrt(retention)
     for night in range(1, WEEK):
         news[:, night] += retention * news[:, night - 1]

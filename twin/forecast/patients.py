@@ -64,13 +64,15 @@ class PatientForecast:
     """`nights` is by day of origin, night ahead and unit, and `counts` by day of origin and unit.
 
     `parts` divides today's `nights` into `PARTS`. `news` is how many more than usual the emergency
-    department, the bookings and the waitlist bring, like `nights`. `uses` names the data behind it.
+    department, the bookings and the waitlist bring, like `nights`. `gone` is how many more than
+    usual had gone home since midnight, like `counts`. `uses` names the data behind it.
     """
 
     counts: Floats
     nights: Floats
     parts: Floats
     news: Floats
+    gone: Floats
     flows: Flows
     uses: tuple[str, ...]
     days: LikeDays
@@ -84,7 +86,8 @@ def from_patients(
     spells = NumberedSpells.of(past.spells, units, past.time)
     admissions = Admissions.of(spells, clock)
     left = np.histogram(spells.ended[~past.spells.moved], clock.midnights[: today + 1] - 0.5)[0]
-    days = like_days(clock.first, tally((today,), admissions.day), 1.0 * left, covered, holidays)
+    admitted = tally((2, today), 1 * admissions.planned, admissions.day)
+    days = like_days(clock.first, admitted.sum(0), admitted[0], 1.0 * left, covered, holidays)
     whole_day = UntilMidnight.fit(spells, clock.midnights[: today + 1], clock, days)
     rest_of_day = (
         whole_day if clock.at_midnight else UntilMidnight.fit(spells, clock.origins, clock, days)
@@ -123,7 +126,19 @@ def from_patients(
     coming = planned[:, today].sum(0)
     flows = _flows(spells, admissions, emergency, coming, np.array(due[1:]), clock, days)
     uses = ("stays", *["emergency"] * bool(emergency), *["bookings"] * booked)
-    return PatientForecast(counts, played, parts, news[:, :WEEK], flows, uses, days)
+    gone = _gone(spells, clock, days)
+    return PatientForecast(counts, played, parts, news[:, :WEEK], gone, flows, uses, days)
+
+
+def _gone(spells: NumberedSpells, clock: ForecastClock, days: LikeDays) -> Floats:
+    """How many more than usual had left between midnight and the origin, by its day and unit."""
+    day, shape = clock.day_of(spells.ended), (clock.today + 1, days.covered.shape[1])
+    (rows,) = np.nonzero(~spells.columns.moved & (day >= 0) & (day <= clock.today))
+    rows = rows[spells.ended[rows] < clock.origins[day[rows]]]
+    gone = tally(shape, day[rows], spells.unit[rows])
+    gone -= days.usual(gone[:-1])[: len(gone)]
+    gone[:-1] *= days.covered
+    return gone
 
 
 def _arrivals(
@@ -179,7 +194,10 @@ def _arrivals(
             unbooked = days.usual(rest, np.append(np.zeros(night, bool), has_list)[:today])
             (known,) = np.nonzero(np.append(has_list, True))
             planned[3, known, night] = unbooked[known + night].clip(0)
-    return unplanned, planned, news + planned.sum(0), bool(bookings)
+    news += planned.sum(0)
+    if not bookings:
+        planned[3] *= days.pace(tally((today,), admissions.day[elective]))[:, None, None]
+    return unplanned, planned, news, bool(bookings)
 
 
 def _flows(

@@ -10,7 +10,6 @@ from datetime import date
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from twin.fit.arrivals import DemandTerms
 from twin.forecast.averages import (
     WEEK,
     Floats,
@@ -35,16 +34,13 @@ RIDGE_DAYS = 30  # of errors that do not overlap, which count as much as the dam
 REWEIGHTINGS = 2
 
 
-def from_series(
-    census: Floats, last: date, holidays: Mapping[date, str], rest: DemandTerms | None = None
-) -> Floats:
+def from_series(census: Floats, last: date, holidays: Mapping[date, str]) -> Floats:
     """The forecasts by day of origin, night ahead and unit, for a series that ends on `last`.
 
-    What holidays did is taken out of the series before the forecast, and put back after it. `rest`
-    says which weekday they count as, if that is known.
+    What holidays did is taken out of the series before the forecast, and put back after it.
     """
     weeks = whole_weeks(census)
-    effect = holiday_effect(weeks, last, holidays, rest)
+    effect = holiday_effect(weeks, last, holidays)
     return (_without_holidays(weeks - effect[:-WEEK]) + following(effect)[:-WEEK])[-len(census) :]
 
 

@@ -125,7 +125,7 @@ def test_a_long_history_is_backtested_on_its_last_days(monkeypatch):
 def test_holidays_that_do_nothing_are_not_learnt_from_the_noise_around_them():
     holidays = public_holidays("US", 2024) | public_holidays("US", 2025)
     census = np.column_stack([swinging(700, seed=seed) for seed in range(6)])
-    effect = holiday_effect(census, MONDAY + timedelta(699), holidays, None)
+    effect = holiday_effect(census, MONDAY + timedelta(699), holidays)
     assert np.abs(effect).mean() < 0.02 * census.std()
 
 
