@@ -85,7 +85,8 @@ def backtest(
     hours
         The times of day to forecast from, such as ["08:30", "12:00"]. By default midnight.
     since
-        The first day to forecast from. By default that of the last third of the complete days.
+        The first day to forecast from. By default that of the last third of the complete days,
+        or of the last 750 if those are fewer.
     through
         The last such day. By default the last complete one.
 

@@ -92,8 +92,8 @@ def test_a_census_alone_uses_the_site_files_rates_for_caps():
         "elective": {"per_weekday": [9, 7, 7, 7, 4, 0, 0], "stay": stay},
     }
     unit = week_plan(reported({"a": surging(119)}, Site(wards={"a": ward}))[0]).units["a"]
-    assert [day.caps.postponements for day in unit.week] == [4, 3, 3, 0, 0, 0, 0]
-    assert unit.actions["postponements"] == "Postpone 3 of about 9 electives."
+    assert [day.caps.postponements for day in unit.week] == [4, 3, 0, 0, 0, 0, 0]
+    assert unit.actions["postponements"] == "Postpone 2 of about 9 electives."
     assert unit.risk_with < unit.risk_without and unit.cost_with < unit.cost_without
     assert unit.shortfall > 0
 

@@ -103,6 +103,26 @@ def test_bookings_go_to_the_wards_of_their_specialty_on_their_day():
     assert ahead.units["a"].nights[2].parts.booked == 0 and "bookings" in ahead.uses
 
 
+def test_electives_without_a_booking_list_keep_their_recent_pace():
+    hospital = steady(70, daily=4)
+    for day in range(-5, 70):
+        for _ in range(5 if day < 55 else 15):
+            hospital.stay(day + 0.4, ("b", 1), route="elective")
+    units = told(hospital, 70).units
+    assert units["b"].nights[1].parts.to_come > 11  # their mean is 7
+    assert units["a"].nights[1].admissions == pytest.approx(4, abs=1.5)
+
+
+def test_those_who_only_left_sooner_do_not_lower_tonight():
+    hospital = InventedHospital()
+    for day in range(-9, 71):
+        sooner = 20 if day == 70 else hospital.draw.integers(21)
+        for patient in range(20):  # all of whom go home that day, among others who may
+            hospital.stay(day - 1.4, ("a", 1.8 if patient < sooner else 2.1))
+            hospital.stay(day - 1.4, ("a", 3.1))
+    assert told(hospital, 70.5).total.nights[0].parts.adjustment > 3
+
+
 def test_an_empty_waitlist_brings_nobody():
     def from_the_list(waiting):
         hospital = steady(36, daily=2)
