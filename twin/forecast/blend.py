@@ -5,7 +5,7 @@ Arrays are by day of origin, night ahead and unit. The last origin is the presen
 
 import numpy as np
 
-from twin.forecast.averages import WEEK, Floats, Ints, fading, or_zero, ratio, running_mean
+from twin.forecast.averages import WEEK, Flags, Floats, Ints, fading, or_zero, ratio, running_mean
 
 MEMORY_DAYS = 90
 # By night ahead, the weights of the series model, of the usual level and of those already gone.
@@ -17,6 +17,7 @@ TRUSTED_AFTER_DAYS = 12  # with so many, a model counts as much as the count of 
 MIN_SD = 0.25  # so that a unit that has never moved is not a certainty
 SD_PER_MEAN_ERROR = np.sqrt(np.pi / 2)  # of a normal curve
 FLATTERY_DAYS = 10
+SHARED_TERMS = 5  # fitted to all wards at once, which flatter a sum's errors and hardly a ward's
 
 
 def blended(
@@ -57,8 +58,8 @@ def steadied(forecasts: Floats, counts: Floats, known_days: Ints) -> Floats:
     return np.asarray(counts[:, None] + trust * or_zero(forecasts - counts[:, None]))
 
 
-def spread(errors: Floats, counts: Floats, actual: Floats) -> Floats:
-    """The deviation by night ahead and unit.
+def spread(errors: Floats, counts: Floats, actual: Floats, is_sum: Flags) -> Floats:
+    """The deviation by night ahead and unit. `is_sum` marks those that add up several.
 
     The models were fitted to these same days, so few errors are widened, and drawn towards those of
     repeating the count. With none, the census is taken to swing as freely as a Poisson count.
@@ -73,9 +74,9 @@ def spread(errors: Floats, counts: Floats, actual: Floats) -> Floats:
     free = np.sqrt(np.maximum(counts[-1], 1) * (1 - 0.6 ** np.arange(1, WEEK + 1))[:, None])
     plain += (free - plain) / (1 + scored)
     sd = plain + (own - plain) * scored / (scored + 3)
-    return np.asarray(
-        np.maximum(sd * (1 + np.minimum(FLATTERY_DAYS / (scored + WEEK), 0.7) ** 2), MIN_SD)
-    )
+    flattery = np.minimum(FLATTERY_DAYS / (scored + WEEK), 0.7) ** 2
+    flattery = np.maximum(flattery, is_sum * SHARED_TERMS / (scored + 2 * WEEK))
+    return np.asarray(np.maximum(sd * (1 + flattery), MIN_SD))
 
 
 def adding_up(means: Floats, total: Floats, shares: Floats, ceilings: Floats) -> Floats:

@@ -173,14 +173,19 @@ def _fitted(first: date, counts: Floats, holidays: Mapping[date, str]) -> Arriva
 
 
 def _kinds(terms: DemandTerms, ordinals: Ints, moves: Floats) -> Ints:
-    """Holidays count as days of rest, unless past ones had the `moves` of their weekdays."""
-    weekdays, kinds, rest = (ordinals - 1) % WEEK, terms.weekdays(ordinals), terms.rest_day
-    is_working = (rest - kinds) % WEEK > 1
-    kinds[is_working & np.isin(ordinals - 1, list(terms.holidays))] = (rest + 1) % WEEK
+    """Holidays count as days of rest, unless past ones had the `moves` of their weekdays.
+
+    Where the weekend has two days of rest, a holiday's eve is a working day.
+    """
+    weekdays, rest = (ordinals - 1) % WEEK, terms.rest_day
     (seen,) = np.nonzero(~np.isnan(moves))
     usual = ratio(
         np.bincount(weekdays[seen], moves[seen], WEEK), np.bincount(weekdays[seen], None, WEEK), 0
     )
+    is_half_day = usual[rest - 1] > (usual[rest] + np.median(usual)) / 2
+    kinds = replace(terms, eves_rest=terms.eves_rest and bool(is_half_day)).weekdays(ordinals)
+    is_working = ((rest - kinds) % WEEK > 1) & np.isin(ordinals - 1, list(terms.holidays))
+    kinds[is_working] = (rest + 1) % WEEK
     past = seen[(kinds[seen] == rest) & (weekdays[seen] != rest)]
     as_rest, as_usual = (
         np.abs(moves[past] - usual[each[past]]).sum() for each in (kinds, weekdays)

@@ -96,7 +96,8 @@ def nights_of(
         wanted_in_all = total[-1, :, 0] - lasting[-1].sum(1)
     else:
         wanted_in_all = wanted.sum(1)
-    sd = spread(errors, _summed(steady_counts, sums), truth)
+    is_several = sums.sum(0) > 1
+    sd = spread(errors, _summed(steady_counts, sums), truth, is_several)
     if has_total:
         shares = sd[:, :units] ** 2 * (wanted > EMPTY)
         mean = adding_up(wanted, np.minimum(wanted_in_all, most), shares, ceilings)
@@ -104,7 +105,7 @@ def nights_of(
     demand = np.maximum(wanted, patients.nights[-1]) if patients else wanted
     elsewhere = expected_excess(demand - ceilings, sd[:, :units])
     # What one ward cannot take lies in another, so several lack beds only beyond all theirs.
-    elsewhere, is_several = elsewhere @ sums, sums.sum(0) > 1
+    elsewhere = elsewhere @ sums
     elsewhere[:, is_several] = (elsewhere - (limits - mean @ sums))[:, is_several].clip(0)
     if has_total:
         elsewhere[:, -1] = np.maximum(elsewhere[:, -1], wanted_in_all - most)

@@ -164,6 +164,14 @@ def test_a_holiday_is_taken_for_the_day_of_rest():
     assert tuesday("NZ") < 5 < 9 < tuesday(None)
 
 
+def test_a_holidays_eve_is_a_working_day_where_saturday_is_not():
+    hospital = InventedHospital(Site(country="NZ"))
+    for day in range(2, 36):  # the last is the Monday before Waitangi Day
+        for _ in range(2 if day % 7 >= 5 else 12):
+            hospital.stay(day + hospital.draw.random(), ("a", 0.99))
+    assert told(hospital, 35).total.nights[0].admissions == pytest.approx(12, abs=3)
+
+
 def test_a_plans_removals_are_not_taken_for_the_hospitals_nature():
     hospital = InventedHospital()
     for day in range(-5, 36):
