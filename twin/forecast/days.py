@@ -138,10 +138,10 @@ def like_days(
     past, known = len(covered), np.asarray(covered.any(1))
     ordinals, ahead = first.toordinal() + np.arange(past + NIGHTS + 1), np.arange(NIGHTS)
     everyone, counts = (np.where(known, each, np.nan) for each in (admissions, unplanned))
-    calendar, model = (_fitted(first, each, holidays) for each in (everyone, counts))
-    kinds = (ordinals - 1) % WEEK
-    if calendar:
-        kinds = _kinds(calendar.terms, ordinals, everyone + discharges)
+    kinds, eves_work = (ordinals - 1) % WEEK, False
+    if calendar := _fitted(first, everyone, holidays, eves_work):
+        kinds, eves_work = _kinds(calendar.terms, ordinals, everyone + discharges)
+    model = _fitted(first, counts, holidays, eves_work)
     days = LikeDays(kinds, covered, np.ones((past + 1, NIGHTS)))
     if model is None:
         return days
@@ -154,7 +154,9 @@ def like_days(
     return replace(days, busy=(busy * level + days.pace(unplanned)[:, None]) / 2)
 
 
-def _fitted(first: date, counts: Floats, holidays: Mapping[date, str]) -> ArrivalModel | None:
+def _fitted(
+    first: date, counts: Floats, holidays: Mapping[date, str], eves_work: bool
+) -> ArrivalModel | None:
     """The demand model of the days before every fourth Monday, or before each while those are few.
 
     It is `None` if they are under a week, or nobody came.
@@ -169,33 +171,38 @@ def _fitted(first: date, counts: Floats, holidays: Mapping[date, str]) -> Arriva
         return None
     since += int(known[since:].argmax())
     fitted = counts[since:monday].tobytes()
-    return _demand(first + timedelta(since), fitted, tuple(holidays.items()))
+    return _demand(first + timedelta(since), fitted, tuple(holidays.items()), eves_work)
 
 
-def _kinds(terms: DemandTerms, ordinals: Ints, moves: Floats) -> Ints:
+def _kinds(terms: DemandTerms, ordinals: Ints, moves: Floats) -> tuple[Ints, bool]:
     """Holidays count as days of rest, unless past ones had the `moves` of their weekdays.
 
-    Where the weekend has two days of rest, a holiday's eve is a working day.
+    Where the weekend has two days of rest, a holiday's eve is a working day, and the second value
+    says so.
     """
     weekdays, rest = (ordinals - 1) % WEEK, terms.rest_day
     (seen,) = np.nonzero(~np.isnan(moves))
     usual = ratio(
         np.bincount(weekdays[seen], moves[seen], WEEK), np.bincount(weekdays[seen], None, WEEK), 0
     )
-    is_half_day = usual[rest - 1] > (usual[rest] + np.median(usual)) / 2
-    kinds = replace(terms, eves_rest=terms.eves_rest and bool(is_half_day)).weekdays(ordinals)
+    eves_work = bool(usual[rest - 1] <= (usual[rest] + np.median(usual)) / 2)
+    kinds = replace(terms, eves_rest=terms.eves_rest and not eves_work).weekdays(ordinals)
     is_working = ((rest - kinds) % WEEK > 1) & np.isin(ordinals - 1, list(terms.holidays))
     kinds[is_working] = (rest + 1) % WEEK
     past = seen[(kinds[seen] == rest) & (weekdays[seen] != rest)]
     as_rest, as_usual = (
         np.abs(moves[past] - usual[each[past]]).sum() for each in (kinds, weekdays)
     )
-    return weekdays if len(past) >= MIN_HOLIDAYS and as_usual < as_rest else kinds
+    return (weekdays if len(past) >= MIN_HOLIDAYS and as_usual < as_rest else kinds), eves_work
 
 
 @lru_cache(maxsize=8)
-def _demand(first: date, counts: bytes, holidays: tuple[tuple[date, str], ...]) -> ArrivalModel:
-    return fit_arrivals(first, np.frombuffer(counts), dict(holidays))
+def _demand(
+    first: date, counts: bytes, holidays: tuple[tuple[date, str], ...], eves_work: bool
+) -> ArrivalModel:
+    return fit_arrivals(
+        first, np.frombuffer(counts), dict(holidays), eves_rest=False if eves_work else None
+    )
 
 
 def present(began: Ints, ended: Ints, instants: Ints) -> tuple[Ints, Ints]:

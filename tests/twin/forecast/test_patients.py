@@ -168,7 +168,7 @@ def test_a_holidays_eve_is_a_working_day_where_saturday_is_not():
     hospital = InventedHospital(Site(country="NZ"))
     for day in range(2, 36):  # the last is the Monday before Waitangi Day
         for _ in range(2 if day % 7 >= 5 else 12):
-            hospital.stay(day + hospital.draw.random(), ("a", 0.99))
+            hospital.stay(day + hospital.draw.random(), ("a", 0.3))
     assert told(hospital, 35).total.nights[0].admissions == pytest.approx(12, abs=3)
 
 
