@@ -1,7 +1,7 @@
 """How full the hospital is: in total, by unit, and stay by stay."""
 
 from bisect import bisect
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from datetime import date, datetime
 from typing import Literal
@@ -9,7 +9,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from bus_schemas.messages.planning import Forecast, Outlook
-from twin.calendar import local_day, local_time
+from twin.calendar import instant, local_day, local_time
 from twin.model.capacity import safe_level, total_beds_on
 from twin.state import State
 from wardtwin.dashboard.occupancy import in_beds, nights_in, outliers, reported_census
@@ -108,7 +108,7 @@ def beds(scene: Scene, forecast: Forecast | None) -> Beds | None:
     if census is None:
         _count_stays(state, total, units)
         if state is scene.state or not scene.has_dates_only:
-            _count_flows(state, units)
+            _count_flows(scene, units)
     return Beds(
         measure="percent" if percent else "beds",
         census_of=day if census else None,
@@ -165,8 +165,12 @@ def _count_stays(state: State, total: Occupancy, units: list[Unit]) -> None:
         unit.stayed_21_days = sum(nights >= 21 for nights in spent[unit.unit])
 
 
-def _count_flows(state: State, units: list[Unit]) -> None:
+def _count_flows(scene: Scene, units: list[Unit]) -> None:
+    """From the history, since the state counts from its last census, which may be long ago."""
+    spells, now, zone = scene.history.spells, scene.then.clock, scene.state.site.zone
+    midnight = instant(local_day(now, zone), zone)
+    end = now + 1 if scene.then is scene.state else now  # a look back hides its own instant
+    came = Counter(spells.unit[spells.first & (spells.began >= midnight) & (spells.began < end)])
+    went = Counter(spells.unit[~spells.moved & (spells.ended >= midnight) & (spells.ended < end)])
     for unit in units:
-        flows = state.census.today.get(unit.unit)
-        unit.admitted_today = flows.admissions if flows else 0
-        unit.discharged_today = flows.discharges if flows else 0
+        unit.admitted_today, unit.discharged_today = came[unit.unit], went[unit.unit]

@@ -1,6 +1,7 @@
 """The state of the hospital at a past instant, by all that is known now."""
 
 from dataclasses import replace
+from datetime import date
 
 from bus_schemas.messages.configuration import Opened
 from bus_schemas.messages.intake import Corrected
@@ -40,7 +41,7 @@ def state_at(latest: State, history: History, at: int) -> State:
         latest,
         clock=at,
         wards=_wards(in_beds),
-        census=_census(latest, history, in_beds, midnight),
+        census=_census(latest, history, local_day(at, zone)),
         waitlist=_waitlist(latest, history, at),
         emergency={
             key: EmergencyVisit(row.began, decided=None if row.decided == NEVER else row.decided)
@@ -84,18 +85,13 @@ def _wards(past: Past) -> WardsState:
     return wards
 
 
-def _census(latest: State, history: History, past: Past, midnight: int) -> CensusState:
-    """The last census before the day, and the flows since its midnight."""
-    census, spells = CensusState(capacity=latest.census.capacity), past.spells
-    today = local_day(midnight, latest.site.zone)
+def _census(latest: State, history: History, today: date) -> CensusState:
+    """The last census before a day."""
+    census = CensusState(capacity=latest.census.capacity)
     if day := max((day for day in history.days if day < today), default=None):
         last = history.days[day]
         units = {unit: UnitDay(occupied) for unit, occupied in last.units.items()}
         census.days[day] = Day(last.occupied, last.complete, units, last.basis, last.missing or ())
-    for unit in spells.unit[spells.first & (spells.began >= midnight)]:
-        census.flows(unit).admissions += 1
-    for unit in spells.unit[~spells.moved & (spells.ended >= midnight) & (spells.ended != NEVER)]:
-        census.flows(unit).discharges += 1
     return census
 
 

@@ -1,5 +1,6 @@
 """The HTTP server of a service."""
 
+import logging
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -81,6 +82,7 @@ def serving(
         timeout_keep_alive=75,  # the default of 5 s would close just as a page asks again
         timeout_graceful_shutdown=1,
     )
+    logging.getLogger("uvicorn.error").addFilter(_is_a_fault)
     server = uvicorn.Server(config)
     thread = Thread(target=server.run, args=([listener.dup()],), name="web", daemon=True)
     thread.start()
@@ -91,6 +93,11 @@ def serving(
             page.close()
         server.should_exit = True
         thread.join()
+
+
+def _is_a_fault(record: logging.LogRecord) -> bool:
+    """Stopping without waiting for a slow browser is none."""
+    return "graceful shutdown" not in record.getMessage()
 
 
 def require_ready(home: Home, port: int) -> None:

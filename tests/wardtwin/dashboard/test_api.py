@@ -151,6 +151,14 @@ def test_nobody_waits_for_a_bed_only_if_the_data_ever_shows_someone_waiting(tmp_
     assert (boarders(0), boarders(3600)) == (None, 0)
 
 
+def test_the_flows_are_those_of_the_day_though_no_census_was_taken(home):
+    stay = Draft(Admitted(unit="a"), AT, IN_BED), Draft(Discharged(unit="a"), AT + 60, IN_BED)
+    with real(home, Site(), *stay, Draft(Admitted(unit="a"), AT + DAY + 60, LISTED)) as client:
+        for query, flows in (("", (1, 0)), ("?at=2025-03-03T15:10", (1, 1))):
+            (unit,) = client.get(f"/api/view{query}").json()["beds"]["units"]
+            assert (unit["admitted_today"], unit["discharged_today"]) == flows
+
+
 def test_a_past_month_without_patients_has_nobody_in_a_bed(home):
     stay = Draft(Admitted(unit="a"), AT, IN_BED), Draft(Discharged(unit="a"), AT + 60, IN_BED)
     with real(home, Site(), *stay, Draft(Admitted(unit="a"), AT + 90 * DAY, LISTED)) as client:

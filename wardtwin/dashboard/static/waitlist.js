@@ -43,7 +43,9 @@ export const drawWaitlist = ({ classes, ...outlook }) => [
     ["Of these, will get a bed", (row) => row.expected_admissions == null ? null : `about ${whole(row.expected_admissions)}`, "number"],
     ...estimateColumns("New patient's chance"),
   ], classes),
-  quiet("A chance is of a bed before the class's deadline. Dates are for those who get one, and 8 in 10 fall in the range."),
+  quiet(
+    `A chance is of a bed before ${classes.some((row) => row.has_deadline) ? "the class's deadline" : "leaving the list for another reason"}.`,
+    " Dates are for those who get one, and 8 in 10 fall in the range."),
   ...classes.filter((row) => row.basis).map((row) => quiet(`${named(row.patient_class)}: ${row.basis}`)),
   ...drawLongWaits(outlook),
 ];
