@@ -152,7 +152,7 @@ def test_nobody_waits_for_a_bed_only_if_the_data_ever_shows_someone_waiting(tmp_
 
 
 def test_the_flows_are_those_of_the_day_though_no_census_was_taken(home):
-    stay = Draft(Admitted(unit="a"), AT, IN_BED), Draft(Discharged(unit="a"), AT + 60, IN_BED)
+    stay = Draft(Admitted(unit="a"), AT + 5, IN_BED), Draft(Discharged(unit="a"), AT + 60, IN_BED)
     with real(home, Site(), *stay, Draft(Admitted(unit="a"), AT + DAY + 60, LISTED)) as client:
         for query, flows in (("", (1, 0)), ("?at=2025-03-03T15:10", (1, 1))):
             (unit,) = client.get(f"/api/view{query}").json()["beds"]["units"]

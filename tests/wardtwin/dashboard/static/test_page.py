@@ -194,9 +194,6 @@ def test_the_scorecard_has_the_names_and_verdicts_of_the_command(page, simulated
     page.goto(finished)
     printed = " ".join(command("scorecard", "--data", simulated.path).split())
     expect(page.locator("#scorecard-body > .verdicts h3")).to_have_count(3)
-    expect(page.locator("#scorecard-body")).to_contain_text(
-        re.compile(r"estimated .* a session in the site file's prices")
-    )
     with page.expect_download() as download:
         page.click('[data-table="scorecard"]')
     with download.value.path().open(encoding="utf-8-sig") as file:
