@@ -86,6 +86,9 @@ def draw_spell(tables: Tables, days: Array, run: Record, patient: Record) -> Non
             onward = HOME
         elif onward != HOME:
             added = 0.0
+        has_hours = tables.ways[patient.way].discharge_hours != NONE
+        if added and has_hours and length + np.floor(added) > 0:
+            added = np.floor(added + uniform(run.stay_changes, number, 0))
         end = began + max(1, int((length + max(added, 0.0)) * DAY))
         if onward == HOME and began <= run.known_open:
             end = leaves_at(

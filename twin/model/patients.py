@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import lru_cache
 from itertools import accumulate
+from math import floor
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -71,6 +72,7 @@ class Streams(NamedTuple):
     decisions: Stream
     bookings: Stream
     returns: Stream
+    stay_changes: Stream
 
     @staticmethod
     def of(seed: int) -> "Streams":
@@ -126,6 +128,9 @@ class PatientDraws:
 
         The patient's first draw stands if it outlasts `known_open`, so a resumed run repeats
         itself. Later attempts serve a patient of a real ward.
+
+        Where patients go home at set hours, only the day on which they are ready counts. So a
+        change of half a day is a whole day for half of them, unless a day is more than they stay.
         """
         network, number, began = self.network, number_of(patient.subject), patient.began
         assert began is not None, "only a spell that has begun has an end"
@@ -142,6 +147,9 @@ class PatientDraws:
                 added += later
             if onward != HOME:
                 onward, added = (HOME, added) if added < 0 else (onward, 0.0)
+            has_hours = network.ways[patient.way].settings.discharge_hours
+            if added and has_hours and days + floor(added) > 0:
+                added = floor(added + self.streams.stay_changes.uniform(number))
             end = began + max(1, int((days + max(added, 0.0)) * DAY))
             if onward == HOME and began <= self.known_open:
                 end = self.leaves_at(patient, end, began)
