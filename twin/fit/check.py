@@ -17,6 +17,7 @@ from twin.fit.demand import SeenDemand
 from twin.fit.figures import ALL_UNITS, Curves, Figures, Sample, listing_figures
 from twin.fit.origins import FIRST_SEED, runs_from
 from twin.fit.period import FitPeriod, Floats
+from twin.fit.shortage import real_shortage, run_shortage
 from twin.history import History
 from twin.sim.opening import opening_state, run_by_staff
 
@@ -134,13 +135,20 @@ def _observed(
     units = list(dict.fromkeys(units))
     stayed = FitPeriod([day for block in blocks for day in block.days], zone) if blocks else None
 
-    def figures(samples: Sequence[Sample], lists: History) -> tuple[Figures, Curves]:
+    def figures(
+        samples: Sequence[Sample], shortages: Sequence[dict[str, float]], lists: History
+    ) -> tuple[Figures, Curves]:
         found, curves = Sample.in_turn(samples).figures(units, stayed) if stayed else ({}, {})
+        if stayed:
+            days = len(stayed.days)
+            found |= {(ALL_UNITS, n): sum(each[n] for each in shortages) / days for n in shown}
         if listed and waitlist:
             found |= listing_figures(lists, waitlist.classes, listed)
         return found, curves
 
     real = [Sample.of_history(history, units, block) for block in blocks]
+    short = [real_shortage(history, *each) for each in zip(sites, blocks, strict=False)]
+    shown = [name for name in short[0] if all(name in each for each in short)] if short else []
     stays = sum(each.stays.shape[1] for each in real)
     runs = (
         FEWEST_RUNS if waitlist else min(max(BUDGET_STAYS // (stays + 1), FEWEST_RUNS), MOST_RUNS)
@@ -156,10 +164,12 @@ def _observed(
     for run in steps(range(runs), "Simulating the held-back days"):
         lists = _simulated(alone, FIRST_SEED + run, ends_at) if waitlist else History()
         samples = [Sample.of_history(lists, units, block) for block in blocks]
-        for n, results in enumerate(wards):
-            samples[n] = samples[n].beside(Sample.of_run(next(results), units, blocks[n]))
-        played.append(figures(samples, lists))
-    return figures(real, history), played
+        shortages = []
+        for n, result in enumerate(map(next, wards)):
+            samples[n] = samples[n].beside(Sample.of_run(result, units, blocks[n]))
+            shortages.append(run_shortage(result, blocks[n]))
+        played.append(figures(samples, shortages, lists))
+    return figures(real, short, history), played
 
 
 def _simulated(site: Site, seed: int, until: int) -> History:

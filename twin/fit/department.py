@@ -9,7 +9,7 @@ from twin.fit.period import Ints
 from twin.fit.seen import SeenWards
 from twin.fit.settings import Settings
 from twin.fit.stays import MIN_ENDED, fit_timed
-from twin.history.episodes import NEVER
+from twin.history.episodes import LONGEST_VISIT, NEVER
 
 MATCH_SECONDS = 3 * 3600  # between leaving the department and being admitted
 MIN_MATCHED = 0.5
@@ -34,6 +34,21 @@ def arrival_times(seen: SeenWards, admitted: Ints) -> Ints | None:
     if paired.sum() <= MIN_MATCHED * spanned.sum() or (seen.period.hour_of(admitted) < 0).any():
         return None
     return np.asarray(np.where(paired, arrived[nearest], admitted - int(np.median(left - arrived))))
+
+
+def still_to_be_admitted(seen: SeenWards) -> Ints:
+    """When those came who are in the department as the period ends, and will be admitted.
+
+    They are demand that no stay shows yet. Without them the last days would look quiet, and most of
+    all in a hospital that is full. Of the undecided, as many are taken as are usually admitted.
+    """
+    visits, ends_at = seen.visits.sort_values("arrived"), seen.period.ends_at
+    over = visits[visits.left < NEVER]
+    there = visits[(visits.left == NEVER) & (visits.arrived > ends_at - LONGEST_VISIT)]
+    undecided_seconds = np.minimum(over.decided, over.left) - over.arrived
+    share = undecided_seconds[over.admitted].sum() / max(undecided_seconds.sum(), 1)
+    admitted = np.cumsum(np.where(there.decided < NEVER, 1, share)).round()
+    return there.arrived.to_numpy()[np.diff(admitted, prepend=0) > 0]
 
 
 def fit_department(settings: Settings, seen: SeenWards, weekdays: Ints) -> None:

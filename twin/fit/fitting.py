@@ -15,6 +15,7 @@ from twin.fit.check import Check, Steps, check
 from twin.fit.data import MIN_DAYS, Data
 from twin.fit.figures import ADMISSIONS, MEAN_CENSUS, SWING
 from twin.fit.settings import FittedSetting, Settings
+from twin.fit.shortage import BOARDING
 from twin.fit.site import fit_settings
 from twin.fit.site_file import dotted, site_text
 from twin.history import History
@@ -135,6 +136,12 @@ def _findings(checked: Check) -> Iterable[str]:
         yield (
             f"The real census swings {'more' if more else 'less'} than the twin's, so a study will "
             f"{'understate' if more else 'overstate'} how often the hospital is crowded."
+        )
+    if (each := checked.of_all(BOARDING)) and not each.agrees:
+        yield (
+            f"Patients waited {each.real:,.0f} hours a day for a bed, where the twin has "
+            f"{each.expected.value:,.0f}. Its patients wait only while no bed is free. Trust a "
+            "study for the direction of a change in these waits, and not for its size."
         )
 
 

@@ -22,16 +22,16 @@ class FitPeriod:
     def __init__(self, days: Collection[date], zone: ZoneInfo) -> None:
         self.first, self.last, self.days = min(days), max(days), sorted(days)
         span = [self.first + timedelta(n) for n in range((self.last - self.first).days + 2)]
-        self._midnights = np.array([instant(day, zone) for day in span])
+        self.midnights = np.array([instant(day, zone) for day in span])
         self.noons = np.array([instant(day, zone, time(12)) for day in span[:-1]])
-        self.length, self.ends_at = len(span) - 1, int(self._midnights[-1])
+        self.length, self.ends_at = len(span) - 1, int(self.midnights[-1])
         self.weekdays = (self.first.weekday() + np.arange(self.length)) % 7
         self.covered = np.zeros(self.length, bool)
         self.covered[[(day - self.first).days for day in days]] = True
 
     def day_of(self, at: ArrayLike) -> Ints:
         """-1 before the period, and `length` after it."""
-        return np.searchsorted(self._midnights, np.asarray(at), side="right") - 1
+        return np.searchsorted(self.midnights, np.asarray(at), side="right") - 1
 
     def covers(self, at: ArrayLike) -> NDArray[np.bool_]:
         return np.concatenate([self.covered, [False, False]])[self.day_of(at)]
@@ -42,7 +42,7 @@ class FitPeriod:
         A date alone is logged as its noon, and some systems write it as its midnight.
         """
         at, day = np.asarray(at, np.int64), self.day_of(at)
-        begins, seconds = self._midnights[day], np.diff(self._midnights)[day]
+        begins, seconds = self.midnights[day], np.diff(self.midnights)[day]
         hours = 24 * (at - begins) // seconds
         bare = (at == begins) | (at == self.noons[day])
         return np.where(bare & (bare.sum() > DATES_ONLY_SHARE * len(at)), -1, hours)

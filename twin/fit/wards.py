@@ -6,7 +6,13 @@ import pandas as pd
 from bus_schemas.site import Site
 from bus_schemas.site.layout import WAYS_IN
 from twin.fit.admissions import AdmissionFitter
-from twin.fit.department import arrival_times, fit_bookings, fit_department, turned_away
+from twin.fit.department import (
+    arrival_times,
+    fit_bookings,
+    fit_department,
+    still_to_be_admitted,
+    turned_away,
+)
 from twin.fit.groups import WardGroups, with_ceilings
 from twin.fit.pathways import StayFitter, StopFitter, write_onward
 from twin.fit.patterns import DemandFit
@@ -98,6 +104,10 @@ def _requests(
     arrived = arrival_times(seen, asked.asked[urgent].to_numpy())
     if arrived is not None:
         asked.loc[urgent, "asked"] = arrived
+        coming = still_to_be_admitted(seen)  # they take the homes of the latest to be admitted
+        latest = asked[urgent].sort_values("asked").home.to_numpy()[::-1]
+        waiting = {"home": np.resize(latest, len(coming)), "way": "emergency", "asked": coming}
+        asked = pd.concat([asked, pd.DataFrame(waiting)])
     if groups.by_specialty:
         homes = groups.specialty_of(refused)
     else:

@@ -52,7 +52,8 @@ class HospitalResult:
 class HospitalRun:
     """A run under way. `HospitalKernel.start` makes one. It is a `levers.PlayedWards`.
 
-    `pulled` counts, for each day, the patients whom each ward's levers really fell on.
+    `pulled` counts, for each day, the patients whom each ward's levers really fell on, and the
+    escalation beds that were opened.
     """
 
     def __init__(
@@ -117,6 +118,7 @@ class HospitalRun:
         for unit, asked in plan.units.items():
             if asked.postponements:
                 self._postpone(unit, asked.postponements)
+        levers.note_opened(self._network, plan, self.pulled[self.today])
         opened = levers.escalation_opened(self._network, plan)
         if opened != self._play.units["opened"].tolist():
             self._play.units["opened"], self._play.run["stock_at"] = opened, self.now
@@ -196,8 +198,8 @@ class HospitalRun:
         spells = play.spells[: play.run["spells_used"][0]].view(np.recarray)
         unplaced = stays[stays.admitted != stays.decided]
         boarded, lost = unplaced[~unplaced.cancelled], unplaced[unplaced.cancelled]
-        waited = _seconds_since(boarded.decided, midnights)
-        waited -= _seconds_since(boarded.admitted, midnights)
+        waited = seconds_since(boarded.decided, midnights)
+        waited -= seconds_since(boarded.admitted, midnights)
         cancelled = np.searchsorted(np.sort(lost.decided), midnights)
         return HospitalResult(
             first_day=self._first_day,
@@ -258,7 +260,7 @@ def records(patients: Sequence[Patient]) -> Array:
     return rows
 
 
-def _seconds_since(instants: Array, moments: Array) -> Array:
+def seconds_since(instants: Array, moments: Array) -> Array:
     """For each moment, the sum of the time that has passed since each earlier instant."""
     instants = np.sort(instants[instants != NEVER]) - moments[0]
     before = np.searchsorted(instants, moments - moments[0])

@@ -3,6 +3,7 @@
 The caps hold for a whole day, however many plans it has, and the wards of a group share theirs.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple, Protocol
 
@@ -53,6 +54,15 @@ def escalation_opened(network: WardNetwork, plan: OccupancyPlanned | None) -> li
         min(beds, asked[unit].escalation_beds) if unit in asked else 0
         for unit, beds in zip(network.units, network.escalation_beds, strict=True)
     ]
+
+
+def note_opened(
+    network: WardNetwork, plan: OccupancyPlanned, pulled: Counter[tuple[str, str]]
+) -> None:
+    """Keep, among a day's levers, the most escalation beds that any of its plans had open."""
+    for unit, beds in zip(network.units, escalation_opened(network, plan), strict=True):
+        if beds > pulled[unit, "escalation_beds"]:
+            pulled[unit, "escalation_beds"] = beds
 
 
 def to_postpone(

@@ -1,6 +1,6 @@
 """A connected hospital's structure comes back from its spells, whatever the data leaves out."""
 
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 import pytest
@@ -10,6 +10,10 @@ from bus_schemas.site.file import changed
 from tests.support.fits import fitted_site, kernel_data
 from twin.fit.assumptions import assumptions
 from twin.fit.calibration import swing
+from twin.fit.check import check
+from twin.fit.period import FitPeriod
+from twin.fit.shortage import BOARDING, real_shortage, run_shortage
+from twin.fit.site import fit_settings
 from twin.kernel.hospital import HospitalKernel
 
 START, DAYS = date(2025, 1, 6), 350
@@ -112,6 +116,25 @@ def test_a_full_hospital_whose_beds_are_unknown_swings_as_little_as_it_does():
         unit: ward.beds for unit, ward in HOSPITAL.wards.items()
     }
     assert 0.8 < swing_ratio(twin, data) < 1.25
+
+
+def test_those_still_waiting_are_demand_so_an_overloaded_twin_boards_as_its_hospital_does():
+    full, cut = changed(HOSPITAL, {"change": {"emergency_demand": 1.68}}), START + timedelta(83)
+    data, run = kernel_data(full, 112), HospitalKernel(full, START, 112).play(1)
+    twin = fit_settings(data, START, cut).site()
+    assert run.boarders[83] > 50
+    assert twin.push_back is None and twin.demand.emergency.level_sd < 0.05
+    checked = check(data, lambda _: twin, START, cut, max(data.stay_days), lambda steps, _: steps)
+    boarding = checked.of_all(BOARDING)
+    assert boarding.real == pytest.approx(run.boarding_hours[84:].mean())
+    assert boarding.expected.value == pytest.approx(boarding.real, rel=0.25)
+
+
+def test_outliers_boarding_and_cancellations_are_counted_alike_in_data_and_in_a_run():
+    data, run = kernel_data(HOSPITAL, 60), HospitalKernel(HOSPITAL, START, 60).play(1)
+    period = FitPeriod(data.stay_days, HOSPITAL.zone)
+    real = real_shortage(data.records, HOSPITAL, period)
+    assert real == pytest.approx(run_shortage(run, period)) and min(real.values()) > 0
 
 
 def test_push_back_is_found_and_damps_the_twin():
