@@ -14,7 +14,8 @@ from pathlib import Path
 
 import numpy as np
 
-from agents.planner.closed_loop import ClosedLoop, cost_of
+from agents.planner.closed_loop import ClosedLoop
+from agents.planner.costs import cost_of
 from agents.planner.decision import bare_plan, choose_levers
 from agents.planner.loop_forecast import LoopForecast
 from agents.planner.moves import MovePlan

@@ -1,5 +1,6 @@
 """Figures with 95% intervals."""
 
+import re
 from collections.abc import Sequence
 from statistics import fmean, stdev
 
@@ -20,7 +21,13 @@ class Estimate(BaseModel, frozen=True):
         return self.low <= figure <= self.high
 
     def __format__(self, spec: str) -> str:
+        spec = without_minus_zero(spec)
         return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
+
+
+def without_minus_zero(spec: str) -> str:
+    """A format such as `+.1f`, changed so that it never writes "-0.0"."""
+    return re.sub(r"^(\+?)z?(?=.*[f%]$)", r"\1z", spec)
 
 
 def rate(count: float, exposure: float, dispersion: float = 1.0) -> Estimate:

@@ -1,22 +1,21 @@
 """A planner in closed loop on the kernel, beside staff alone on the same patients."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from datetime import date, timedelta
 
 import numpy as np
 
+from agents.planner.costs import WardNights, cost_of, hospital_figures, ward_figures
 from agents.planner.decision import choose_levers
 from agents.planner.loop_forecast import RECENT_DAYS, LoopForecast, plan_moments
 from agents.planner.situation import Situation
-from bus_schemas.messages.planning import Levers, OccupancyPlanned
+from bus_schemas.messages.planning import OccupancyPlanned
 from bus_schemas.site import Site
 from bus_schemas.site.wards import Planning
 from twin.estimates import Estimate, mean_of
-from twin.forecast.averages import WEEK, Floats
+from twin.forecast.averages import WEEK
 from twin.kernel.hospital import HospitalKernel
-from twin.kernel.hospital_run import HospitalRun
-from twin.model.capacity import safe_level
+from twin.model.capacity import safe_levels
 
 RUN_IN_DAYS = 2 * WEEK  # planned but not counted, so that postponed patients are coming back
 
@@ -47,63 +46,18 @@ class ClosedLoop:
         """One run's figures a week, under a planner with those costs, or else under staff."""
         site, run = self.forecast.site, self._kernel.start(seed)
         site = site.model_copy(update={"planning": planning or site.planning})
-        opened = np.zeros((self.days, len(run.occupied)))
         begins = self.first_day - timedelta(RUN_IN_DAYS)
         for moment, at in plan_moments(site, begins, RUN_IN_DAYS + self.days) if choose else ():
             assert choose is not None
             run.advance(at)
             run.follow(choose(self.forecast.situation(run, moment, site)))
-            if (day := (run.today - self.first_day).days) >= 0:
-                opened[day] = np.maximum(opened[day], run.opened)
         run.advance()
-        return self._figures(run, opened)
-
-    def _figures(self, run: HospitalRun, opened: Floats) -> Figures:
-        result, counted = run.result(), slice(-self.days, None)
-        census, beds = result.census[counted], result.beds[counted]
-        pulled = Counter[str]()
-        for day, counts in run.pulled.items():
-            for (_, lever), count in counts.items() if day >= self.first_day else ():
-                pulled[lever] += count
-        found: Figures = {lever: pulled[lever] for lever in Levers.model_fields}
-        found |= dict.fromkeys(("above_safe", "over_capacity", "crowded_nights"), 0.0)
-        spare = np.array(self._kernel.network.escalation_beds)
-        over = np.nan_to_num(census - beds).clip(0)
-        found["escalation_beds"] = np.maximum(opened, np.minimum(over, spare)).sum()
-        found["over_capacity"] = (over - spare).clip(0).sum()
-        for pool in self.forecast.pools:
-            found["above_safe"] += self._above_safe(result.units, pool.units, census, beds).sum()
-        known = [unit for pool in self.forecast.pools for unit in pool.units]
-        found["crowded_nights"] = (self._above_safe(result.units, known, census, beds) > 0).sum()
-        found["outlier_nights"] = result.outliers[counted].sum()
-        found["boarding_hours"] = result.boarding_hours[counted].sum()
-        found["cancellations"] = result.cancellations[counted].sum()
+        nights = WardNights.of_run(run.result(), self.days, run.pulled)
+        found = hospital_figures(nights, ward_figures(nights, self._kernel.network))
+        known = ~np.isnan(nights.beds)
+        safe = safe_levels(np.nansum(nights.beds, 1), site.planning)
+        found["crowded_nights"] = ((nights.census * known).sum(1) > safe).sum()
         return {name: float(total) * WEEK / self.days for name, total in found.items()}
-
-    def _above_safe(
-        self, units: list[str], among: Sequence[str], census: Floats, beds: Floats
-    ) -> Floats:
-        columns, planning = np.isin(units, among), self.forecast.site.planning
-        safe = [safe_level(int(each), planning) for each in np.nansum(beds[:, columns], 1)]
-        return np.asarray((census[:, columns].sum(1) - safe).clip(0))
-
-
-def cost_of(figures: Figures, planning: Planning) -> float:
-    """What a run's figures cost, in patient-nights above the safe level."""
-    prices = {
-        "above_safe": 1,
-        "over_capacity": planning.over_capacity_cost,
-        "outlier_nights": planning.outlier_cost,
-        "boarding_hours": planning.boarding_cost,
-        "cancellations": planning.cancellation_cost,
-        "escalation_beds": planning.escalation_cost,
-        "moves_out": planning.move_cost,
-        "moves_back": planning.move_cost,
-        "early_discharges": planning.early_discharge_cost,
-        "postponements": planning.postpone_cost,
-        "transfers": planning.transfer_cost,
-    }
-    return sum(price * figures[name] for name, price in prices.items())
 
 
 def savings(

@@ -90,13 +90,14 @@ class Explanation:
 
     def _grounds(self, unit: str, levers: Levers) -> Grounds:
         ward, pool = self._situation.ward(unit), self._pool[unit]
-        (mean, after), (without, acting) = self._mean[unit,], self._risk[unit,]
+        (_, after), (without, acting) = self._mean[unit,], self._risk[unit,]
+        expected = self._ahead.forecast.units[unit].nights[0].p50
         limit = f"a usual level of up to {ward.safe[0]:.0f}"
         if ward.beds_known:
             limit = f"a safe level of {ward.safe[0]:.0f} in {ward.full[0]:.0f} beds"
         count = "It has {:.0f} now" if self._situation.hour else "The last census was {:.0f}"
         reason = (
-            f"{count.format(ward.now)}, and about {mean:.0f} are expected tonight, against "
+            f"{count.format(ward.now)}, and about {expected:.0f} are expected tonight, against "
             f"{limit}. The chance of passing it is {chance(without)}"
             + (f", or {chance(acting)} with this plan." if acting != without else ".")
         )

@@ -20,6 +20,7 @@ from twin.kernel.hospital import HospitalKernel
 from twin.kernel.hospital_run import HospitalRun
 from twin.kernel.ward_beds import BOARDING, IN_BED
 from twin.kernel.ward_tables import Array
+from twin.model.capacity import safe_levels
 from twin.model.network import Reach
 from twin.model.pools import pools_of
 
@@ -69,7 +70,7 @@ class LoopForecast:
         mean[:, 0] -= early
         now = run.occupied @ self._sums
         beds = np.nan_to_num(run.beds_ahead(WEEK)) @ self._sums
-        safe = np.floor(site.planning.safe_share * beds + 1e-9)
+        safe = safe_levels(beds, site.planning)
         electives, due = self._electives[days], self._due[days]
         electives[0], due[0] = seen[2], (due[0] - early).clip(0)
         demand = {

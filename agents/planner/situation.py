@@ -16,7 +16,7 @@ from twin.forecast.outlook import UnitForecast
 from twin.forecast.site import SiteForecast
 from twin.history import Past
 from twin.history.episodes import NEVER
-from twin.model.capacity import safe_level
+from twin.model.capacity import safe_levels
 from twin.model.pools import WardPool, Wards
 
 ORDINARY_DAYS = 26 * WEEK
@@ -119,7 +119,7 @@ class Situation:
         levels = sum((ward.safe for ward in wards), np.zeros(WEEK))
         if all(ward.beds_known for ward in wards):
             beds = sum((ward.full for ward in wards), np.zeros(WEEK))
-            levels = np.array([safe_level(int(each), self.site.planning) for each in beds])
+            levels = safe_levels(beds, self.site.planning)
         return list((census > levels).tolist())
 
 

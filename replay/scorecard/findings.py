@@ -9,7 +9,7 @@ from pydantic import BaseModel, computed_field
 from bus_schemas.messages.actions import Action, Declined
 from bus_schemas.site.agents import Role
 from twin.confidence_sequence import RunningMean
-from twin.estimates import Estimate
+from twin.estimates import Estimate, without_minus_zero
 
 MAX_REASONS = 10
 _OTHER = "another reason"
@@ -43,10 +43,7 @@ class Row(BaseModel):
     @staticmethod
     def of(measure: str, figure: float | Estimate, spec: str, basis: Basis = "observed") -> "Row":
         """A number, or one with its interval, in the format `spec`."""
-        if spec.endswith(("f", "%")):
-            sign = "+" * spec.startswith("+")
-            spec = f"{sign}z{spec.removeprefix(sign)}"  # never "-0.0"
-        row = Row(measure=measure, value=f"{figure:{spec}}", basis=basis)
+        row = Row(measure=measure, value=format(figure, without_minus_zero(spec)), basis=basis)
         if isinstance(figure, Estimate):
             row.number, row.low, row.high = figure.value, figure.low, figure.high
         else:

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 from datetime import date
-from math import floor
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from bus_schemas.site.wards import Planning
 from twin.calendar import ONE_DAY
@@ -11,7 +13,13 @@ from twin.state import State
 
 def safe_level(beds: int, planning: Planning) -> int:
     """The highest census that is not crowded."""
-    return floor(planning.safe_share * beds + 1e-9)  # 0.82 * 150 falls just short of 123
+    return int(safe_levels(beds, planning))
+
+
+def safe_levels(beds: ArrayLike, planning: Planning) -> NDArray[np.float64]:
+    """The `safe_level` of each of some numbers of beds."""
+    exact = planning.safe_share * np.asarray(beds, float)
+    return np.asarray(np.floor(exact + 1e-9))  # 0.82 * 150 falls just short of 123
 
 
 def bed_changes(state: State, unit: str) -> dict[date, int]:

@@ -20,7 +20,7 @@ from bus_schemas.site.layout import WAYS_IN, arrival_plan
 from bus_schemas.site.wards import PatientHome, Route, Ward
 from twin.calendar import ONE_DAY, instant
 from twin.model.lengths import Lengths, lengths
-from twin.model.pools import Wards, pools_of
+from twin.model.pools import WardPool, Wards, pools_of
 
 EMERGENCY, ELECTIVE, TRANSFERRED = range(3)
 HOME = -1  # in place of the next way: the stay ends
@@ -106,9 +106,13 @@ class WardNetwork:
         )
 
     @cached_property
+    def pools(self) -> list[WardPool]:
+        return pools_of(self.site, self.units)
+
+    @cached_property
     def sharing(self) -> dict[str, Wards]:
         """For each ward, those that share the caps of a plan's levers with it."""
-        parts = (part for pool in pools_of(self.site, self.units) for part in pool.parts)
+        parts = (part for pool in self.pools for part in pool.parts)
         return {unit: part for part in parts for unit in part}
 
     def way_into(self, home: str, kind: int) -> int:

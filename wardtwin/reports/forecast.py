@@ -74,7 +74,7 @@ def tell_forecast(forecast: Forecast, past: Levels, page: Page) -> None:
 
 def answer(forecast: Forecast) -> str:
     """Tonight, the fullest night, and the units that are likely to be crowded."""
-    return f"{_expected(forecast)} {_crowded(forecast)}"
+    return f"{_expected(forecast)} {crowded_units(forecast)}"
 
 
 def _expected(forecast: Forecast) -> str:
@@ -96,8 +96,8 @@ def _expected(forecast: Forecast) -> str:
     return f"Expect {size}{where} in use on {tonight.date:%A} night{spread}, {week}."
 
 
-def _crowded(forecast: Forecast) -> str:
-    """The units that the plan either acts on or gives a reason for."""
+def crowded_units(forecast: Forecast) -> str:
+    """A sentence that names the units which are likely to be crowded. The plan names them too."""
     first_nights, tonight = likely_crowded(forecast), forecast.after + timedelta(1)
     units = [unit for unit, _ in _by_need(forecast.units) if unit in first_nights]
     when = {

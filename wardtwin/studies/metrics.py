@@ -27,11 +27,9 @@ class Metric(NamedTuple):
         return f"{value:.1%}" if self.is_share else f"{value:,.{1 if abs(value) >= 10 else 2}f}"
 
     def show_change(self, change: float) -> str:
-        return (
-            f"{100 * change:+.1f}"
-            if self.is_share
-            else f"{change:+,.{1 if abs(change) >= 10 else 2}f}"
-        )
+        if self.is_share:
+            return f"{100 * change:+z.1f}"
+        return f"{change:+z,.{1 if abs(change) >= 10 else 2}f}"
 
 
 METRICS = {
@@ -50,7 +48,7 @@ METRICS = {
     "boarding_hours_per_day": Metric("Hours spent waiting for a bed, a day", "lower", 500),
     "cancelled_electives_per_week": Metric("Electives cancelled, a week", "lower", 30),
     "removed_per_week": Metric("Patients removed by a plan, a week", None, 10),
-    "cost_per_night": Metric("Cost of full wards and removals, a night", "lower", 10),
+    "cost_per_night": Metric("Cost at the planner's prices, a night", "lower", 10),
     # the clinic, by provider
     "ledger_per_session": Metric("Ledger of a session", "higher", 100),
     "turned_away_share": Metric("Requests turned away", "lower", 0.2, is_share=True),

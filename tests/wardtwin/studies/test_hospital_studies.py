@@ -8,12 +8,19 @@ import pytest
 
 import wardtwin
 from bus_schemas.errors import BadInput
+from bus_schemas.messages.configuration import AgentSetup
 from bus_schemas.site import Site
 from bus_schemas.site.file import changed
 from tests.support.hospitals import command
 from tests.support.sites import queue
+from twin.calendar import instant
+from twin.estimates import Estimate
+from twin.sim.opening import opening_state
 from wardtwin.studies import compare, fitted
 from wardtwin.studies.beds_needed import beds_needed
+from wardtwin.studies.metrics import METRICS
+from wardtwin.studies.trial import Trial
+from wardtwin.studies.wards import _from_events, measure
 
 QUICK = {"jobs": 1, "max_replications": 10}
 START = date(2027, 1, 4)
@@ -65,6 +72,12 @@ def test_a_day_off_each_stay_is_taken_once_and_needs_no_fit_first(two_wards):
     assert "where there were 40.0" in frame.attrs["notes"][1]
 
 
+@pytest.mark.parametrize("days", [-0.5, -0.25])
+def test_part_of_a_day_off_each_stay_frees_that_part_of_a_days_admissions(two_wards, days):
+    frame = two_wards.compare({"change.stay_days": days}, **QUICK)
+    assert changes(frame)["all units"] == pytest.approx(10 * days, abs=0.15)
+
+
 def test_the_check_counts_stays_and_a_wards_entries_include_transfers(two_wards):
     site, check = two_wards.fit()
     real = check.set_index(["part", "measure"]).real
@@ -113,6 +126,38 @@ def test_the_kernel_and_simpy_measure_a_full_hospital_alike():
     kernel, simpy = (compare(busier, engine=name, **options) for name in ("auto", "simpy"))
     pd.testing.assert_frame_equal(kernel, simpy)
     assert changes(kernel, "boarding_hours_per_day")["all units"] > 0
+
+
+def test_the_cost_counts_outliers_boarding_and_cancellations_at_the_planners_prices():
+    prices = {"outlier_cost": 2, "boarding_cost": 3, "cancellation_cost": 7}
+    free, priced = (
+        {key: total / count for key, (total, count) in measure(trial, 1).items()}
+        for planning in (dict.fromkeys(prices, 0), prices)
+        for trial in [Trial("wards", pair_of_wards(planning=planning), 200)]
+    )
+    more = {u: priced["cost_per_night", u] - free["cost_per_night", u] for u in ("M", "all units")}
+    outliers, boarding, cancelled = (
+        free[metric, "all units"]
+        for metric in ("outliers", "boarding_hours_per_day", "cancelled_electives_per_week")
+    )
+    assert min(outliers, boarding, cancelled) > 0
+    assert more["all units"] == pytest.approx(2 * outliers + 3 * boarding + cancelled)
+    assert more["M"] == pytest.approx(2 * free["outliers", "M"])
+
+
+def test_a_planners_moves_are_priced_too():
+    planning = {"move_cost": 0.01, "huddle_time": []}
+    site, agents = pair_of_wards(planning=planning), {"planner": AgentSetup(policy="bed_count")}
+    trial = Trial("wards", site, 7, opening_state(site, 1).dump(), agents)
+    events = list(trial.events(trial.start(1), 1, instant(START + timedelta(7), site.zone)))
+    moved = sum(event.type == "ward.transferred" for event in events)
+    levers = _from_events(trial, 1)[1].levers
+    assert 0 < (levers["moves_back"] + levers["moves_out"]).sum() == moved
+
+
+def test_a_change_that_rounds_to_nothing_has_no_minus_sign():
+    assert METRICS["outliers"].show_change(-0.001) == "+0.00"
+    assert f"{Estimate(value=-0.01, low=-0.04, high=1):,.1f}" == "0.0 (0.0 to 1.0)"
 
 
 def test_a_list_that_grows_without_end_is_reported_with_its_rate():
