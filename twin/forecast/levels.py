@@ -26,9 +26,10 @@ class NoForecast(BadInput):
 
 
 def too_few(days: int) -> str:
+    found = f"there {'is' if days == 1 else 'are'} {days}, so {MIN_DAYS - days} more will do"
     return (
         f"too little history: it takes {MIN_DAYS} complete days of census within a year, and "
-        f"there are {days}, so {MIN_DAYS - days} more will do"
+        + (found if days else "there are none: they come from the wards' stays or a census table")
     )
 
 
