@@ -96,6 +96,6 @@ def _recent_waits(listings: ClassRecord, now: int) -> NDArray[np.float64]:
     """Recent waits in days, shortest first or, with no admission, the longest so far."""
     joined, ended = listings.admissions
     if not len(joined):
-        return np.array([now - listings.waiting.min(initial=now)]) / DAY
+        return np.array([(now - listings.waiting.min(initial=now)) / DAY])
     count = max(5, int((ended > now - RECENT_DAYS * DAY).sum()))
     return np.asarray(np.sort((ended - joined)[-count:]) / DAY)
