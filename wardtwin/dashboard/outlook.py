@@ -7,12 +7,14 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from agents.planner.crowded import likely_crowded
 from bus_schemas.messages.planning import Forecast, Hour, Night, Outlook
 from twin.calendar import local_day
 from twin.forecast.levels import Levels, NoForecast
 from twin.forecast.site import SiteForecast, forecast, latest_moment
 from wardtwin.dashboard.advice import AdviceView, advice
 from wardtwin.dashboard.scene import Scene
+from wardtwin.reports.forecast import crowded_units
 from wardtwin.reports.name_order import natural_key
 
 HISTORY_DAYS = 10
@@ -37,10 +39,14 @@ class Fan(BaseModel):
 
 
 class Planner(BaseModel):
-    """The forecast from `made_at`, and the plan in force. Without fans, `missing` says why."""
+    """The forecast from `made_at`, and the plan in force. Without fans, `missing` says why.
+
+    `crowded` is the command's sentence about the units that are likely to be crowded, if any are.
+    """
 
     made_at: datetime | None = None
     fans: list[Fan] = []
+    crowded: str | None = None
     warnings: list[str] = []
     missing: str | None = None
     advice: AdviceView
@@ -81,6 +87,7 @@ def planner(scene: Scene, ahead: SiteForecast | str) -> Planner:
     return Planner(
         made_at=told.made_at,
         fans=fans,
+        crowded=crowded_units(told) if likely_crowded(told) and not lack else None,
         warnings=list(told.warnings),
         missing=None if fans else lack,
         advice=advice(scene, lack),

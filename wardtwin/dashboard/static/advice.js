@@ -34,12 +34,12 @@ function headlineAndRest({ summary, actions }) {
   return [`${counted(actions.length, "action")} in ${counted(acting, "unit")}`, summary.slice(acting > MOST_SHOWN ? 0 : 1)];
 }
 
-// The crowded units that the planner cannot help, with one line for each reason.
+// The crowded units that the plan leaves alone, with one line for each reason.
 const unhelpedSteps = (unhelped) =>
   [...new Set(Object.values(unhelped))].map((reason) =>
     html("li", {},
       html("span", { class: "name" }, Object.keys(unhelped).filter((unit) => unhelped[unit] === reason).map(named).join(", ")), " ",
-      quiet(sentence(reason))));
+      quiet(sentence(`likely to be crowded tonight, but left alone: ${reason}`))));
 
 export function drawAdvice([advice, isAdviceOnly]) {
   const { actions, attention, unhelped, units, missing, logged, made_at: madeAt } = advice;

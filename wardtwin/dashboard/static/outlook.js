@@ -49,16 +49,6 @@ function week({ nights }, overall) {
     : flag("good", `${crowding} is unlikely up to ${day(nights.at(-1).date)}`);
 }
 
-// Room in the hospital as a whole can hide a unit that has none. The waitlist's is kept full on purpose.
-function crowdedUnits(fans, listedUnit) {
-  const crowded = fans
-    .filter(({ unit, nights }) => unit != null && unit !== listedUnit && nights.some((night) => night.p_crowded >= LIKELY))
-    .sort((a, b) => risk(b) - risk(a));
-  const names = crowded.slice(0, 3).map(({ unit }) => named(unit)).join(", ");
-  const state = crowded.some(({ nights }) => nights[0].capacity == null) ? "busier than usual" : "crowded";
-  return names && `Likely to be ${state} this week: ${names}${crowded.length > 3 ? ` and ${crowded.length - 3} more` : ""}`;
-}
-
 const hasHours = ({ hours }) => hours.length > 0 && hours[0].admissions != null;
 
 function drawFigures(fan) {
@@ -88,7 +78,7 @@ function drawFigures(fan) {
   ];
 }
 
-export function showOutlook({ planner: { fans, warnings, missing, made_at: madeAt }, waitlist, time }) {
+export function showOutlook({ planner: { fans, crowded, warnings, missing, made_at: madeAt }, time }) {
   // Without a total it opens on the unit that is most likely to be crowded.
   const usual = fans.find((fan) => fan.unit == null) ?? fans.toSorted((a, b) => risk(b) - risk(a))[0];
   const fan = fans.find((each) => (each.unit ?? "") === chosen) ?? usual;
@@ -101,11 +91,10 @@ export function showOutlook({ planner: { fans, warnings, missing, made_at: madeA
   // The charts are drawn at the size of the page's text, so that they grow with it on a wall screen.
   const scale = parseFloat(getComputedStyle(document.documentElement).fontSize) / 16;
   const width = Math.max(280, Math.round(byId("outlook-body").clientWidth / scale));
-  const crowded = several && crowdedUnits(fans, waitlist?.unit);
   const earlier = madeAt.slice(0, 16) !== time.slice(0, 16) && `Forecast from ${dayHour(madeAt)}, the last time that the data covers in full.`;
   show("outlook-body", [fan, warnings, crowded, earlier, width], () => [
     tonight(fan, several && fan.unit),
-    html("p", { class: "flags" }, week(fan, several && !fan.unit), crowded && flag("watch", crowded)),
+    html("p", { class: "flags" }, week(fan, several && !fan.unit), several && crowded && flag("watch", crowded)),
     html("div", { class: "charts" }, hasHours(fan) && hoursChart(fan, width), nightsChart(fan, width, hasHours(fan) ? 186 : 260)),
     chartKey(fan),
     [earlier, ...warnings].map((warning) => warning && quiet(sentence(warning))),

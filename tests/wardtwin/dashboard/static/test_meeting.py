@@ -75,6 +75,9 @@ def test_the_page_its_tables_and_the_commands_agree_after_each_meeting(page, tmp
             expect(page.locator("#tonight")).to_have_text(medians[0])
             tonights.add(total[0]["sd"])
 
+            likely = page.locator("#outlook .flag").last.inner_text().split("Likely")[1]
+            assert f"Likely{likely}" in " ".join(command("forecast", "--data", home.path).split())
+
             plan = {row["unit"]: row for row in records(printed(home, "plan"))}
             actions = records(downloaded(page, "advice"))
             levers = ("early_discharges", "postponements", "transfers")
