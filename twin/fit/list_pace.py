@@ -29,7 +29,7 @@ PACES = 64  # the ways in which the coming days may go
 DAY_CASE = Duration(shape="fixed", mean_days=0.25)
 
 
-class Pace(NamedTuple):
+class PoolPace(NamedTuple):
     """A pool's past `weeks`, each a row of seven counts, and the `open_weeks` among them.
 
     `levels` are the counts that an open week may now be expected to have.
@@ -50,7 +50,7 @@ class LearntList:
 
     site: Site
     monday: date
-    paces: dict[str, Pace]
+    paces: dict[str, PoolPace]
     rates: dict[str, Floats]
     worked: Floats
 
@@ -158,14 +158,14 @@ class ListPast:
         each = [self._daily(self.classes[name].admissions[1]) for name in names]
         return np.asarray(np.sum(each, axis=0))
 
-    def _pace(self, names: Sequence[str]) -> tuple[Pace, bool]:
+    def _pace(self, names: Sequence[str]) -> tuple[PoolPace, bool]:
         """These classes' pace, with the weeks since it last changed, and if holidays are worked."""
         counts, on_holidays = self._operations(names)
         is_open = self._worked == 1
         levels = present_levels(counts[is_open].sum(axis=1) * 1.0, _chances(0), at_random=False)
         recent = counts[-PACE_WEEKS:]
         weeks = len(recent) - steady_since(recent.sum(axis=1))
-        return Pace(counts[-weeks:], counts[is_open][-weeks:], levels), on_holidays
+        return PoolPace(counts[-weeks:], counts[is_open][-weeks:], levels), on_holidays
 
     @cached_property
     def _worked(self) -> Floats:

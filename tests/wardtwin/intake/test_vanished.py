@@ -181,7 +181,9 @@ def test_one_wards_bed_list_leaves_the_others_alone(home):
 def test_a_table_that_ends_during_its_only_day_says_so(home):
     extract(home, 29)
     rows = f"id,admitted,discharged\nA,{day(10)} 10:00,{day(30)} 09:00\nB,{day(30)} 22:00,"
-    assert "seems to end during 2024-01-31" in load(home, "stays", rows).remarks[-1]
+    period, unseen = load(home, "stays", rows).remarks[-2:]
+    assert "seems to end during 2024-01-31" in period
+    assert unseen.startswith("38 who count as in a bed may have left")
 
 
 def test_a_lull_at_the_end_of_a_table_of_discharges_is_no_drain(home):
