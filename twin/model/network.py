@@ -13,6 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csc_array
+from scipy.sparse.linalg import splu
 
 from bus_schemas.errors import BadInput
 from bus_schemas.site import Site
@@ -166,8 +168,9 @@ class WardNetwork:
         )
         later = slice(TRANSFERRED, None, len(WAYS_IN))
         each = np.column_stack([spells, np.ones(len(spells))])
-        rest = np.linalg.solve(np.eye(len(self.home_numbers)) - moves[later], each[later])
-        days, counts = (each + moves @ rest).T
+        # Each ward sends to few others, and a dense solution would grow with the cube of them all.
+        rest = splu(csc_array(np.eye(len(self.home_numbers)) - moves[later])).solve(each[later])
+        days, counts = (each + csc_array(moves) @ rest).T
         for way, count in zip(self.ways, counts, strict=True):
             if count > MAX_MEAN_SPELLS:
                 raise BadInput(
