@@ -39,9 +39,9 @@ LEVER_COSTS = (
 # By the factor on the levers' costs: the share of a pool's beds above which to discharge early,
 # postpone, transfer and open escalation beds.
 THRESHOLDS = {
-    1: (0.95, 1.02, 0.97, 0.99),
-    0.5: (0.93, 1.02, 0.93, 0.97),
-    2: (0.99, 1.06, 1.01, 1.03),
+    1: (0.97, 1.08, 0.95, 1.01),
+    0.5: (0.95, 1.04, 0.93, 0.97),
+    2: (0.97, 1.1, 0.95, 1.07),
 }
 
 
