@@ -58,14 +58,34 @@ class CensusDistribution:
 
     @cached_property
     def _at_most(self) -> Floats:
-        """The cumulative chances of the few, by Katz's recursion from each count to the next."""
+        """The cumulative chances of the few.
+
+        A binomial has a whole number of trials, so the two nearest are mixed, in the shares that
+        give both the mean and the variance.
+        """
         mean = np.minimum(self.mean, self.ceiling - self.mean)[self._few, None].clip(1e-6)
         fraction = mean % 1
         variance = np.maximum(self.sd[self._few, None] ** 2, fraction * (1 - fraction) + 1e-3)
-        steps = (mean**2 / variance + (1 - mean / variance) * _COUNTS[:-1]) / _COUNTS[1:]
-        chances = np.hstack([np.ones_like(mean), steps.clip(0).cumprod(1)])
+        chances, per_trial = _chances(mean, variance), (mean - variance) / mean**2
+        narrow = per_trial[:, 0] > 1 / len(_COUNTS)
+        mean, per_trial = mean[narrow], per_trial[narrow]
+        trials = np.floor(1 / per_trial)
+        excess = (per_trial * (trials + 1) - 1).clip(0)
+        fewer = ((np.sqrt(trials * excess) - excess) / (1 - per_trial)).clip(0, 1)
+        each = mean / (trials + 1 - fewer)
+        chances[narrow] = sum(
+            share * _chances(n * each, n * each * (1 - each))
+            for n, share in ((trials, fewer), (trials + 1, 1 - fewer))
+        )
         chances *= self.ceiling[self._few, None] >= _COUNTS
         return np.asarray(chances.cumsum(1) / chances.sum(1, keepdims=True))
+
+
+def _chances(mean: Floats, variance: Floats) -> Floats:
+    """Of each count, for columns of means and variances, by Katz's recursion."""
+    steps = (mean**2 / variance + (1 - mean / variance) * _COUNTS[:-1]) / _COUNTS[1:]
+    chances = np.hstack([np.ones_like(mean), steps.clip(0).cumprod(1)])
+    return np.asarray(chances / chances.sum(1, keepdims=True))
 
 
 def expected_excess(mean: Floats, sd: Floats | float) -> Floats:

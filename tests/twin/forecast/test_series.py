@@ -69,6 +69,21 @@ def test_a_small_ward_has_a_distribution_over_whole_patients(counts):
     assert nearly_full.above(60 - level) == pytest.approx(counts.cdf(1))
 
 
+@pytest.mark.parametrize("mean", [0.3, 1, 1.5, 5, 5.2, 12.9, 19])
+@pytest.mark.parametrize("sd", [0.5, 0.6, 0.9, 1.2])
+def test_a_steady_small_ward_keeps_its_mean_and_variance(mean, sd):
+    levels = np.arange(60.0)
+    census = CensusDistribution(mean + 0 * levels, sd + 0 * levels, np.inf + levels)
+    chances = -np.diff(census.above(levels), prepend=1)
+    assert chances @ levels == pytest.approx(mean, abs=0.01)
+    assert chances @ (levels - mean) ** 2 == pytest.approx(sd**2, abs=0.02)
+
+
+def test_a_ward_that_has_no_time_left_to_change_is_nearly_sure():
+    census = CensusDistribution(np.array([23.0, 5]), np.array([0.25] * 2), np.array([24, np.inf]))
+    assert census.above(np.array([22, 5])) == pytest.approx([0.97, 0.03], abs=0.005)
+
+
 def test_missing_days_are_not_zeros_and_intervals_still_hold():
     census = swinging(300, week=WEEKLY)
     census[np.random.default_rng(1).random(300) < 0.2] = np.nan
