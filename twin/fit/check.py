@@ -15,11 +15,10 @@ from twin.estimates import TAIL, Estimate
 from twin.fit.data import Data
 from twin.fit.demand import SeenDemand
 from twin.fit.figures import ALL_UNITS, Curves, Figures, Sample, listing_figures
-from twin.fit.origins import FIRST_SEED, runs_from
+from twin.fit.origins import FIRST_SEED, list_from, runs_from
 from twin.fit.period import FitPeriod, Floats
 from twin.fit.shortage import real_shortage, run_shortage
 from twin.history import History
-from twin.sim.opening import opening_state, run_by_staff
 
 ORIGINS, BAND_DAYS = 3, 28
 FEWEST_RUNS, MOST_RUNS = 12, 60
@@ -162,7 +161,7 @@ def _observed(
     alone = Site(timezone=sites[0].timezone, start=cut + ONE_DAY, waitlist=waitlist)
     played = []
     for run in steps(range(runs), "Simulating the held-back days"):
-        lists = _simulated(alone, FIRST_SEED + run, ends_at) if waitlist else History()
+        lists = list_from(history, alone, FIRST_SEED + run, ends_at) if waitlist else History()
         samples = [Sample.of_history(lists, units, block) for block in blocks]
         shortages = []
         for n, result in enumerate(map(next, wards)):
@@ -170,13 +169,6 @@ def _observed(
             shortages.append(run_shortage(result, blocks[n]))
         played.append(figures(samples, shortages, lists))
     return figures(real, short, history), played
-
-
-def _simulated(site: Site, seed: int, until: int) -> History:
-    history = History()
-    for event in run_by_staff(opening_state(site, seed), seed, until):
-        history.see(event)
-    return history
 
 
 def _compared(real: Figures, runs: Sequence[Figures], held_share: float) -> Iterator[Comparison]:

@@ -5,8 +5,9 @@ from datetime import date
 
 import numpy as np
 
-from bus_schemas.messages.configuration import Configured, Opened
+from bus_schemas.messages.configuration import Configured, Opened, OpeningListing
 from bus_schemas.messages.emergency import EmergencyArrived
+from bus_schemas.messages.waitlist import Joined
 from bus_schemas.messages.wards import Admitted
 from bus_schemas.site import Site
 from twin.calendar import instant, local_time
@@ -14,6 +15,7 @@ from twin.history import History
 from twin.history.episodes import NEVER
 from twin.kernel.hospital import HospitalKernel
 from twin.kernel.hospital_run import HospitalResult
+from twin.sim.opening import empty_state, opening, run_by_staff
 from twin.state import Draft, State
 
 FIRST_SEED = 1001
@@ -25,6 +27,31 @@ def runs_from(
     """Runs of a site's wards over some days, from who was there as the first of them began."""
     kernel = HospitalKernel(site, first, days, _state_at(history, site, first))
     return (kernel.play(FIRST_SEED + first.toordinal() * runs + run) for run in range(runs))
+
+
+def list_from(history: History, site: Site, seed: int, until: int) -> History:
+    """A run of a site's waitlist from its `start`, with those who were really waiting then.
+
+    A list that grows has no usual length, so only its beds are filled by a warm-up.
+    """
+    assert site.waitlist
+    now, opened, played = instant(site.start, site.zone), opening(site, seed), History()
+    waiting = tuple(
+        OpeningListing(
+            subject=subject,
+            time=local_time(each.joined, site.zone),
+            data=Joined(patient_class=each.patient_class),
+        )
+        for subject, each in sorted(history.listings.items(), key=lambda item: item[1].joined)
+        if each.joined < now <= (each.ended or now) and each.patient_class in site.waitlist.classes
+    )
+    if history.listings:
+        opened = opened.model_copy(update={"listings": waiting})
+    state = empty_state(site, now)
+    played.see(state.record(Draft(opened, now)))
+    for event in run_by_staff(state, seed, until):
+        played.see(event)
+    return played
 
 
 def _state_at(history: History, site: Site, day: date) -> State:

@@ -97,7 +97,7 @@ def opening(site: Site, seed: int) -> Opened:
 
 def opening_state(site: Site, seed: int) -> State:
     """The state in which a simulation with no agents begins."""
-    state = _empty(site, instant(site.start, site.zone))
+    state = empty_state(site, instant(site.start, site.zone))
     state.record(Draft(opening(site, seed), state.clock))
     return state
 
@@ -128,10 +128,11 @@ def empty_before(site: Site, unit: str) -> State:
         for each in site.waitlist.classes.values()
     ]
     days = min(int(max(spans, default=0)) + 7, MAX_WARM_UP_DAYS)
-    return _empty(site, instant(site.start - timedelta(days), site.zone))
+    return empty_state(site, instant(site.start - timedelta(days), site.zone))
 
 
-def _empty(site: Site, at: int) -> State:
+def empty_state(site: Site, at: int) -> State:
+    """A simulated hospital with no agents and nobody in it."""
     state = State()
     state.record(Draft(Configured(site=site, origin="simulated", mode="shadow"), at))
     return state
@@ -143,7 +144,7 @@ def _warmed_up(site: Site, seed: int) -> State:
     if site.wards:
         network = WardNetwork(site)
         first_days = network.first_days(site.start)
-        warm = _empty(site, instant(min(first_days.values()) - ONE_DAY, site.zone))
+        warm = empty_state(site, instant(min(first_days.values()) - ONE_DAY, site.zone))
         agenda = Agenda(warm, seed, warm.record)
         SimulatedWards(agenda, first_days | {HOME_VISITS: site.start - timedelta(7)})
         agenda.start(midnights(agenda))

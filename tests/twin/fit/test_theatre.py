@@ -5,11 +5,14 @@ from datetime import timedelta
 import pytest
 
 from bus_schemas.site import Site
-from tests.support.lists import FIRST_DAY, InventedList, final_state
+from tests.support.lists import FIRST_DAY, InventedList, Patient, final_state, noon, played
+from twin.calendar import DAY
 from twin.fit.list_pace import ListPast
 from twin.fit.list_record import ListRecord
+from twin.fit.origins import list_from
 from twin.fit.settings import Settings
 from twin.fit.waitlist_theatre import fit_theatre
+from twin.history import History
 
 
 def fitted(names=("soon", "middle", "routine"), **changes):
@@ -40,3 +43,21 @@ def test_a_priority_against_the_order_of_the_file_becomes_targets():
     ward = fitted(names=("routine", "soon", "middle"))
     assert ward["pools"]["main"]["rule"] == "targets"
     assert ward["classes"]["routine"]["target_days"] > ward["classes"]["soon"]["target_days"] + 3000
+
+
+def test_a_check_plays_on_from_those_who_were_really_waiting():
+    """Thirty joined on day 0 and five have gone. One a day is admitted from day 10."""
+    history = History()
+    for _, event in played([Patient("all", 0, 3 if n < 5 else 50, True) for n in range(30)]):
+        history.see(event)
+    stay = {"shape": "fixed", "mean_days": 0.25}
+    ward = {
+        "unit": "theatre",
+        "pools": {"main": {"operations_per_weekday": [1] * 7, "admit_time": "12:00"}},
+        "classes": {
+            "all": {"pool": "main", "arrivals_per_day": 0, "stay": stay, "deadline_days": "none"}
+        },
+    }
+    site = Site(start=FIRST_DAY + timedelta(10), waitlist=ward)
+    listings = list_from(history, site, 1, noon(60)).listings.values()
+    assert [(each.ended - each.joined) / DAY for each in listings] == list(range(10, 35))
