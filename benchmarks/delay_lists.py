@@ -70,7 +70,7 @@ def invented(kind, seed, outlooks):
 def over(patients, day):
     """How many have waited long at the end of a day."""
     return sum(
-        p.joined + 7 * LONG_WEEKS <= day and (p.ended is None or p.ended > day) for p in patients
+        p.joined + 7 * LONG_WEEKS < day and (p.ended is None or p.ended > day) for p in patients
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,12 +12,14 @@ from agents.delay.methods import IN_WORDS, LEARNT, PLAYED, Floats, Played
 from agents.delay.obstacles import class_names, obstacle
 from agents.delay.real_list import RealList
 from bus_schemas.errors import BadInput
+from bus_schemas.site import Site
 from bus_schemas.site.waitlist import LONG_WAIT_WEEKS
 from twin.calendar import DAY, ONE_DAY, instant, local_day
 from twin.draws import key_of
 from twin.fit.list_record import Ints
 from twin.kernel.rollouts import HORIZON_DAYS, PoolStart, start_of
 from twin.model.theatre import TheatreDays, theatre_days
+from twin.model.waitlist_rules import long_wait_before
 from twin.state import State
 
 MONTHS = 12
@@ -101,9 +104,9 @@ def long_waits(
     if target < 0 or weeks[0] < 1 or weeks[-1] > 520:
         raise BadInput("a target is zero or more patients, and a long wait 1 to 520 weeks")
     joined = np.array([at for name in class_names(state) for _, at in state.waitlist.joined(name)])
-    now = [int((state.clock - joined > 7 * each * DAY).sum()) for each in weeks]
+    now = [int((joined < long_wait_before(today, each, state.site.zone)).sum()) for each in weeks]
     counts = [LongWaiters(today, each, n, n, n) for each, n in zip(weeks, now, strict=True)]
-    starts, stuck, notes = _starts(state)
+    starts, stuck, pace, notes = _plays(state)
     if not starts:
         return LongWaits(counts, [], None, notes)
     futures = _Futures(starts, stuck, [*days, by], weeks, state.origin == "real")
@@ -116,7 +119,7 @@ def long_waits(
         for index, each in enumerate(weeks)
     ]
     remedies = [futures.remedy(index, target) for index in range(len(weeks))]
-    return LongWaits(counts, remedies, futures.operations_a_week, notes)
+    return LongWaits(counts, remedies, pace, notes)
 
 
 def _month_ends(today: date) -> list[date]:
@@ -126,18 +129,26 @@ def _month_ends(today: date) -> list[date]:
     return [date(month // 12, month % 12 + 1, 1) - ONE_DAY for month in months]
 
 
-def _starts(state: State) -> tuple[list[PoolStart], Ints, list[str]]:
-    """The pools to play, when those who are left out of them joined, and notes."""
+class _Plays(NamedTuple):
+    """The pools to play, and when the `stuck`, who are left out of them, joined."""
+
+    starts: list[PoolStart]
+    stuck: Ints
+    operations_a_week: float | None
+    notes: list[str]
+
+
+def _plays(state: State) -> _Plays:
     names, stuck = class_names(state), np.empty(0, np.int64)
     longest = max(names, key=lambda name: len(state.waitlist.queues.get(name, ())), default="")
     real = RealList(state) if state.origin == "real" and names else None
     basis = obstacle(state, longest, learns=True) or (real.basis(longest) if real else None)
     if isinstance(basis, str):
-        return [], stuck, [f"There is no forecast: {basis}."]
+        return _Plays([], stuck, None, [f"There is no forecast: {basis}."])
     if real is None or basis is None:
         assert state.site.waitlist
         pools = dict.fromkeys(each.pool for each in state.site.waitlist.classes.values())
-        return [start_of(state, pool) for pool in pools], stuck, []
+        return _Plays([start_of(state, pool) for pool in pools], stuck, _pace(state.site), [])
     errors = basis.check.errors if basis.check else {}
     learnt = min(LEARNT, key=lambda each: errors.get(each, np.inf))
     method: Played = next((each for each in PLAYED if each == basis.method), learnt)
@@ -155,7 +166,14 @@ def _starts(state: State) -> tuple[list[PoolStart], Ints, list[str]]:
             f"{len(stuck):,} whom later patients have long passed over are taken to stay. More "
             "operations would not reach them, so a target counts only the others."
         )
-    return [real.start(method, pool) for pool in played], stuck, notes
+    # A class that goes first has room to spare at its own pace, so those paces do not add up.
+    shared = real.models.site_of("site" if method == "site" else "shared_pace")
+    return _Plays([real.start(method, pool) for pool in played], stuck, _pace(shared), notes)
+
+
+def _pace(site: Site | None) -> float | None:
+    pools = site.waitlist.pools.values() if site and site.waitlist else ()
+    return round(float(sum(sum(pool.operations_per_weekday or ()) for pool in pools)), 1) or None
 
 
 class _Futures:
@@ -168,11 +186,10 @@ class _Futures:
         self._days, self._weeks = days, weeks
         self._today, self._span = local_day(now, zone), (max(days) - local_day(now, zone)).days + 2
         self._ends = np.array([instant(day + ONE_DAY, zone) for day in days])
-        self._limits = self._ends[:, None] - 7 * DAY * np.array(weeks)
+        self._limits = np.array([[long_wait_before(day, n, zone) for n in weeks] for day in days])
         self._starts, self.stuck = starts, (stuck < self._limits[..., None]).sum(axis=2)
         pools = [start.ward.pools[start.pool] for start in starts]
         self._rates = [np.array(pool.operations_per_weekday or ()) for pool in pools]
-        self.operations_a_week = round(float(sum(map(sum, self._rates))), 1) or None
         rate = starts[0].ward.arrivals_per_day
         self._patients = sum(len(start.listings.since) for start in starts) + int(rate * self._span)
         runs = min(RUNS, max(LEAST_RUNS, LISTINGS_PLAYED // max(1, self._patients)))

@@ -1,10 +1,12 @@
-"""Who gets the next bed of a pool, and whose beds the occupants are in."""
+"""Who gets the next bed of a pool, whose beds the occupants are in, and who has waited long."""
 
 from collections.abc import Mapping, Sequence
+from datetime import date, timedelta
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 from bus_schemas.site.waitlist import Pool, Waitlist
-from twin.calendar import DAY
+from twin.calendar import DAY, instant
 from twin.model.lengths import lengths
 from twin.model.theatre import UNLIMITED
 from twin.state import State
@@ -82,3 +84,11 @@ def occupants_by_class(state: State, ward: Waitlist) -> dict[str, list[tuple[str
     for patient in unknown if ward.classes else ():
         occupants[max(ward.classes, key=claim)].append(patient)
     return occupants
+
+
+def long_wait_before(day: date, weeks: int, zone: ZoneInfo) -> int:
+    """Whoever joined before this instant has waited over so many weeks on a day.
+
+    It counts calendar days, so over 18 weeks is 127 days or more.
+    """
+    return instant(day - timedelta(weeks=weeks), zone)

@@ -9,8 +9,9 @@ from prometheus_client.core import GaugeMetricFamily
 from bus_schemas.messages.planning import Levers
 from bus_schemas.messages.responses import advised_actions, made_at
 from bus_schemas.site.waitlist import LONG_WAIT_WEEKS
-from twin.calendar import DAY, local_day
+from twin.calendar import local_day
 from twin.model.capacity import beds_on
+from twin.model.waitlist_rules import long_wait_before
 from twin.state import State
 from wardtwin.dashboard.emergency import emergency
 from wardtwin.dashboard.occupancy import (
@@ -162,14 +163,17 @@ def _waitlist(state: State) -> Iterator[GaugeMetricFamily]:
         "patient_class",
         ((name, state.clock - next(iter(queue)).joined if queue else 0) for name, queue in queues),
     )
-    waits = [state.clock - listing.joined for _, queue in queues for listing in queue]
-    ward = state.site.waitlist
-    long_weeks = ward.long_wait_weeks if ward else LONG_WAIT_WEEKS
+    joined = [listing.joined for _, queue in queues for listing in queue]
+    ward, zone = state.site.waitlist, state.site.zone
+    limits = {
+        str(weeks): long_wait_before(local_day(state.clock, zone), weeks, zone)
+        for weeks in (ward.long_wait_weeks if ward else LONG_WAIT_WEEKS)
+    }
     yield gauge(
         "waitlist_long_waiters",
         "Patients who have waited over so many weeks.",
         "over_weeks",
-        ((str(n), sum(wait > 7 * n * DAY for wait in waits)) for n in long_weeks if names),
+        ((weeks, sum(at < limit for at in joined)) for weeks, limit in limits.items() if names),
     )
 
 

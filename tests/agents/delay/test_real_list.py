@@ -136,6 +136,22 @@ def test_long_waits_and_their_remedy_by_arithmetic():
         long_waits(state, by=today)
 
 
+def test_a_long_wait_is_counted_in_calendar_days_across_a_change_of_the_clocks(tmp_path):
+    hospital = wardtwin.Hospital(tmp_path / "data", timezone="Europe/London")
+    joined = [date(2025, 12, 1) - timedelta(days) for days in (127, 126, 126, 0)]
+    rows = [f"L{n},hip,{day}" for n, day in enumerate(joined)]
+    (path := tmp_path / "list.csv").write_text("\n".join(["id,class,joined", *rows]))
+    hospital.load(waitlist=path)
+    assert hospital.long_waits(over_weeks=18).patients[0] == 1
+
+
+def test_a_lists_operations_are_those_that_it_has_whichever_method_is_played():
+    rates = {"soon": 0.3, "middle": 1.9, "routine": 0.9}
+    kind = InventedList(rates, (0, 8, 0, 8, 0, 0, 0), "shares", backlog=100, days=600)
+    outlook = long_waits(final_state(kind.patients(1)))
+    assert "own pace" in outlook.notes[0] and outlook.operations_a_week == pytest.approx(16, 0.02)
+
+
 def test_a_listing_that_is_corrected_or_undone_takes_its_outcome_with_it(tmp_path):
     hospital, path = wardtwin.Hospital(tmp_path / "data", timezone="UTC"), tmp_path / "list.csv"
     for admitted in (FIRST_DAY + timedelta(9), FIRST_DAY + timedelta(4)):
