@@ -179,7 +179,8 @@ class Explanation:
         wards = [situation.ward(unit) for unit in situation.general]
         expected = sum(self._mean[unit,][0] for unit in situation.general)
         whole = len(wards) == len(self._ahead.units)
-        where = "" if whole else f" on the {some(len(wards), 'general ward')}"
+        general = "general ward" if len(wards) == 1 else f"{len(wards)} general wards"
+        where = "" if whole else f" on the {general}"
         if not wards:
             return
         if not wards[0].beds_known:
@@ -220,4 +221,4 @@ class Explanation:
         soonest = sorted(units, key=self._crowded.__getitem__)
         names = (f"{spoken(unit)} ({self._crowded[unit]:%A})" for unit in soonest)
         word = crowded_word(self._ahead.forecast)
-        yield f"Likely to be {word} only later this week: {listed(names)}."
+        yield f"Likely to be {word} later this week: {listed(names)}."

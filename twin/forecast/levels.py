@@ -29,7 +29,7 @@ def too_few(days: int) -> str:
     found = f"there {'is' if days == 1 else 'are'} {days}, so {MIN_DAYS - days} more will do"
     return (
         f"too little history: it takes {MIN_DAYS} complete days of census within a year, and "
-        + (found if days else "there are none: they come from the wards' stays or a census table")
+        + (found if days else "there are none: import a table of stays, or a census")
     )
 
 

@@ -97,7 +97,7 @@ def forecast(state: State, at: int | None = None, history: History | None = None
     lacks = {} if state.origin == "simulated" else levels.lacks()
     whole, levels = levels, levels.with_units([u for u in levels.units if u not in lacks])
     if not levels.units:
-        raise NoForecast(next(iter(lacks.values()), "the census names no unit"))
+        raise NoForecast(next(iter(lacks.values()), "nobody was in a bed at any recent midnight"))
 
     clock = ForecastClock.ending(past.time, zone, min(days, len(levels.census)))
     holidays = _holidays(state, levels)

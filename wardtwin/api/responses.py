@@ -137,7 +137,7 @@ def record_response(
     action = (unit, lever) if (unit, lever) in actions else counts.get(_both(unit, lever))
     title = f"the plan of {planned:%Y-%m-%d %H:%M}"
     if action is None:
-        listed = ", ".join(f"{kind} for {name}" for name, kind in actions) or "nothing"
+        listed = ", ".join(f"{kind} for {name}" for name, kind in actions) or "no lever"
         raise BadInput(f"{title} has no {lever!s:.64} for {unit!s:.200}: it advises {listed}")
     if advised not in (None, actions[action]):
         raise BadInput(f"{title} advises {actions[action]}, not {advised}: look at it again")

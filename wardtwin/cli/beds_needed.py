@@ -40,7 +40,7 @@ def beds_needed(
     say("\n".join(rows.notes))
     if len(answer.units) > 1:
         print_table(
-            ("ward", "beds needed", "80% range", "nights short", "beds now"),
+            ("ward", "beds needed", "80% range", "nights short with those", "beds now"),
             (
                 (
                     unit,

@@ -24,6 +24,8 @@ def census(data: Data = DEFAULT_DATA, csv: Csv = None, json: Json = False) -> No
                 for d, units in zip(days, unit_counts(days), strict=True)
             ]
         )
+    elif not days:
+        say("There is no census yet: import a table of stays, or a census.")
     else:
         say(_answer([day for day in days if is_complete(day)], len(days)))
         print_table(["date", "occupied", ""], map(_row, days))

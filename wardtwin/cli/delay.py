@@ -133,8 +133,8 @@ def _print_list(answer: "WaitingList") -> None:
             (w.patient_class, w.place, w.subject[:16], f"{w.waited_days:.1f}", *_cells(w.chance))
             for w in listed
         ],
-        f"{len(listed):,} waiting {_as_of(answer)}.\nThe chance is of a bed before the deadline. "
-        "Times are in days, and hold if a bed comes.",
+        f"{len(listed):,} waiting {_as_of(answer)}.\nThe chance is of a bed before leaving "
+        "the list, at a deadline or otherwise. Times are in days, and hold if a bed comes.",
     )
     for note in answer.notes:
         say(note)
@@ -143,7 +143,7 @@ def _print_list(answer: "WaitingList") -> None:
 def _print_newcomer(answer: "NewcomerWait") -> None:
     name, within = answer.patient_class, answer.within_days
     share, median, spread, reason = _cells(answer.chance)
-    when = "in time" if within is None else f"within {within:g} days"
+    when = "before leaving the list" if within is None else f"within {within:g} days"
     say(f"For a patient of class {name} who joins {_as_of(answer)}:")
     say(f"No prediction: {reason}." if reason else f"The chance of a bed {when} is {share}.")
     if median:

@@ -6,6 +6,7 @@ from datetime import date
 import numpy as np
 
 from agents.planner.wording import spoken
+from twin.calendar import ONE_DAY
 from twin.forecast.backtest import Backtest, HourScore
 from twin.forecast.scoring import BASELINES, ScoredNights
 from wardtwin.reports.document import COLOURS
@@ -27,8 +28,8 @@ def tell_backtest(result: Backtest, page: Page) -> None:
         f"The forecast was off by {overall.mae:.2f} {unit} on average over the next seven "
         f"midnights, and the best simple rule ({spoken(best)}) by {overall.baselines[best]:.2f}. "
         f"The 80% interval held {overall.coverage_80:.0%} of the censuses. That is over "
-        f"{overall.origins:,} forecasts from {overall.first} to {overall.last}, each from its past "
-        "alone."
+        f"{overall.origins:,} forecasts, of the days from {overall.first + ONE_DAY} to "
+        f"{overall.last + ONE_DAY}, each from its past alone."
     )
     if rows := [_hour_row(hour, each) for hour, each in result.hours.items() if each.total]:
         page.text("The errors of tonight's census, and of the admissions in the next eight hours:")

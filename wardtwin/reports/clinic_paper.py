@@ -53,7 +53,7 @@ def clinic_report(found: ClinicReproduction, claims: list[Claim], settings: str)
     report.table(*verdict_table(claims))
     for claim in claims:
         report.text(f"{claim.claim}: {claim.verdict}.")
-        report.note(claim.test)
+        report.note(f"The test: {claim.test[0].lower()}{claim.test[1:]}")
         report.table(
             ["where", "found", "holds"],
             [(each.where, each.figure, "yes" if each.holds else "no") for each in claim.findings],

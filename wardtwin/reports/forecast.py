@@ -210,7 +210,7 @@ def _table(rows: list[dict[str, str]], page: Page) -> None:
 def _standing(outlook: Outlook) -> str:
     band = BANDS[sum(outlook.last_census >= start for start in outlook.band_starts)]
     last = _level(outlook.last_census, outlook)
-    said = f"The last midnight census was {last}, which is {spoken(band)} beside the last year."
+    said = f"The last midnight census was {last}, which is {spoken(band)} beside earlier ones."
     if outlook.now is not None and outlook.now != outlook.last_census:
         said += f" There are now {_level(outlook.now, outlook)}."
     return said
@@ -234,7 +234,7 @@ def _summary(outlook: Outlook) -> dict[str, str]:
     if worst.p_crowded > UNLIKELY:
         row["riskiest night"] = f"{worst.date:%a} {chance(worst.p_crowded)}"
     if round(tonight.elsewhere or 0):
-        row["need another ward"] = f"{tonight.elsewhere:.0f}"
+        row["need a bed elsewhere"] = f"{tonight.elsewhere:.0f}"
     return row
 
 
@@ -250,7 +250,7 @@ def _row(night: Night, outlook: Outlook) -> dict[str, str]:
         if night.elsewhere is None:
             row["out of beds"] = chance(night.p_over_capacity or 0)
         else:
-            row["need another ward"] = f"{night.elsewhere:.0f}"
+            row["need a bed elsewhere"] = f"{night.elsewhere:.0f}"
     if night.admissions is not None:
         row |= {"coming": f"{night.admissions:.0f}", "leaving": f"{night.discharges:.0f}"}
     return row

@@ -40,12 +40,16 @@ def _tell_wards(plan: WeekPlan, page: Page) -> None:
         return
     page.heading("Wards that need something, fullest tonight first")
     for unit in plan.attention:
-        each = plan.units[unit]
-        needs = [each.advice] if each.actions else []
-        needs += [f"find a bed on another ward for about {each.elsewhere}"] * bool(each.elsewhere)
-        page.text(f"{spoken(unit)} ({_tonight(plan, unit)}): {', and '.join(needs)}.")
+        page.text(f"{_ward_line(plan, unit)}.")
         if len(plan.attention) <= EXPLAINED_UNITS:
-            page.note(f"  {each.reason}")
+            page.note(f"  {plan.units[unit].reason}")
+
+
+def _ward_line(plan: WeekPlan, unit: str) -> str:
+    each = plan.units[unit]
+    needs = [each.advice] if each.actions or not each.elsewhere else []
+    needs += [f"find a bed on another ward for about {each.elsewhere}"] * bool(each.elsewhere)
+    return f"{spoken(unit)} ({_tonight(plan, unit)}): {', and '.join(needs)}"
 
 
 def _tell_left_alone(plan: WeekPlan, page: Page) -> None:
@@ -63,11 +67,8 @@ def _tonight(plan: WeekPlan, unit: str) -> str:
     night = outlook.nights[0]
     if outlook.measure == "percent":
         return f"about {night.p50:.0f}%"
-    return (
-        f"{night.p50:.0f} of {night.capacity:.0f}"
-        if night.capacity is not None
-        else f"about {night.p50:.0f}"
-    )
+    beds = "" if night.capacity is None else f" of {night.capacity:.0f}"
+    return f"about {night.p50:.0f}{beds}"
 
 
 def _tell_week(plan: WeekPlan, past: Levels, report: Report) -> None:
@@ -79,7 +80,7 @@ def _tell_week(plan: WeekPlan, past: Levels, report: Report) -> None:
     others = sorted(plan.units.keys() - set(plan.attention), key=natural_key)
     others.sort(key=lambda unit: -round(plan.forecast.units[unit].nights[0].p_crowded, 2))
     for unit in (*plan.attention, *others):
-        with report.folded(f"{spoken(unit)} ({_tonight(plan, unit)}): {plan.units[unit].advice}"):
+        with report.folded(_ward_line(plan, unit)):
             _tell_unit(unit, plan.units[unit], plan, past, report)
     report.heading("How to read this")
     report.note(

@@ -103,7 +103,7 @@ def test_the_plan_names_every_ward_that_the_forecast_calls_crowded(group, why):
     assert answer(plan.forecast).endswith("crowded tonight: a; and later this week: c.")
     assert plan.summary[0] == "Nothing to do today, though 1 ward will probably be crowded."
     assert list(plan.unhelped) == ["a"] and plan.unhelped["a"].startswith(why)
-    assert plan.summary[-1] == "Likely to be crowded only later this week: c (Friday)."
+    assert plan.summary[-1] == "Likely to be crowded later this week: c (Friday)."
 
 
 def test_without_groups_it_counts_who_needs_a_bed_elsewhere_and_sends_nobody_away():

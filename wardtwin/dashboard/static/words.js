@@ -21,17 +21,19 @@ export const dates = (first, last) =>
 export const dayNumber = (iso) => Math.floor(wall(iso) / 864e5);
 export const daysLater = (iso, days) => new Date(+wall(iso) + days * 864e5).toISOString().slice(0, 16);
 
-export const whole = (number) => (number == null ? null : (Math.round(number) + 0).toLocaleString("en-GB"));
+// Halves go to the even number, as they do in the commands.
+const WHOLE = new Intl.NumberFormat("en-GB", { maximumFractionDigits: 0, roundingMode: "halfEven" });
+export const whole = (number) => (number == null ? null : WHOLE.format(Math.abs(number) <= 0.5 ? 0 : number));
 export const percent = (number) => (number == null ? null : `${whole(number)}%`);
 export const fullness = (number) => percent(number > 99 && number < 100 ? 99 : number); // 100% means no bed
 export const amount = (number, measure) => (measure === "percent" ? percent(number) : whole(number));
 export const sum = (items, figure) => items.reduce((total, item) => total + figure(item), 0);
-export const counted = (number, noun) => `${whole(number)} ${noun}${Math.round(number) === 1 ? "" : "s"}`;
+export const counted = (number, noun) => `${whole(number)} ${noun}${whole(number) === "1" ? "" : "s"}`;
 
 // An estimate never claims certainty. The limits are those of the commands.
 export function chance(share) {
   if (share == null) return null;
-  return share <= 0.005 ? "<1%" : share >= 0.995 ? ">99%" : `${Math.round(100 * share)}%`;
+  return share <= 0.005 ? "<1%" : share >= 0.995 ? ">99%" : percent(100 * share);
 }
 
 export function span(seconds) {
