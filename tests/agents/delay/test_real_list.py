@@ -146,10 +146,12 @@ def test_a_long_wait_is_counted_in_calendar_days_across_a_change_of_the_clocks(t
 
 
 def test_a_lists_operations_are_those_that_it_has_whichever_method_is_played():
+    """Sixteen a week, and about two urgent ones for whom there is always room."""
     rates = {"soon": 0.3, "middle": 1.9, "routine": 0.9}
-    kind = InventedList(rates, (0, 8, 0, 8, 0, 0, 0), "shares", backlog=100, days=600)
-    outlook = long_waits(final_state(kind.patients(1)))
-    assert "own pace" in outlook.notes[0] and outlook.operations_a_week == pytest.approx(16, 0.02)
+    queued = InventedList(rates, (0, 8, 0, 8, 0, 0, 0), "shares", backlog=100, days=600)
+    urgent = InventedList({"urgent": 0.3}, (0, 9, 0, 9, 0, 0, 0), backlog=0, days=600)
+    outlook = long_waits(final_state(queued.patients(1) + urgent.patients(2)))
+    assert "own pace" in outlook.notes[0] and outlook.operations_a_week == pytest.approx(18, 0.05)
 
 
 def test_a_listing_that_is_corrected_or_undone_takes_its_outcome_with_it(tmp_path):
