@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
+from scipy.special import ndtr
 
 from twin.forecast.averages import WEEK, Floats, by_weekday, following, or_zero, padded
-from twin.forecast.blend import adding_up, blended, spread, steadied
+from twin.forecast.blend import MIN_SD, adding_up, blended, spread, steadied
 from twin.forecast.counts import expected_excess
 from twin.forecast.days import ForecastClock
 from twin.forecast.levels import YEAR, Displaced, Levels
@@ -74,7 +75,6 @@ def nights_of(
         each = blended(by_patients, each, usual, patients.gone, actual)
     each = steadied(each, counts, levels.known_days)
     wanted = each[-1] - lasting[-1]
-    mean = wanted.clip(0, ceilings)
 
     # In a sum, a unit stands still on the days before it was counted, and is forecast to.
     first_known = natural[np.isnan(natural).argmin(0), np.arange(units)]
@@ -98,9 +98,10 @@ def nights_of(
         wanted_in_all = wanted.sum(1)
     is_several = sums.sum(0) > 1
     sd = spread(errors, _summed(steady_counts, sums), truth, is_several)
+    mean, with_room = _within(wanted, sd[:, :units], ceilings)
     if has_total:
-        shares = sd[:, :units] ** 2 * (wanted > EMPTY)
-        mean = adding_up(wanted, np.minimum(wanted_in_all, most), shares, ceilings)
+        shares = sd[:, :units] ** 2 * (wanted > EMPTY) * with_room
+        mean = adding_up(mean, _within(wanted_in_all, sd[:, -1], most)[0], shares, ceilings)
 
     demand = np.maximum(wanted, patients.nights[-1]) if patients else wanted
     elsewhere = expected_excess(demand - ceilings, sd[:, :units])
@@ -111,6 +112,16 @@ def nights_of(
         elsewhere[:, -1] = np.maximum(elsewhere[:, -1], wanted_in_all - most)
     now = patients.counts[-1] if patients else levels.census[-1]
     return Nights(now @ sums, mean @ sums, sd, elsewhere, _summed(steady, sums))
+
+
+def _within(wanted: Floats, sd: Floats, ceilings: Floats) -> tuple[Floats, Floats]:
+    """The mean census under a ceiling, and the chance of a free bed.
+
+    A ward that is expected to be full cannot be fuller and may be emptier, so its mean is lower.
+    """
+    swing = np.maximum(sd - MIN_SD, 1e-6)
+    mean = wanted - expected_excess(wanted - ceilings, swing)
+    return mean.clip(0, ceilings), np.maximum(ndtr((ceilings - wanted) / sd), 1e-6)
 
 
 def _news(since_midnight: Floats, arrivals: Floats, retention: Floats) -> Floats:

@@ -138,14 +138,25 @@ def test_an_empty_waitlist_brings_nobody():
     assert from_the_list(6) == pytest.approx([4, 2, 0], abs=0.5)
 
 
-def test_a_ward_that_stops_at_its_beds_sends_the_rest_elsewhere():
-    cut = {"beds": 12, "beds_from": {date(2024, 2, 8): 4}}
-    hospital, ends = steady(36, Site(wards={"b": cut})), np.full(12, -10.0)
+def with_a_ward_of_twelve(ward):
+    """Ward b gets more patients than it has beds for, and ward a takes the rest."""
+    hospital, ends = steady(36, Site(wards={"b": {"beds": 12, **ward}})), np.full(12, -10.0)
     for admitted in hospital.arrivals(36, 6):
         length, bed = hospital.draw.gamma(3, 1.2), ends.argmin()
         hospital.stay(admitted, ("b" if ends[bed] < admitted else "a", length))
         ends[bed] = admitted + length if ends[bed] < admitted else ends[bed]
-    ahead = told(hospital, 35)
+    return hospital
+
+
+def test_a_ward_that_is_usually_full_may_still_have_a_bed():
+    hospital = with_a_ward_of_twelve({})
+    nights = [night for day in range(28, 36) for night in told(hospital, day).units["b"].nights]
+    assert 11.5 < max(night.mean for night in nights) < 11.9
+    assert max(night.p_crowded for night in nights) < 0.95
+
+
+def test_a_ward_that_stops_at_its_beds_sends_the_rest_elsewhere():
+    ahead = told(with_a_ward_of_twelve({"beds_from": {date(2024, 2, 8): 4}}), 35)
     nights = ahead.units["b"].nights
     assert [night.capacity for night in nights] == [12] * 3 + [4] * 4
     assert all(night.p90 <= night.capacity and night.p_over_capacity == 0 for night in nights)
