@@ -61,15 +61,15 @@ class WardGroups:
     the wards' beds, which decide where they are put. Otherwise they belong to the ward they lie in.
     """
 
-    def __init__(self, seen: SeenWards, given: Site) -> None:
-        self._seen, spells = seen, seen.covered
+    def __init__(self, whole: SeenWards, given: Site) -> None:
+        self._seen = seen = whole.acute
         self._stated = {
             name: wards
             for name, wards in given.layout.members.items()
             if not (name in given.groups and given.groups[name].assumed)
         }
-        self._units = [str(unit) for unit in spells.unit.unique()]
-        self._general = sorted(set(self._units) - set(seen.passing))
+        self._units = [str(unit) for unit in whole.covered.unit.unique()]
+        self._general = sorted(set(self._units) - {*seen.passing, *whole.step_down})
         self._days = _bed_days(seen)
         self._owners = _owners(self._days)
         noons = seen.period.noons[seen.period.covered]

@@ -1,7 +1,7 @@
 """What a fit sees of the general wards: spells, stays, visits, bookings, censuses and beds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property
 from typing import Any
@@ -20,6 +20,7 @@ from twin.history.episodes import NEVER, Spell
 ROUTES = ("emergency", "elective")
 NAMED_SHARE = 0.5  # of stays must have a specialty, for specialties to count
 PASSING_SHARES = 0.1, 1 / 3  # a ward from which fewer move on is no stop, and with more it is one
+STEPPED_DOWN = 0.8  # the share of a step-down ward's patients who come from other general wards
 
 
 @dataclass(frozen=True)
@@ -115,6 +116,33 @@ class SeenWards:
         enough = np.clip(4 * moving.median(), *PASSING_SHARES)  # few can move in a full hospital
         found = [str(unit) for unit in moving.index[moving > enough]]
         return found if len(found) < len(moving) else []
+
+    @cached_property
+    def step_down(self) -> list[str]:
+        """The wards, such as rehabilitation, where patients end a stay that they began on others.
+
+        One that has the name of an admitting specialty is that specialty's own. Wards that hold
+        most of the hospital's patients are its general ones, however those came.
+        """
+        spells = self.covered
+        has_stepped = ~spells["first"] & ~spells.unit.shift().isin(self.passing)
+        wards = has_stepped.groupby(spells.unit).agg(["mean", "sum"])
+        found = wards.index[(wards["mean"] >= STEPPED_DOWN) & (wards["sum"] >= MIN_ENDED)]
+        units = sorted({*found} - {*self.passing, *spells.specialty[spells["first"]]})
+        return units if self.census[units].sum().sum() < self.census.sum().sum() / 2 else []
+
+    @cached_property
+    def stepped_down(self) -> pd.DataFrame:
+        """Each stay's spells from its first on a step-down ward."""
+        return self.spells[self.spells.unit.isin(self.step_down).groupby(self.spells.stay).cummax()]
+
+    @cached_property
+    def acute(self) -> "SeenWards":
+        """The same, with each stay ending where it steps down."""
+        if not self.step_down:
+            return self
+        spells = self.spells.drop(self.stepped_down.index)
+        return replace(self, spells=spells.assign(last=spells.stay != spells.stay.shift(-1)))
 
     def beds_at(self, unit: str, at: ArrayLike) -> Floats:
         """A unit's beds at some instants, or infinity where they are unknown."""

@@ -16,7 +16,7 @@ from twin.fit.department import (
 from twin.fit.groups import WardGroups, with_ceilings
 from twin.fit.pathways import StayFitter, StopFitter, write_onward
 from twin.fit.patterns import DemandFit
-from twin.fit.seen import ROUTES, SeenWards
+from twin.fit.seen import ROUTES, SeenWards, whole_stays
 from twin.fit.settings import Key, Settings
 from twin.history.episodes import NEVER
 
@@ -37,28 +37,30 @@ def fit_wards(settings: Settings, seen: SeenWards, site: Site) -> DemandFit:
     by_route = {str(route): own for route, own in asked.groupby("way")}
     counts = {route: seen.period.by_day(own.asked) for route, own in by_route.items()}
     demand = DemandFit(seen, site, {route: counts[route] for route in ROUTES if route in counts})
-    stays, stops = StayFitter(seen, rows[~rows.moves]), StopFitter(seen)
+    stays, stops = StayFitter(seen, rows[~rows.moves]), StopFitter(seen.acute)
     if stays:
         groups.write(settings, cancels=len(refused) > 0)
 
-    table = "groups" if groups.by_specialty else "wards"
+    def place_of(home: object) -> Key:
+        is_group = groups.by_specialty and home not in seen.step_down
+        return "groups" if is_group else "wards", str(home)
+
     for route in demand.models:
         fitter = AdmissionFitter(seen.period, demand, route, by_route[route].asked)
         for home, own in by_route[route].groupby("home"):
             early = ((rows.home == home) & (rows.lever == "early_discharge")).sum()
             returns = site.planning.readmitted_share * early / len(seen.period.days)
-            key = (table, str(home), route)
+            key = (*place_of(home), route)
             fitter.write(settings, key, own.asked, _counted(own), returns * (route == "emergency"))
     for home in sorted({*rows.home, *asked.home}):
-        own, place = rows[rows.home == home], (table, str(home))
+        own, place = rows[rows.home == home], place_of(home)
         ways = [way for way in WAYS_IN if settings.has((*place, way)) or (own.way == way).any()]
         stays.write(settings, place, own[~own.moves], ways)
         for way, each in own.groupby("way"):
             way_key: Key = (*place, str(way))
-            if groups.by_specialty:
+            if place[0] == "groups":
                 stops.write(settings, way_key, each.index, groups.members[home])
-            else:
-                write_onward(settings, way_key, seen, each)
+            write_onward(settings, way_key, seen, each)
 
     for unit in seen.covered.unit.unique() if groups.by_specialty else ():
         if not settings.has(("wards", unit)):
@@ -73,9 +75,15 @@ def fit_wards(settings: Settings, seen: SeenWards, site: Site) -> DemandFit:
 
 
 def _by_specialty(seen: SeenWards, groups: WardGroups) -> pd.DataFrame:
-    """Whole stays, each at home in its specialty's group."""
-    stays = seen.stays
-    return stays.assign(home=groups.specialty_of(stays), way=stays.route, moves=False)
+    """Whole stays, each at home in its specialty's group until it moves to a step-down ward."""
+    stays, later = seen.acute.stays, seen.stepped_down
+    later = whole_stays(later.assign(first=later.stay != later.stay.shift(), came=later["first"]))
+    later = later[seen.period.covers(later.began)]
+    onward = later.unit.reindex(stays.index)
+    stays = stays.assign(home=groups.specialty_of(stays), way=stays.route, next=onward)
+    later = later.assign(home=later.unit, way=later.route.where(later.came, "transferred"))
+    rows = pd.concat([stays, later.assign(first=later.came)])
+    return rows.assign(moves=rows.next.notna(), last=rows.next.isna())
 
 
 def _by_ward(seen: SeenWards) -> pd.DataFrame:

@@ -99,6 +99,21 @@ def test_without_a_specialty_the_group_is_assumed_and_named():
     ].any()
 
 
+@pytest.mark.parametrize("specialties", [True, False])
+def test_a_ward_that_only_other_wards_feed_is_a_step_down_and_lends_no_beds(specialties):
+    rehab = {"beds": 20, "group": "R", "transferred": {"stay": {"mean_days": 14, "sd_days": 7}}}
+    onward = {name: {"emergency": {"next": {"R": 0.09}}} for name in ("chest", "elderly")}
+    hospital = changed(HOSPITAL, {"wards": {"R": rehab}, "groups": onward})
+    data = kernel_data(hospital, DAYS, specialties=specialties)
+    spells = data.records.spells
+    spells.specialty[spells.unit == "R"] = "rehabilitation" * specialties
+    twin = fitted_site(data)
+    assert [units for units in twin.layout.members.values() if "R" in units] in ([], [["R"]])
+    assert twin.wards["R"].transferred.stay.mean_days == pytest.approx(14, rel=0.1)
+    own = census(twin)[..., list(twin.wards).index("R")].mean()
+    assert own == pytest.approx(census(hospital)[..., -1].mean(), rel=0.12)
+
+
 def test_a_ward_whose_patients_have_no_specialty_is_a_group_of_its_own():
     data = kernel_data(
         changed(HOSPITAL, {"groups": {g: {"overflow": []} for g in ("chest", "elderly")}}), 60
