@@ -3,7 +3,8 @@
 from collections.abc import Collection, Sequence
 
 from bus_schemas.site.clinic import Clinic, ClinicCosts, Demand
-from twin.fit.clinic_timing import fit_timing
+from twin.estimates import Estimate
+from twin.fit.clinic_timing import fit_timing, mean_visit
 from twin.fit.demand import SeenDemand, settable
 from twin.fit.settings import Key, Settings
 from twin.history.clinic import Attendance, SessionName
@@ -32,17 +33,23 @@ def fit_clinic(
     shared = set(sessions)
     cap = clinic.demand.max_walk_ins_per_slot if clinic else 0
     usual = SeenDemand(attendances, shared, clinic, cap)
+    usual_visit = mean_visit(attendances, shared, clinic) if clinic else None
     for name, provider in clinic.providers.items() if clinic else ():
+        assert clinic
         if not (own := {session for session in sessions if session[0] == name}):
             continue
         given = provider.demand
         seen = SeenDemand(attendances, own, clinic, given.max_walk_ins_per_slot if given else cap)
-        if given or _differ(seen, usual):
+        others = usual.estimates()
+        pairs: list[tuple[Estimate | None, Estimate | None]] = [
+            (mean_visit(attendances, own, clinic), usual_visit),
+            *((each, others[figure]) for figure, each in seen.estimates().items()),
+        ]
+        if given or any(_differ(*pair) for pair in pairs):
             key = (*CLINIC, "providers", name)
-            if clinic and not given:
+            if not given:
                 settings.keep((*key, "demand"), clinic.demand.model_dump(exclude_none=True))
             _demand(settings, (*key, "demand"), seen)
-            assert clinic
             fit_timing(settings, (*key, "demand"), attendances, own, clinic)
             shared -= own
     _demand(settings, (*CLINIC, "demand"), SeenDemand(attendances, shared, clinic, cap))
@@ -62,12 +69,8 @@ def _demand(settings: Settings, key: Key, seen: SeenDemand) -> None:
         settings.fitted(cap, seen.walk_in_cap, [], "the most seen")
 
 
-def _differ(own: SeenDemand, usual: SeenDemand) -> bool:
-    others = usual.estimates()
-    return any(
-        each.low > others[name].high or each.high < others[name].low
-        for name, each in own.estimates().items()
-    )
+def _differ(own: Estimate | None, usual: Estimate | None) -> bool:
+    return bool(own and usual and (own.low > usual.high or own.high < usual.low))
 
 
 def _mark_missing(settings: Settings) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.stats import CensoredData, gamma
 
 from bus_schemas.site.clinic import Clinic
@@ -26,18 +27,9 @@ def fit_timing(
 ) -> None:
     """Set `visit_minutes` and `punctuality` of the demand at `key`, if visits leave the slots."""
     slot = 60 * clinic.slot_minutes
-    seen: dict[SessionName, list[SeenPatient]] = {}
-    for number, each in enumerate(attendances):
-        if each.session in sessions and each.began is not None:
-            due = each.session[1] + each.booking.slot * slot if each.booking else None
-            patient = SeenPatient(str(number), each.at, due, each.began, each.ended)
-            seen.setdefault(each.session, []).append(patient)
-    off_slot = [(p.began - starts) % slot > 0 for (_, starts), own in seen.items() for p in own]
-    if len(off_slot) < MIN_VISITS or np.mean(off_slot) < OFF_SLOT_SHARE:
+    minutes, is_known = _visits(attendances, sessions, clinic)
+    if not len(minutes):
         return
-    lengths = [each for own in seen.values() for each in visit_lengths(own).values()]
-    minutes = np.array([max(0.5, each.seconds / 60) for each in lengths])
-    is_known = np.array([each.is_known for each in lengths]) & (minutes <= LONGEST_MINUTES)
     if is_known.sum() >= MIN_VISITS:
         mean, spread = minutes[is_known].mean(), minutes[is_known].std()
         if spread > 0:
@@ -69,6 +61,35 @@ def fit_timing(
             settings.fitted(
                 (*key, "late_after_minutes"), float(max(0, int(min(late) - 1e-6))), [], note
             )
+
+
+def mean_visit(
+    attendances: Collection[Attendance], sessions: Collection[SessionName], clinic: Clinic
+) -> Estimate | None:
+    """The mean of the known lengths in minutes, if visits leave the slots and enough are known."""
+    minutes, is_known = _visits(attendances, sessions, clinic)
+    known = minutes[is_known]
+    return _mean(known.mean(), known.std(), len(known)) if len(known) >= MIN_VISITS else None
+
+
+def _visits(
+    attendances: Collection[Attendance], sessions: Collection[SessionName], clinic: Clinic
+) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    """The visits' minutes, and which are exact. There are none if visits keep to the slots."""
+    slot = 60 * clinic.slot_minutes
+    seen: dict[SessionName, list[SeenPatient]] = {}
+    for number, each in enumerate(attendances):
+        if each.session in sessions and each.began is not None:
+            due = each.session[1] + each.booking.slot * slot if each.booking else None
+            patient = SeenPatient(str(number), each.at, due, each.began, each.ended)
+            seen.setdefault(each.session, []).append(patient)
+    off_slot = [(p.began - starts) % slot > 0 for (_, starts), own in seen.items() for p in own]
+    if len(off_slot) < MIN_VISITS or np.mean(off_slot) < OFF_SLOT_SHARE:
+        seen = {}
+    lengths = [each for own in seen.values() for each in visit_lengths(own).values()]
+    minutes = np.array([max(0.5, each.seconds / 60) for each in lengths])
+    is_known = np.array([each.is_known for each in lengths], bool)
+    return minutes, is_known & (minutes <= LONGEST_MINUTES)
 
 
 def _mean(mean: float, spread: float, count: int) -> Estimate:

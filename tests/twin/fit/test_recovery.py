@@ -109,3 +109,16 @@ def test_a_provider_who_clearly_differs_gets_a_demand_of_their_own():
     fitted = Site.model_validate(settings.usable()).clinic
     assert list(fitted.providers) == ["provider_a", "provider_b", "provider_c"]
     assert fitted.demand_of("provider_a").no_show_share < 0.1
+
+
+def test_a_provider_whose_visits_are_clearly_longer_gets_their_own_length():
+    def clinic(providers):
+        return small(wards=False, waitlist=False, clinic={"providers": providers})
+
+    def demand(mean):
+        return {"demand": dict(small().clinic.demand) | {"visit_minutes": {"mean": mean, "sd": 4}}}
+
+    log, state = staff_run(clinic({"provider_a": demand(12), "provider_b": demand(22)}), 1, 28)
+    fitted = Site.model_validate(settings_of(log, state, clinic({"provider_b": {}})).usable())
+    means = [fitted.clinic.demand_of(f"provider_{name}").visit_minutes.mean for name in "ab"]
+    assert means == pytest.approx([12, 22], abs=1)
