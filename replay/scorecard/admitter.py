@@ -213,10 +213,11 @@ def _judge(
                 "whatever is decided."
             )
         if state.origin == "real" and counts["by_clock"]:
+            known = f"all but {counts['guessed']:,} visits" if counts["guessed"] else "every visit"
             score.notes.append(
                 f"{counts['by_clock']:,} sessions are replayed by the clock. Both sides call the "
                 f"next patient as soon as the provider is free, which moves {counts['moved']:,} "
-                f"of staff's visits. The data does not say how long {counts['guessed']:,} lasted."
+                f"of staff's visits. The data gives the length of {known}."
             )
 
 

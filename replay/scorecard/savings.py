@@ -27,11 +27,13 @@ class Savings(BaseModel):
     """Changes a week if every plan were followed, against staff alone on the same patients.
 
     They come from so many `runs` of a twin, over the `days` from `first_day`. Below zero is less.
+    `needs_groups` says that its planner knew groups of wards which the log's does not.
     """
 
     first_day: date
     days: int
     runs: int
+    needs_groups: bool = False
     changes: dict[str, Estimate]
 
     def rows(self) -> Iterator[Row]:
@@ -45,6 +47,9 @@ class Savings(BaseModel):
         return (
             f"The fitted twin estimates that following the plans would save {saved:,.1f} a week, "
             "counting all costs as patient-nights above the safe level."
+        ) + self.needs_groups * (
+            " That is for plans which know the wards that lend each other beds, and today's do "
+            "not: check the groups of `wardtwin fit`, and give its file to `import remap --site`."
         )
 
     def note(self) -> str:
