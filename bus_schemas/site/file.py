@@ -118,6 +118,10 @@ def _explain(fault: ErrorDetails) -> str:
         return f"{key}: is missing; add it"
     if not path and fault["type"] == "value_error":  # a check across tables names its own key
         return fault["msg"].removeprefix("Value error, ")
+    if fault["type"] == "tuple_type":
+        return f"{key}: is a list, so write it in square brackets"
+    if fault["type"] == "less_than_equal" and fault["ctx"]["le"] == 1:
+        return f"{key}: is a share, so at most 1: write 85% as 0.85"
     if fault["type"] != "extra_forbidden":
         return f"{key}: {fault['msg'].removeprefix('Value error, ')}"
     known = _keys_at(path[:-1])

@@ -1,6 +1,7 @@
 """The simulated hospital: its units on one calendar."""
 
 from datetime import date
+from difflib import get_close_matches
 
 from bus_schemas.errors import BadInput, Refusal
 from bus_schemas.messages.clinic import SlotDecided, SlotOpened
@@ -26,9 +27,12 @@ def require_simulable(site: Site) -> None:
     network = WardNetwork(site)
     for number, name in enumerate(site.wards):
         if not network.reach[:, number].any():
+            admitting = [each for each in site.groups if each in site.layout.homes]
+            close = get_close_matches(site.wards[name].group or "", admitting, n=1)
             raise BadInput(
                 f"wards.{name}: add its emergency or elective admissions to simulate it, "
                 "or put it in a group that has some"
+                + "".join(f"; did you mean the group '{each}'?" for each in close)
             )
 
 

@@ -55,6 +55,8 @@ def test_a_new_shape_replaces_the_whole_distribution(read):
         ("waitlist.pools.glioma.beds = true", "glioma.beds: .*integer"),
         ("waitlist.classes.glioma.pool = 'icu'", "classes.glioma.pool is 'icu': use one of glioma"),
         ("waitlist.classes.new.pool = 'glioma'", "classes.new.stay: is missing; add it"),
+        ("planning.safe_share = 85", "safe_share: is a share, so at most 1"),
+        ("wards.general_surgery.elective.per_weekday = 11", "per_weekday: is a list"),
         ("timezone = 'London'", "timezone: 'London' is not a time zone"),
         ("name = 'a/#'", "name: it names MQTT topics"),
         ("clinic.demand.late_share = 0.99", "early_share and late_share must add up"),
