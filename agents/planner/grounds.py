@@ -95,12 +95,15 @@ class Explanation:
         limit = f"a usual level of up to {ward.safe[0]:.0f}"
         if ward.beds_known:
             limit = f"a safe level of {ward.safe[0]:.0f} in {ward.full[0]:.0f} beds"
+        is_changed = chance(acting) != chance(without)
         count = "It has {:.0f} now" if self._situation.hour else "The last census was {:.0f}"
         reason = (
             f"{count.format(ward.now)}, and about {expected:.0f} are expected tonight, against "
             f"{limit}. The chance of passing it is {chance(without)}"
-            + (f", or {chance(acting)} with this plan." if acting != without else ".")
+            + (f", or {chance(acting)} with this plan." if is_changed else ".")
         )
+        if self.relief[unit] > 0 and not is_changed and without >= LIKELY:
+            reason += " The plan frees too few beds to change that."
         shortfall = max(0, round(after - ward.safe[0])) if ward.beds_known else 0
         if elsewhere := self._elsewhere(unit):
             reason += f" About {elsewhere} will need a bed on another ward."
