@@ -158,3 +158,49 @@ def test_a_planned_encounter_is_a_booking_until_it_begins_or_is_cancelled(home):
     assert episodes.steps("V1", "booking") == [made, ("booking.fulfilled", "03-01 08:00", {})]
     assert [step[0] for step in episodes.steps("V2", "booking")][1:] == ["booking.cancelled"]
     assert episodes.steps("V1")[0][2]["specialty"] == "Urology"
+
+
+def place(name, start=None, end=None, status=""):
+    times = {"start": start, "end": end}
+    period = {key: f"2024-03-{time}:00:00Z" for key, time in times.items() if time}
+    return {"location": {"display": name}, "period": period, "status": status}
+
+
+SCAN = place("Scan", "02T10", "02T11", "completed")
+AWAY = [IN, ("transferred", "03-02 10:00", "Scan"), ("transferred", "03-02 11:00", "North")]
+
+
+@pytest.mark.parametrize("end", ["04T08", None])
+@pytest.mark.parametrize(
+    "ward",
+    [
+        place("North", "01T08", "04T08"),
+        place("North", "01T08", status="active"),
+        place("North", "01T08", status="reserved"),
+        place("North", "01T08"),
+        place("North"),
+    ],
+)
+def test_a_patient_returns_from_a_location_within_another(home, ward, end):
+    load_fhir(home, encounter("V1", end=end, location=[SCAN, ward]))
+    assert Episodes(home)["V1"] == AWAY + [OUT] * bool(end)
+
+
+def test_an_encounter_with_no_end_lasts_as_long_as_its_locations(home):
+    places = [place("North", "01T08", "04T08"), SCAN]
+    load_fhir(home, encounter("V1", end=None, status="finished", location=places))
+    assert Episodes(home)["V1"] == [*AWAY, OUT]
+
+
+@pytest.mark.parametrize("status", ["", "completed"])
+def test_a_location_that_merely_lacks_its_end_is_not_returned_to(home, status):
+    places = [place("North", "01T08", status=status), place("South", "02T08", "04T07")]
+    load_fhir(home, encounter("V1", location=places))
+    assert [step[2] for step in Episodes(home)["V1"]] == ["North", "South", "South"]
+
+
+def test_a_patient_returns_from_a_part_within_another(home):
+    ward = encounter("V2", patient="V1", **PART)
+    scan = encounter("V3", "02T10", "02T11", "Scan", "V1", **PART)
+    load_fhir(home, encounter("V1", ward=None), ward, scan)
+    assert Episodes(home)["V1"] == [*AWAY, OUT]

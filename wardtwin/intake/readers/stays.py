@@ -10,6 +10,7 @@ from twin.calendar import DAY
 from wardtwin.intake.readers.batch import Batch
 from wardtwin.intake.readers.dates import ParsedTime
 from wardtwin.intake.readers.extract import Keyed, read_tables
+from wardtwin.intake.readers.returns import with_returns
 from wardtwin.intake.readers.sheets import Layout, dated, header_key
 from wardtwin.intake.readers.source import Source
 from wardtwin.intake.readers.table import Table
@@ -75,7 +76,9 @@ def read_stays(source: Source) -> Batch[Stay]:
 
 
 def read_transfers(source: Source) -> Batch[Placement]:
-    return read_tables(source, TRANSFERS, _placements)
+    batch = read_tables(source, TRANSFERS, _placements)
+    batch.facts = with_returns(batch.facts)
+    return batch
 
 
 def read_bed_list(source: Source) -> Batch[Sighting]:

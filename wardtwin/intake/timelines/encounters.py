@@ -1,5 +1,7 @@
 """FHIR Encounters that are part of another, as moves within that one's stay."""
 
+import math
+
 from bus_schemas.messages.facts import Placement, Stay
 from wardtwin.intake.store.records import StoredFact
 from wardtwin.intake.timelines.numbers import Visits
@@ -53,7 +55,12 @@ def _placements(whole: Stay, parts: list[Stay]) -> list[Placement]:
     places: dict[int, Placement] = {}
     for part in parts:
         if part.discharged and part.discharged != whole.discharged:
-            back = [location for at, location in own if at <= part.discharged]
+            around = [
+                each.moves
+                for each in parts
+                if each.moves and each.admitted < part.discharged < (each.discharged or math.inf)
+            ]
+            back = [name for at, name in (own, *around)[-1] if at <= part.discharged]
             if back and back[-1]:
                 places[part.discharged] = Placement(whole.visit, part.discharged, None, back[-1])
         for at, location in part.moves:

@@ -138,7 +138,7 @@ class FhirFacts:
             raise Refusal("missing", "has no start time")
         if not (span := dates.in_order(start, end) if end else (start.at, None)):
             raise Refusal("bad_time", "ends before it starts")
-        moves = self._moves(encounter, span[0])
+        moves = self._moves(encounter, *span)
         stay = stay._replace(admitted=span[0], discharged=span[1], dates_only=not start.timed)
         yield stay._replace(moves=tuple(moves), location=_place_at(moves, span[0]))
         if self._words.is_emergency("EMER"):
@@ -152,7 +152,8 @@ class FhirFacts:
             return end if end and end.at <= written else None
         if end or encounter.status != "finished" or not encounter.location:
             return end
-        return self._moment(encounter.location[-1].period.end)
+        ends = [self._moment(each.period.end) for each in encounter.location]
+        return ends[-1] and max(filter(None, ends), key=lambda each: each.at)
 
     def _emergency(
         self, encounter: Encounter, stay: Stay, moves: list[tuple[int, str]]
@@ -198,7 +199,7 @@ class FhirFacts:
             resource=stay.resource,
         )
 
-    def _moves(self, encounter: Encounter, since: int) -> list[tuple[int, str]]:
+    def _moves(self, encounter: Encounter, since: int, until: int | None) -> list[tuple[int, str]]:
         if len(encounter.location) > MAX_LOCATIONS:
             raise Refusal("too_large", f"has over {MAX_LOCATIONS:,} locations")
 
@@ -210,8 +211,8 @@ class FhirFacts:
             left = self._moment(each.period.end)
             rank, name = ward_of(each, encounter, self._references)
             span = began(each.period.start), left.at if left else math.inf
-            times.append(WardTime(*span, rank, _word(name)))
-        return moves_in(times)
+            times.append(WardTime(*span, rank, _word(name), each.status, bool(each.period.start)))
+        return moves_in(times, until or math.inf)
 
     def _route(self, encounter: Encounter) -> str:
         """The first word with a known meaning: of the NHS's method, the priority or the source."""

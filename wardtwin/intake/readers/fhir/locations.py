@@ -1,10 +1,13 @@
 """The wards that an Encounter's locations stand for."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+from twin.calendar import DAY
 from wardtwin.intake.readers.fhir.references import References, identifier_in
 from wardtwin.intake.readers.fhir.resources import Encounter, Whereabouts
+from wardtwin.intake.readers.returns import returns_in
 
 MAX_DEPTH = 8
 _AWAY = ("HH", "VR", "FLD")  # classes whose location may be somebody's home
@@ -22,6 +25,8 @@ class WardTime(NamedTuple):
     left: float
     rank: int
     name: str
+    status: str
+    is_dated: bool
 
 
 def used(encounter: Encounter, began: Callable[[str], float]) -> list[Whereabouts]:
@@ -67,8 +72,11 @@ def ward_of(entry: Whereabouts, encounter: Encounter, references: References) ->
     return min(chain, key=lambda each: each[0], default=(_ABOVE_A_WARD, ""))
 
 
-def moves_in(times: list[WardTime]) -> list[tuple[int, str]]:
-    """When each ward was entered. A place gives way to a surer one at the same time."""
+def moves_in(times: list[WardTime], ended: float) -> list[tuple[int, str]]:
+    """When each ward was entered or returned to, in an Encounter that `ended` then, or never.
+
+    A place gives way to a surer one at the same time.
+    """
     times = [each for each in times if each.name]
     best = min((each.rank for each in times), default=0)
     kept = [
@@ -83,4 +91,26 @@ def moves_in(times: list[WardTime]) -> list[tuple[int, str]]:
             )
         )
     ]
-    return [(each.entered, each.name) for each in sorted(kept, key=lambda each: each.entered)]
+    kept.sort(key=lambda each: (each.entered, -each.left))
+    moves = [(each.entered, each.name) for each in kept]
+    if len(kept) > 1:
+        returns = returns_in(_periods(kept, ended))
+        moves += [(at, kept[index].name) for at, index in returns if at < ended]
+    return sorted(moves, key=lambda move: move[0])
+
+
+def _periods(times: list[WardTime], ended: float) -> list[tuple[int, float | None]]:
+    """A time with no end may merely lack it, unless its status says that it goes on.
+
+    With no status, the last such time goes on if it has no start either, or if the Encounter
+    outlasts all the others by a day.
+    """
+    unended = [each for each in times if each.left == math.inf]
+    latest = max(each.entered if each.left == math.inf else each.left for each in times)
+
+    def goes_on(time: WardTime) -> bool:
+        if time.status:
+            return time.status in ("active", "reserved")
+        return time is unended[-1] and (not time.is_dated or ended - latest >= DAY)
+
+    return [(t.entered, t.left if t.left < math.inf or goes_on(t) else None) for t in times]
