@@ -63,6 +63,7 @@ class Stay(NamedTuple):
     """A whole stay, as a row or a FHIR Encounter gives it. `moves` holds (entered, location).
 
     An Encounter has its id on the server in `resource`, and that of the one above in `part_of`.
+    Each fact of a FHIR resource has the time of its version in `updated`.
     """
 
     visit: Subject
@@ -78,6 +79,7 @@ class Stay(NamedTuple):
     specialty: Word = ""
     resource: Subject | None = None
     part_of: Subject | None = None
+    updated: Instant | None = None
 
 
 @stored_as("placement")
@@ -174,6 +176,7 @@ class ResourceDeleted(NamedTuple):
     """A FHIR server has deleted a resource. What it said is stored again, as withdrawn."""
 
     resource: Subject
+    updated: Instant | None = None
 
 
 @stored_as("emergency_visit")
@@ -197,6 +200,7 @@ class EmergencyAttendance(NamedTuple):
     resource: Subject | None = None
     cancelled: bool = False
     derived: bool = False
+    updated: Instant | None = None
 
 
 @stored_as("booking")
@@ -218,6 +222,7 @@ class AdmissionBooking(NamedTuple):
     visit: Subject | None = None
     resource: Subject | None = None
     derived: bool = False
+    updated: Instant | None = None
 
 
 @stored_as("appointment")
@@ -248,6 +253,7 @@ class Appointment(NamedTuple):
     other_numbers: OtherNumbers = ()
     resource: Subject | None = None
     finished: Instant | None = None
+    updated: Instant | None = None
 
 
 @stored_as("listing")

@@ -18,6 +18,7 @@ from wardtwin.intake.store.records import Record, Records, Step, StoredFact
 from wardtwin.intake.timelines.overlaps import overlapping_patients
 from wardtwin.intake.timelines.own import OwnTimelines
 from wardtwin.intake.timelines.related import RelatedVisits
+from wardtwin.intake.versions import without_outdated
 from wardtwin.intake.vocabulary import Vocabulary
 
 PAGE_RECORDS = 500
@@ -52,6 +53,9 @@ class Changes:
         bar: Progress = quietly,
     ) -> None:
         """Add facts that came with an import, and were written down at `known_at`."""
+        facts, outdated = without_outdated(self._records, facts)
+        if outdated:
+            self.left_out["a later version was imported before"] += outdated
         facts = with_implied(self._records, facts)
         self._own = OwnTimelines(self._records, self._words, facts)
         if len(facts) <= PAGE_RECORDS or self._records.has_links():

@@ -204,3 +204,47 @@ def test_a_patient_returns_from_a_part_within_another(home):
     scan = encounter("V3", "02T10", "02T11", "Scan", "V1", **PART)
     load_fhir(home, encounter("V1", ward=None), ward, scan)
     assert Episodes(home)["V1"] == [*AWAY, OUT]
+
+
+def of_day(day, resource):
+    return resource | {"meta": {"lastUpdated": f"2024-03-0{day}T09:00:00Z"}}
+
+
+BOOKED = {
+    "resourceType": "Appointment",
+    "id": "A1",
+    "status": "booked",
+    "start": "2024-03-03T09:00:00Z",
+}
+VERSIONS = {
+    "another ward": (encounter("V1", end=None, ward="South"), encounter("V1")),
+    "another number": (OPEN | {"identifier": [{"value": "V0"}]}, encounter("V1")),
+    "cancelled since": (OPEN | {"status": "planned"}, OPEN | {"status": "cancelled"}),
+    "restored since": (OPEN | {"status": "entered-in-error"}, encounter("V1")),
+    "an emergency": (encounter("V1", end=None, kind="EMER"), encounter("V1", kind="EMER")),
+    "an appointment": (BOOKED, BOOKED | {"status": "noshow"}),
+}
+
+
+@pytest.mark.parametrize("case", VERSIONS)
+def test_an_older_version_changes_nothing_in_a_later_import(home, case):
+    older, newer = VERSIONS[case]
+    load_fhir(home, of_day(5, newer), *SECOND)
+    before = Episodes(home).timelines
+    summary = load_fhir(home, of_day(2, older))
+    assert Episodes(home).timelines == before
+    assert summary.left_out == {"a later version was imported before": 1}
+
+
+@pytest.mark.parametrize("resource", [OPEN, BOOKED, encounter("V1", kind="EMER")])
+def test_a_newer_version_that_says_the_same_changes_nothing(home, resource):
+    load_fhir(home, of_day(5, resource), *SECOND)
+    before = Episodes(home).timelines
+    load_fhir(home, of_day(6, resource))
+    assert Episodes(home).timelines == before
+
+
+def test_another_servers_resource_with_the_same_id_is_no_version(home):
+    load_fhir(home, of_day(5, encounter("V1", "02T08")))
+    load_fhir(home, of_day(4, encounter("V2", id="id-V1")))
+    assert Episodes(home)["V2"] == [IN, OUT]

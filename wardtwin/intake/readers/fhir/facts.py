@@ -69,10 +69,11 @@ class FhirFacts:
             specialty=_word(next(iter(encounter.service_type.words), "")),
             resource=references.resource("Encounter", encounter.id),
             part_of=references.resource("Encounter", references.target(encounter.part_of)[1]),
+            updated=self._updated(encounter),
         )
         if status in _WITHDRAWN:
             if stay.resource and (status == "entered-in-error" or stay.patient_class == "EMER"):
-                yield ResourceDeleted(stay.resource)
+                yield ResourceDeleted(stay.resource, stay.updated)
             yield stay._replace(cancelled=True)
         elif status == "planned":
             yield self._booking(encounter, stay)
@@ -102,6 +103,7 @@ class FhirFacts:
             status_word=booking.status if booking.status in ("waitlist", "proposed") else "",
             undated=not starts,
             resource=self._references.resource("Appointment", booking.id),
+            updated=self._updated(booking),
         )
 
     def with_admissions(self, facts: Sequence[Personal]) -> list[Personal]:
@@ -180,6 +182,7 @@ class FhirFacts:
             patient=stay.patient,
             visit=stay.visit,
             resource=stay.resource,
+            updated=stay.updated,
         )
 
     def _booking(self, encounter: Encounter, stay: Stay) -> AdmissionBooking:
@@ -191,12 +194,13 @@ class FhirFacts:
         return AdmissionBooking(
             in_role("booking", stay.visit),
             planned.at,
-            self._updated(encounter),
+            stay.updated,
             location=_word(min(wards, default=(0, ""))[1]),
             specialty=stay.specialty,
             patient=stay.patient,
             visit=stay.visit,
             resource=stay.resource,
+            updated=stay.updated,
         )
 
     def _moves(self, encounter: Encounter, since: int, until: int | None) -> list[tuple[int, str]]:
