@@ -17,7 +17,7 @@ from wardtwin.intake.readers.sheets import Layout, header_key
 from wardtwin.intake.readers.source import Source
 from wardtwin.intake.readers.stays import UNIT
 from wardtwin.intake.readers.table import Table
-from wardtwin.intake.readers.totals import COMPARED_DAYS, totals_in
+from wardtwin.intake.readers.totals import COMPARED_DAYS, UNNAMED, may_repeat, totals_in
 
 MAX_BEDS = 100_000  # of a unit
 MAX_COUNT = 1_000_000  # which may be a nation's total
@@ -50,6 +50,7 @@ CAPACITY = Layout(
 )
 _NO_UNIT = re.compile(
     r"(year|quarter|month|week|epiweek|weekday|day|dayofweek|admission|discharge|death|note)s?"
+    r"|(total)?(beds?)?(available|free|vacant|empty|unoccupied|closed|blocked)(beds?)?"
     rf"|id|no|sno|index|row|{'|'.join(map(header_key, _BEDS.split()))}"
 )
 
@@ -63,7 +64,8 @@ def read_capacity(source: Source) -> Batch[Capacity]:
 
 
 def _headcounts(table: Table) -> Iterator[Keyed[Headcount]]:
-    days, units = table.days("date"), table.labels("unit")
+    days = table.days("date")
+    units = _units(table, days)
     if "occupied" not in table:
         yield from _wide_headcounts(table, days, units)
         return
@@ -108,8 +110,8 @@ def _capacities(table: Table) -> Iterator[Keyed[Capacity]]:
     if "date" not in table and (unread := table.unread_dates()):
         raise BadInput(f"{table.path} has no column for date: give --column date={unread[0]}")
     always = [date(FIRST_YEAR, 1, 1)] * len(table.lines)
-    days, units = table.days("date") if "date" in table else always, table.labels("unit")
-    counts = table.parsed("beds", _count)
+    days = table.days("date") if "date" in table else always
+    units, counts = _units(table, days), table.parsed("beds", _count)
     totals = _total_rows(table, days, units, counts)
     for row, day, unit, beds in table.sound(days, units, counts):
         if beds is None or unit in totals:
@@ -118,6 +120,23 @@ def _capacities(table: Table) -> Iterator[Keyed[Capacity]]:
             table.reject(row, f"{table.headers['beds']} is over {MAX_BEDS:,}")
         else:
             yield row, (day, unit), Capacity(day, unit, int(beds))
+
+
+def _units(table: Table, days: Sequence[date | None]) -> list[str | None]:
+    """Each row's unit. Where several rows of a day name none, each is named after its group."""
+    units = table.labels("unit")
+    blank = [row for row, unit in enumerate(units) if unit == ""]
+    if len({days[row] for row in blank}) == len(blank) or not any(units):
+        return units
+    groups = [table.cells(f) for f in table.other_fields if not _holds_numbers(table, f)]
+    named = [row for row, unit in enumerate(units) if unit]
+    count = len({units[row] for row in named})
+    groups = [c for c in groups if len({(units[row], fold(c[row])) for row in named}) == count]
+    groups.sort(key=lambda cells: -len(set(cells)))  # the smallest group first
+    for row in blank:
+        if group := next(filter(None, (tidy(cells[row]) for cells in groups)), ""):
+            units[row] = group[: MAX_WORD_CHARACTERS - len(UNNAMED)] + UNNAMED
+    return units
 
 
 def _total_rows(
@@ -129,7 +148,7 @@ def _total_rows(
     percent: bool = False,
 ) -> set[str]:
     """The units of a table with a row for each day and unit that are totals of the others."""
-    _require_told_apart(table, days, units)
+    repeated = _require_told_apart(table, days, units)
     rows = list(table.sound(days, units, values))
     latest = sorted({day for _, day, _, _ in rows})[-COMPARED_DAYS:]
     places = {day: at for at, day in enumerate(latest)}
@@ -146,7 +165,7 @@ def _total_rows(
         for field in table.other_fields
         if not _holds_numbers(table, field)
     ]
-    return totals_in(table, list(names), figures, groups, percent=percent)
+    return totals_in(table, list(names), figures, groups, percent=percent, repeated=repeated)
 
 
 def _require_told_apart(
@@ -154,22 +173,26 @@ def _require_told_apart(
     days: Sequence[date | None],
     units: Sequence[str | None],
     figures: Sequence[str] = (),
-) -> None:
-    """If many rows share a day and a unit, and another column tells them apart, name it."""
+) -> set[str]:
+    """The units that have several rows a day. If many do, name any column that tells them apart."""
     keys = list(zip(days, units, strict=True))
-    repeated = {unit for (_, unit), count in Counter(keys).items() if count > 1}
-    if len(set(keys)) > 0.95 * len(keys) or all("total" in fold(unit or "") for unit in repeated):
-        return
+    repeated = {unit or "" for (_, unit), count in Counter(keys).items() if count > 1}
+    if len(set(keys)) > 0.95 * len(keys) or all(map(may_repeat, repeated)):
+        return repeated
     for field in table.other_fields:
         cells, header = table.cells(field), table.headers[field]
         is_label = field not in figures and not _holds_numbers(table, field)
         is_code = len(set(cells)) * len(set(days)) == len(keys) > len(set(cells))
         if (is_label or is_code) and len(set(zip(keys, cells, strict=True))) > 0.95 * len(keys):
+            pairs = zip(days, cells, strict=True)
+            own = [(day, cell) for day, cell in pairs if tidy(cell) and not may_repeat(cell)]
+            is_unit = "unit" not in table or len(set(own)) > 0.95 * len(own)
             raise BadInput(
                 f"{table.path} has several rows for each {'unit and ' * ('unit' in table)}date, "
-                f"which differ in {header}: give --column unit={header}, or pick some with "
-                f"--where {header}=VALUE"
+                f"which differ in {header}: {f'give --column unit={header}, or ' * is_unit}"
+                f"pick some with --where {header}=VALUE"
             )
+    return repeated
 
 
 def _holds_numbers(table: Table, field: str) -> bool:

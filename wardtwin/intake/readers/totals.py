@@ -6,6 +6,7 @@ settles it, the table is refused, so that no total is counted and no ward is dro
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import combinations
 from math import log2
 
 import numpy as np
@@ -22,7 +23,15 @@ COMPARED_DAYS = 400
 MAX_SOLVED_UNITS = 300
 MANY_UNITS = 10  # no real one is about as large as so many others together
 SUSPECT_BITS, CERTAIN_BITS = 5, 14  # of evidence, beyond what trying every run of rows explains
-_PLAIN = re.compile(r"(grand|hospital|sub)?totals?|all(units|wards|hospitals)?|overall")
+TELLING_DAYS = 3  # different ones, on which a sum that was searched for must hold
+TRACKING_DAYS = 20  # which show whether one unit's figures rise and fall with others'
+MAX_COMBINED_UNITS = 40
+UNNAMED = " (unnamed)"  # after the name of a group, for its row that names no unit
+_PLAIN = re.compile(
+    r"(grand|hospital|sub)?totals?|all(units|wards|hospitals)?|overall"
+    r"|total(occupied(beds)?|bedsoccupied|(in)?patients|census)"
+)
+_PART = re.compile(r"\bof wh(ich|om)\b|^\W*(thereof|including|incl|o/w|davon|darunter)\b")
 _AVERAGE = re.compile(r"(national|overall)?(average|mean|median)")
 _CALLED_TOTAL = re.compile(r"\b(sub ?)?totals?\W*$|^(sub ?|grand )?totals? ?([:(-]|(for|of|all)\b)")
 _HINT = re.compile(
@@ -32,6 +41,11 @@ _HINT = re.compile(
 Figures = NDArray[np.float64]
 
 
+def may_repeat(name: str) -> bool:
+    """Whether a table may have a row of this name for each group of its units."""
+    return "total" in fold(name) or bool(_PART.search(fold(name)))
+
+
 def totals_in(
     table: Table,
     names: Sequence[str],
@@ -39,18 +53,25 @@ def totals_in(
     groups: Sequence[Mapping[str, str]] = (),
     *,
     percent: bool = False,
+    repeated: Collection[str] = (),
 ) -> set[str]:
-    """The names that are totals of other units. Raises `BadInput` where that is in doubt.
+    """The names that are totals or parts of other units. Raises `BadInput` where that is in doubt.
 
     A heading counts too: a name that has no figures, and is that of a subtotal or a group.
     `figures` has a row for each day and a column for each name, in the table's order, with NaN
     for a blank. Each of `groups` gives every name's cell in a further column, such as its region.
+    The `repeated` names have several rows a day.
     """
-    stated, kept = (
-        {fold(n) for n in each} for each in (table.settings.totals, table.settings.units)
-    )
     if unknown := [name for name in table.settings.totals if fold(name) not in map(fold, names)]:
         table.notes.append(f"It has no {', '.join(unknown)}, which --total names.")
+    kept = set(map(fold, table.settings.units))
+    parts = [name for name in names if _PART.search(fold(name)) and fold(name) not in kept]
+    if not (rest := [at for at, name in enumerate(names) if name not in parts]):
+        return set()
+    if parts:
+        table.notes.append(f"These are parts of other units: {_listed(parts)}.")
+    names, figures = [names[at] for at in rest], figures[:, rest]
+    stated = set(map(fold, table.settings.totals))
     free = [at for at, name in enumerate(names) if fold(name) not in kept]
     plain = {at for at in free if _PLAIN.fullmatch(header_key(names[at]))}
     known = {at for at in free if fold(names[at]) in stated or table.is_excluded(names[at])}
@@ -59,19 +80,21 @@ def totals_in(
     if len(plain | known | named) == len(names):  # the table is one of totals
         named = set()
     if len(plain | known) == len(names):
-        return set()
+        return set(parts)
     search = _Search(table, names, figures[-COMPARED_DAYS:], groups, plain | known | named)
     if not percent:
         search.check_plain(plain - known)
         search.check_named(named)
         search.find_unnamed([at for at in free if at not in search.totals])
+        wholes = [at for at in plain if names[at] not in repeated and "sub" not in fold(names[at])]
+        search.check_excess(wholes, free)
     totals = {names[at] for at in search.totals if not table.is_excluded(names[at])}
     if totals:
         table.notes.append(f"These are totals of other units: {_listed(sorted(totals))}.")
     labels = {header_key(re.sub(r"(sub ?)?totals?", "", fold(names[at]))) for at in search.totals}
     labels |= {header_key(cell) for cells in groups for n, cell in cells.items() if cell != fold(n)}
     blank = [names[at] for at in free if np.isnan(figures[:, at]).all()]
-    return totals | {name for name in blank if name and header_key(name) in labels}
+    return totals | set(parts) | {name for name in blank if name and header_key(name) in labels}
 
 
 class _Search:
@@ -88,6 +111,7 @@ class _Search:
         self._table, self._names, self._groups, self.totals = table, names, groups, totals
         self._given, self._figures = ~np.isnan(figures), np.nan_to_num(figures)
         self._sizes = self._figures.sum(axis=0)
+        self._of_groups: set[int] = set()  # the totals whose units another column gives
 
     @property
     def _units(self) -> list[int]:
@@ -116,9 +140,12 @@ class _Search:
 
     def find_unnamed(self, candidates: list[int]) -> None:
         """Find the totals that other columns or their sums give away, and refuse those in doubt."""
-        for at in candidates:
+        for at in sorted(candidates, key=lambda at: self._sizes[at]):
             if any(self._heads(at, members) for members in self._sharing(at)):
                 self.totals.add(at)
+                self._of_groups.add(at)
+        if doubts := [at for at in candidates if self._is_large_and_unnamed(at)]:
+            raise self._doubt(doubts, "large for a row that names no unit, but not its group's sum")
         found = -1
         while found < len(self.totals):  # a nation may show only once its regions are gone
             found = len(self.totals)
@@ -129,6 +156,80 @@ class _Search:
             doubts += weak
         if doubts := doubts or self._hidden_levels(candidates, weak) or self._twins(candidates):
             raise self._doubt(doubts, "equal to the sum of other units, which could be chance")
+
+        if doubts := self._whole_with_blanks(candidates):
+            raise self._doubt(doubts, "perhaps the sum of all other units, some of which are blank")
+
+    def check_excess(self, wholes: Collection[int], free: Collection[int]) -> None:
+        """If the units add up to more than the table's total, those it leaves out are in doubt.
+
+        They may be parts of other units, or no patients at all.
+        """
+        top = max(wholes, key=lambda at: self._sizes[at], default=None)
+        if top is None or any(self._sizes[at] > self._sizes[top] for at in self.totals):
+            return
+        units, days = self._units, self._figures[:, top] > 0
+        excess = self._figures[days][:, units].sum(axis=1) - self._figures[days, top]
+        if 2 * np.count_nonzero(excess > 0) <= len(excess):
+            return
+        for outside in self._left_out_of(top):
+            if self._fit(top, [at for at in units if at not in outside]):
+                doubts = [
+                    at
+                    for at in outside
+                    if at in free
+                    and self._sizes[at]
+                    and not self._table.is_site_unit(self._names[at])
+                ]
+                if doubts:
+                    cause = f"not counted in {self._names[top]}, so perhaps counted twice"
+                    raise self._doubt(doubts, cause, "a total, a part or no unit")
+                return
+        self._table.notes.append(f"Its units add up to more than {self._names[top]} on most days.")
+
+    def _left_out_of(self, top: int) -> Iterator[list[int]]:
+        """Units that a total may leave out: all but a run of rows, or some that are the excess."""
+        units = self._units
+        if members := self._members(top):
+            yield [at for at in units if at not in members]
+        figures = self._figures[self._figures[:, top] > 0]
+        excess = figures[:, units].sum(axis=1) - figures[:, top]
+        alike = (figures[:, units] == excess[:, None]).mean(axis=0) >= MATCHING_SHARE
+        yield from ([units[at]] for at in np.flatnonzero(alike))
+        if len(figures) >= len(units) + 5 and len(units) <= MAX_SOLVED_UNITS:
+            shares = np.linalg.lstsq(figures[:, units], excess)[0]
+            yield [at for at, share in zip(units, shares, strict=True) if share > 0.5]
+        if len(np.unique(figures, axis=0)) >= TELLING_DAYS and len(units) <= MAX_COMBINED_UNITS:
+            for count in (2, 3):
+                for few in map(list, combinations(units, count)):
+                    if (figures[:, few].sum(axis=1) == excess).mean() >= MATCHING_SHARE:
+                        yield few
+
+    def _is_large_and_unnamed(self, at: int) -> bool:
+        """Whether a group's row that names no unit has half as many as the group's units."""
+        if at in self.totals or not self._names[at].endswith(UNNAMED):
+            return False
+        groups = (members for members in self._sharing(at) if self._is_group(at, members))
+        return any(0 < self._sizes[members].sum() <= 2 * self._sizes[at] for members in groups)
+
+    def _whole_with_blanks(self, candidates: list[int]) -> list[int]:
+        """The largest unit, if blanks could hide that it is the sum of all others.
+
+        Its name must hint at a total, or its figures rise and fall with their sum.
+        """
+        top = max(self._units, key=lambda at: self._sizes[at])
+        others = [at for at in self._units if at != top]
+        if top not in candidates or self._table.is_site_unit(self._names[top]):
+            return []
+        bare = [at for at in self._units if _HINT.fullmatch(fold(self._names[at]))]
+        if bare == [top] and self._covers(top, others, any_size=True):  # England, but no Wales
+            return [top]
+        if np.count_nonzero(self._sizes[others]) < 2 or not self._covers(top, others):
+            return []
+        own = self._figures[self._given[:, top]]
+        steps, rest = np.diff(own[:, top]), np.diff(own[:, top] - own[:, others].sum(axis=1))
+        tracks = len(own) >= TRACKING_DAYS and rest.std() < steps.std() / 2
+        return [top] if tracks or _HINT.search(fold(self._names[top])) else []
 
     def _by_sums(self, candidates: list[int]) -> tuple[list[int], dict[int, list[int]]]:
         """Note the certain totals. Return the suspects, and the likely coincidences with parts."""
@@ -179,7 +280,7 @@ class _Search:
         """The likeliest subtotals, if the units add up to two or more times a total."""
         units = self._units
         largest = max(units, key=lambda at: self._sizes[at])
-        for top in (*self.totals, largest):
+        for top in (*(self.totals - self._of_groups), largest):
             others = [at for at in units if at != top]
             times = round(self._sizes[others].sum() / (self._sizes[top] or np.inf))
             tells = top != largest or _HINT.search(fold(self._names[top])) or len(others) > 20
@@ -223,10 +324,12 @@ class _Search:
         units = sorted(self._units, key=lambda at: self._sizes[at])
         if len(units) > MAX_SOLVED_UNITS or len(self._figures) < len(units) + 5:
             return {}
+        whole = self._figures[~self._has_gap(units)]
+        figures = whole if len(whole) >= len(units) + 5 else self._figures
         found, parts = {}, list[int]()
         for at in units:
             if parts and self._sizes[at]:
-                shares = np.linalg.lstsq(self._figures[:, parts], self._figures[:, at])[0]
+                shares = np.linalg.lstsq(figures[:, parts], figures[:, at])[0]
                 members = [each for each, share in zip(parts, shares, strict=True) if share > 0.5]
                 if len(members) > 1 and self._fit(at, members):
                     found[at] = members
@@ -239,14 +342,38 @@ class _Search:
         return np.asarray((np.abs(parts - total) <= slack * total) & (total > 0))
 
     def _fit(self, at: int, members: list[int], slack: float = 0, times: int = 1) -> bool:
-        days = np.count_nonzero(self._figures[:, at])
-        return bool(self._matches(at, members, slack, times).sum() >= MATCHING_SHARE * days > 0)
+        """Whether it is their sum. A day on which one of them has a gap tells nothing."""
+        matches, days = self._matches(at, members, slack, times), self._figures[:, at] > 0
+        if matches.sum() >= max(TELLING_DAYS, days.sum() / 4):
+            is_short = self._figures[:, members].sum(axis=1) < times * self._figures[:, at]
+            days &= matches | ~(self._has_gap(members) & is_short)
+        return bool(matches.sum() >= MATCHING_SHARE * days.sum() > 0)
+
+    def _has_gap(self, units: list[int]) -> NDArray[np.bool_]:
+        """For each day, whether one of these is blank that has figures on other days."""
+        given = self._given[:, units]
+        return np.asarray(~given[:, given.any(axis=0)].all(axis=1))
+
+    def _covers(self, at: int, members: list[int], *, any_size: bool = False) -> bool:
+        """Whether it could be their sum, with blanks as large as any of them or of `any_size`."""
+        days = self._figures[:, at] > 0
+        total, parts = self._figures[days, at], self._figures[days][:, members]
+        largest = total if any_size else parts.max(axis=1, initial=0)
+        hidden = (~self._given[days][:, members]).sum(axis=1) * largest
+        gap, slack = total - parts.sum(axis=1), NAMED_SLACK * total
+        return bool(
+            hidden.any() and np.mean((-slack <= gap) & (gap <= hidden + slack)) >= MATCHING_SHARE
+        )
 
     def _heads(self, at: int, members: list[int]) -> bool:
         """Whether another column names it as the group of these units, and it is their sum."""
-        name = fold(self._names[at])
-        named = any(all(cells[self._names[m]] == name for m in members) for cells in self._groups)
-        return named and self._fit(at, members, NAMED_SLACK)
+        return self._is_group(at, members) and (
+            self._fit(at, members, NAMED_SLACK) or self._covers(at, members)
+        )
+
+    def _is_group(self, at: int, members: list[int]) -> bool:
+        name = fold(self._names[at].removesuffix(UNNAMED))
+        return any(all(cells[self._names[m]] == name for m in members) for cells in self._groups)
 
     def _evidence(self, at: int, members: list[int]) -> float:
         """How unlikely the sum is by chance, in bits. A count varies by about its square root.
@@ -257,12 +384,12 @@ class _Search:
         totals = parts[np.count_nonzero(parts, axis=1) > 1].sum(axis=1)
         return float(np.log2(1 + 2.5 * np.sqrt(totals)).sum() / 2 - log2(len(self._names)))
 
-    def _doubt(self, doubts: Sequence[int], cause: str) -> BadInput:
+    def _doubt(self, doubts: Sequence[int], cause: str, kind: str = "a total") -> BadInput:
         names = [self._names[at] for at in doubts]
         name = f"'{names[0]}'" if len(names) == 1 else "NAME"  # the first may be a real ward
         return BadInput(
             f"{self._table.path}: {_listed(names)} {'is' if len(names) == 1 else 'are'} {cause}. "
-            f"Give --total {name} for each that is a total, and --not-total {name} "
+            f"Give --total {name} for each that is {kind}, and --not-total {name} "
             "for each that is a unit of its own"
         )
 

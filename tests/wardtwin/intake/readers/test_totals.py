@@ -163,3 +163,87 @@ def test_a_regions_heading_is_no_unit_whose_figure_is_missing(read_text):
 def test_a_nations_beds_may_be_more_than_a_units(read_text):
     batch = read_text("capacity", 'unit,beds\nNorth,60000\nSouth,43000\nTotal,"103,000"')
     assert [fact.beds for fact in batch.facts] == [60000, 43000]
+
+
+def with_total(hospitals, *others):
+    """The hospitals with further rows among them, and then their total."""
+    rows = list(hospitals)
+    for n, name in enumerate(others):
+        rows.insert(2 * n + 1, ("", name, hospitals[n][2] // 3))
+    return table([*rows, whole(hospitals, "Total")])
+
+
+@pytest.mark.parametrize(
+    "parts", [["of which ICU"], ["- of which ICU"] * 2, ["Elm (of which HDU)"]]
+)
+def test_a_row_that_is_called_a_part_is_no_unit(read_text, parts):
+    wards = nation(3, (3,))
+    assert by_day(read_text("census", with_total(wards, *parts))) == true_counts(wards)
+
+
+@pytest.mark.parametrize(
+    ("days", "parts"), [(1, ["ICU"]), (3, ["ICU", "HDU"]), (40, ["ICU", "HDU", "CCU", "Stroke"])]
+)
+def test_units_that_the_total_leaves_out_are_settled_by_an_option(read_text, days, parts):
+    wards = nation(days, (5,), mean=40)
+    text = with_total(wards, *parts)
+    with pytest.raises(BadInput, match=f"{', '.join(parts)} .* not counted in Total.*--total"):
+        read_text("census", text)
+    assert by_day(read_text("census", text, totals=parts)) == true_counts(wards)
+    assert len(read_text("census", text, units=parts).facts) == days * (5 + len(parts))
+
+
+@pytest.mark.parametrize("totals", [[], ["Total occupied"]])
+def test_free_beds_are_no_ward(read_text, totals):
+    text = "date,Elm,Royal Free,Total occupied,Total beds,Available\n2024-03-01,11,21,32,50,18"
+    assert by_day(read_text("census", text, totals=totals)) == [32]
+    with pytest.raises(BadInput, match="--total 'Spare'"):
+        read_text("census", text.replace("Available", "Spare"), totals=totals)
+
+
+def blanked(hospital, every=1):
+    region, name, row = hospital
+    return region, name, ["" if day % every == 0 else count for day, count in enumerate(row)]
+
+
+@pytest.mark.parametrize(("top", "days"), [("England", 2), ("England", 60), ("Freedonia", 60)])
+def test_a_blank_hospital_does_not_hide_the_nation(read_text, top, days):
+    large, small = nation(days, (2,), mean=40), ("", "Saint Few", np.arange(days) % 2 + 5)
+    text = table([*large, blanked(small), whole([*large, small], top)])
+    with pytest.raises(BadInput, match=f"--total '{top}'"):
+        read_text("census", text)
+    assert by_day(read_text("census", text, totals=[top])) == true_counts(large)
+
+
+def test_gaps_and_blanks_do_not_hide_a_region(read_text):
+    hospitals = nation(40, (3, 4), mean=400)
+    for every, with_region in ((3, False), (1, True)):
+        rows = [blanked(hospitals[0], every), *hospitals[1:], *sums(hospitals)]
+        facts = read_text("census", table(rows, with_region)).facts
+        assert {each.location for each in facts} == {name for _, name, _ in hospitals}
+
+
+def test_england_is_a_unit_beside_other_countries(read_text):
+    rows = [("", "England", [900]), ("", "Scotland", [110]), ("", "Wales", [70]), ("", "NI", [""])]
+    assert by_day(read_text("census", table(rows))) == [1080]
+
+
+@pytest.mark.parametrize("days", [1, 30])
+def test_subtotals_that_name_no_unit(read_text, days):
+    hospitals = nation(days)
+    text = table([*hospitals, *sums(hospitals, "")], with_region=True)
+    assert by_day(read_text("census", text)) == true_counts(hospitals)
+    with pytest.raises(BadInput, match="--column unit=hospital"):
+        read_text("census", text, columns={"unit": "region"})
+
+
+def test_a_few_patients_of_no_known_unit_are_kept(read_text):
+    hospitals = nation(3, (3, 4))
+    rows = [*hospitals, ("Shire A", "", np.array([1, 2, 1])), ("Shire B", "", np.array([2, 0, 1]))]
+    assert by_day(read_text("census", table(rows, with_region=True))) == true_counts(rows)
+
+
+def test_a_column_is_not_offered_as_the_unit_if_its_rows_would_repeat_too(read_text):
+    rows = [(region, name, [9]) for region in "NS" for name in ("Elm", "Oak")]
+    with pytest.raises(BadInput, match="differ in region: pick some with --where"):
+        read_text("census", table(rows, with_region=True))
