@@ -24,7 +24,7 @@ def recovery(seeds):
     kinds["all"] = [each for found in kinds.values() for each in found]
     for kind, found in kinds.items():
         inside = sum(truth in interval for truth, interval in found)
-        errors = [interval.value / truth - 1 for truth, interval in found if truth]
+        errors = [interval.value / truth - 1 for truth, interval in found if truth] or [0]
         print(f"{kind:32}{f'{inside} of {len(found)}':>26}{sum(errors) / len(errors):>+22.2%}")
 
 

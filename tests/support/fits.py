@@ -41,7 +41,7 @@ def recovered(site, settings):
             truth = getattr(site.clinic.demand_of(setting.key[2]), setting.key[-1])
         elif setting.intervals:
             for name in setting.key:
-                truth = truth[name]
+                truth = truth[name] if truth else 0  # a trend that the site does not have
             truth = truth["mean_days"] if isinstance(truth, dict) else truth
         truths = truth if isinstance(truth, tuple) else [truth]
         for value, interval in zip(truths, setting.intervals, strict=False):
