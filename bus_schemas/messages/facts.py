@@ -48,6 +48,9 @@ BookingOutcome = Literal["booked", "admitted", "cancelled", "no_bed", "entered_i
 Role = Literal["emergency", "booking", "other number", "fhir patient", "fhir resource"]
 MAX_OTHER_NUMBERS = 8
 OtherNumbers = Annotated[tuple[Subject, ...], Field(max_length=MAX_OTHER_NUMBERS)]
+# What sort of record number a message gave: its type, who assigned it, and whether it is long
+# enough to equal no other by chance.
+Series = tuple[Word, Word, bool]
 Attendance = Literal[
     "booked", "arrived", "seen", "no_show", "cancelled", "turned_away", "entered_in_error"
 ]
@@ -122,6 +125,7 @@ class Movement(NamedTuple):
     planned: Instant | None = None
     age_band: AgeBand | None = None
     other_numbers: OtherNumbers = ()
+    series: Series | None = None
 
 
 @stored_as("renumbering")
@@ -169,6 +173,7 @@ class Merge(NamedTuple):
     kind: MergeKind = "merge"
     recorded: Instant | None = None
     other_numbers: OtherNumbers = ()
+    series: Series | None = None
 
 
 @stored_as("resource_deleted")
@@ -254,6 +259,7 @@ class Appointment(NamedTuple):
     resource: Subject | None = None
     finished: Instant | None = None
     updated: Instant | None = None
+    series: Series | None = None
 
 
 @stored_as("listing")

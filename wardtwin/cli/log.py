@@ -118,7 +118,8 @@ def erase(
     from wardtwin.home import Home
     from wardtwin.intake import retention
 
-    _report(retention.erase(Home(data), number, kind), json)
+    record = retention.erase(Home(data), number, kind, lambda text: print(text, file=sys.stderr))
+    _report(record, json)
 
 
 def _report(record: "Redacted | None", json: bool) -> None:

@@ -1,8 +1,8 @@
 """Removing patients from a data directory: by age, or one on request."""
 
 import time
-from collections.abc import Iterator, Set
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Set
+from contextlib import contextmanager, suppress
 from datetime import date
 from typing import get_args
 
@@ -37,14 +37,28 @@ def prune(home: Home, before: date, *, everything: bool = False) -> Redacted | N
         return _redact(log, subjects | parts, Removal(until, erased=False), before, uncounted)
 
 
-def erase(home: Home, identifier: str, scope: NumberKind = "patient") -> Redacted | None:
-    """Remove what the hospital knows by this number, or else the episode with this subject."""
+def erase(
+    home: Home,
+    identifier: str,
+    scope: NumberKind = "patient",
+    warn: Callable[[str], None] | None = None,
+) -> Redacted | None:
+    """Remove what the hospital knows by this number, or else the episode with this subject.
+
+    `warn` is told if somebody who has the same digits under another type was kept.
+    """
     if identifier != identifier.encode(errors="replace").decode():
         raise BadInput("the number has bytes that are not UTF-8: type it again")
     with _alone_with(home) as (log, state):
         known = subjects_of(home, log, identifier, scope)
         removal = Removal(state.clock + 1, erased=True)
         record = _redact(log, known or set(PSEUDONYM.findall(identifier)), removal)
+        with suppress(BadInput):  # several have it beside their own, so it is none of theirs
+            if warn and known and scope == "patient" and subjects_of(home, log, identifier):
+                warn(
+                    "Kept a patient who has the same digits under another type of number. "
+                    "Only if that is the same person, run this command again."
+                )
     if not (known or record):
         raise BadInput(
             f"the log has no {scope} with that number: if it is another kind of number, "

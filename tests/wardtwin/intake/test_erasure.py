@@ -119,3 +119,93 @@ def test_emergency_visits_and_bookings_go_with_their_stay_if_they_are_near_it(ho
         assert list(log.db.rows("SELECT subject FROM intake_records")) == [(stranger,)]
         assert not log.db.value("SELECT count(*) FROM intake_links")
     assert not home.state().bookings
+
+
+NHS, OTHER_NHS = "9434765828^^^NHS^NH", "9434765919^^^NHS^NH"
+
+
+def named_in_turn(*patients):
+    """A visit whose admission and updates name these patients."""
+    kinds = ["A01", *["A08"] * len(patients)]
+    return [adt(kinds[n], f"011{n}00", patient=each) for n, each in enumerate(patients)]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    "patients",
+    [
+        ("50^^^H^MR", "51^^^H^MR"),
+        ("50", "51", ""),
+        ("51^^^H^PI", "50^^^H^PI", "51^^^H^PI"),
+        (f"50^^^H^MR~{NHS}", NHS, "51^^^H^MRN"),
+    ],
+)
+def test_a_visit_whose_messages_correct_its_patient_is_the_other_patients(home, patients, order):
+    load_hl7(home, *named_in_turn(*patients)[::order], stay(2, "50"))
+    assert [erasable(home, number, VISITS) for number in ("50", "51")] == [["V2"], ["V1"]]
+
+
+@pytest.mark.parametrize(
+    "patients",
+    [
+        ("50^^^H^MR", ""),
+        ("50^^^H^MR", NHS),
+        ("50^^^H^MR", "51^^^H^PI"),
+        ("50^^^H^MR", "51^^^LAB^MR"),
+        ("50^^^H^MR", "51"),
+        ("50^^^H^MR", "51^^^H^MR~50^^^H^MR"),
+        ("50~51", "51"),
+        ("50", "9434765828"),
+    ],
+)
+def test_a_missing_number_or_one_of_another_series_corrects_nothing(home, patients):
+    load_hl7(home, *named_in_turn(*patients))
+    assert erasable(home, "50", VISITS) == ["V1"]
+
+
+def test_a_late_cancellation_does_not_give_a_visit_back(home):
+    load_hl7(home, *named_in_turn("50", "51"), adt("A38", "011200", patient="50"))
+    assert [erasable(home, number, VISITS) for number in ("50", "51")] == [[], ["V1"]]
+
+
+def test_a_visit_number_that_is_used_again_has_had_both_patients(home):
+    load_hl7(home, stay(1, "50"), adt("A01", "091000", patient="51"))
+    assert [erasable(home, number, VISITS) for number in ("50", "51")] == [["V1"], ["V1"]]
+
+
+@pytest.mark.parametrize("given", [f"{NHS}~80^^^H^PI", f"{NHS}~80^^^H", "7^^^X^PE~80^^^H^PI"])
+def test_the_hospitals_number_need_not_be_first_or_of_type_mr(home, given):
+    load(home, "stays", "id,mrn,admitted,discharged\nV1,80,2024-05-01,2024-05-02")
+    load_hl7(home, stay(2, given), stay(3, "90^^^H^MR~80^^^X^PI"))
+    typed = [("7", "PE"), ("80", "PI")]
+    numbers = [{"value": value, "type": {"coding": [{"code": kind}]}} for value, kind in typed]
+    patient = {"resourceType": "Patient", "id": "5", "identifier": numbers}
+    load_fhir(home, patient, encounter("V4", {"reference": "Patient/5"}))
+    assert erasable(home, "80", VISITS) == ["V1", "V2", "V4"]
+
+
+def test_the_same_digits_under_another_type_are_another_patients(home):
+    namesake = f"{NHS}~80^^^H^PI"
+    stays = stay(1, f"{OTHER_NHS}~80^^^H^MR"), stay(2, namesake), stay(3, NHS), stay(4, "81^^^H^PI")
+    load_hl7(home, *stays, merge("81^^^H^PI", namesake))
+    found = [erasable(home, number, VISITS) for number in ("80", "9434765919", "9434765828", "81")]
+    assert found == [["V1"], ["V1"], VISITS[1:], VISITS[1:]]
+    warnings = []
+    erase(home, "80", warn=warnings.append)
+    assert [bool(Episodes(home)[visit]) for visit in VISITS] == [False, True, True, True]
+    assert len(warnings) == 1
+
+
+def test_namesakes_may_both_be_in_a_bed(home):
+    first = adt("A01", "011000", patient="80^^^H^MR")
+    load_hl7(home, first, adt("A01", "021000", "V2", patient=f"{NHS}~80^^^H^PI"))
+    assert len(home.state().wards.stays) == 2
+
+
+@pytest.mark.parametrize(
+    "patients",
+    [(f"{NHS}~80^^^H^MR", f"{NHS}~80^^^H^PI"), ("8000000000^^^H^MR", "8000000000^^^H^PI")],
+)
+def test_a_long_number_shows_that_two_types_are_one_patients(home, patients):
+    load_hl7(home, stay(1, patients[0]), stay(2, patients[1]))
+    assert erasable(home, patients[0].split("~")[-1].split("^")[0], VISITS) == ["V1", "V2"]

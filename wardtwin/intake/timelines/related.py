@@ -9,6 +9,7 @@ from wardtwin.intake.store.records import Record, Step, StoredFact
 from wardtwin.intake.timelines.bookings import bookings_of
 from wardtwin.intake.timelines.emergency import emergency_part
 from wardtwin.intake.timelines.encounters import join_parts
+from wardtwin.intake.timelines.namesakes import Namesakes
 from wardtwin.intake.timelines.numbers import by_visit
 from wardtwin.intake.timelines.overlaps import in_one_bed
 from wardtwin.intake.timelines.patients import People, patients_of
@@ -28,8 +29,10 @@ class RelatedVisits:
     ) -> None:
         """`records` must hold all that are linked, but for links to the `placeholders`."""
         self._records, self._words = records, words
-        people = People(each for record in records.values() for each in record.said)
-        stored = {subject: record.said for subject, record in records.items() if record.is_visit}
+        namesakes = Namesakes(each for record in records.values() for each in record.said)
+        facts = {subject: namesakes.parted(record.said) for subject, record in records.items()}
+        people = People(each for said in facts.values() for each in said)
+        stored = {subject: said for subject, said in facts.items() if records[subject].is_visit}
         self._visits = by_visit(stored, people)
         self._parts = join_parts(self._visits, words)
         by_patient: defaultdict[str, list[str]] = defaultdict(list)
@@ -37,7 +40,7 @@ class RelatedVisits:
             patient = next(reversed(patients_of(said)), None)
             if patient and (at := people.deleted_at(patient)) is not None:
                 said.append(StoredFact(0, at, Movement(visit, "delete", at, at)))
-            is_known = patient and patient not in placeholders
+            is_known = patient and namesakes.numbers.get(patient, patient) not in placeholders
             by_patient[min(people.numbers(patient)) if patient and is_known else visit].append(
                 visit
             )

@@ -19,6 +19,7 @@ from tests.support.reading import KEY, at, read
 ADMIT = adt("A01", 1, "202403051430", "A\\T\\E&1.2&ISO^4^B", fields={4: "E"})
 VISIT, PATIENT = KEY.of("visit", f"{VISIT_PREFIX}1"), KEY.of("patient", f"{RECORD_PREFIX}1")
 WHEN = at("2024-03-05T14:30")
+SERIES = ("MR", "PAS", False)
 
 
 @pytest.mark.parametrize(
@@ -39,7 +40,7 @@ WHEN = at("2024-03-05T14:30")
 )
 def test_every_way_of_writing_gives_the_same_movement(read_text, text):
     movement = Movement(VISIT, "admit", WHEN, WHEN, "A&E", "4 B", "E", "I", PATIENT, sent=WHEN)
-    assert read_text("hl7", text).facts == [movement]
+    assert read_text("hl7", text).facts == [movement._replace(series=SERIES)]
 
 
 @pytest.mark.parametrize(
@@ -122,7 +123,7 @@ def test_a_swap_a_merge_and_a_walk_in(read_text):
     one, other, merged, came = read_text("hl7", swap + merge + walk_in).facts
     assert (one.location, one.patient, other.location) == ("North", PATIENT, "South")
     assert other.visit == KEY.of("visit", "South")
-    assert merged == Merge(KEY.of("patient", "OLD"), PATIENT, "merge", WHEN)
+    assert merged == Merge(KEY.of("patient", "OLD"), PATIENT, "merge", WHEN, series=SERIES)
     number = KEY.of("appointment", f"{VISIT_PREFIX}1")
     assert came == Appointment(
         number, "arrived", WHEN, "P1", True, recorded=WHEN, patient=PATIENT, status_word="Arrived"

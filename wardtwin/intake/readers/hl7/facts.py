@@ -12,6 +12,7 @@ from bus_schemas.messages.facts import (
     Movement,
     MovementKind,
     Renumbering,
+    Series,
 )
 from bus_schemas.messages.intake import MAX_REPORTED_FACTS
 from bus_schemas.site import Site
@@ -113,7 +114,7 @@ def _movement(fields: Fields, kind: MovementKind) -> Movement:
     own = {"admit": ["PV1-44"], "discharge": ["PV1-45"]}.get(kind, [])
     at = fields.when("EVN-6", *own, "EVN-2", "MSH-7").at
     recorded = fields.instant("EVN-2", "MSH-7") or at
-    patient, other_numbers = _patient(fields)
+    patient, other_numbers, series = _patient(fields)
     patient_class = fields.word("PV1-2") or _CLASS_AFTER.get(fields.message.type, "")
     born = fields.text("PID-7") if patient_class.casefold() in EMERGENCY else ""
     return Movement(
@@ -137,6 +138,7 @@ def _movement(fields: Fields, kind: MovementKind) -> Movement:
         planned=_planned(fields, kind),
         age_band=band_at(born, at, fields.site.zone),
         other_numbers=other_numbers,
+        series=series,
     )
 
 
@@ -155,8 +157,12 @@ def _planned(fields: Fields, kind: MovementKind) -> int | None:
     return fields.instant("PV2-8") if kind == "update" else None
 
 
-def _patient(fields: Fields) -> tuple[str | None, tuple[str, ...]]:
-    return patient_in(fields.numbers("PID-3", "PID-2"), fields.pseudonyms)
+def _patient(fields: Fields) -> tuple[str | None, tuple[str, ...], Series | None]:
+    """The record number, the others, and its series. PID-2 has a series of its own."""
+    external = (e._replace(authority=e.authority or "PID-2") for e in fields.numbers("PID-2"))
+    numbers = [*fields.numbers("PID-3"), *external]
+    own = record_number(numbers)
+    return *patient_in(numbers, fields.pseudonyms), own.series if own else None
 
 
 def _recorded(fields: Fields) -> int:
@@ -196,7 +202,8 @@ def _patient_merge(fields: Fields) -> Iterator[Merge]:
     pseudonyms, is_other = fields.pseudonyms, not alike or (own and not prior)
     gone = as_other(old.value, pseudonyms) if is_other else pseudonyms.of("patient", old.value)
     patient = pseudonyms.of("patient", new.value)
-    yield Merge(gone, patient, "merge", fields.instant("EVN-2", "MSH-7"), _patient(fields)[1])
+    recorded = fields.instant("EVN-2", "MSH-7")
+    yield Merge(gone, patient, "merge", recorded, _patient(fields)[1], new.series)
 
 
 def _renumberings(fields: Fields) -> Iterator[Renumbering]:
@@ -211,20 +218,22 @@ def _reassignment(fields: Fields) -> Movement:
     """A visit, or every visit of an account, belongs to the patient in PID-3."""
     places = fields.site.reading.hl7.visit_number
     numbers = [fields.text(place, _PRIOR.get(place, place)) for place in places]
-    patient, other_numbers = _patient(fields)
+    patient, other_numbers, series = _patient(fields)
     if not (any(numbers) and patient):
         raise Refusal("missing", "a move needs PID-3, and a number in MRG-5 or MRG-3")
     visit, at = fields.pseudonyms.of("visit", next(filter(None, numbers))), _recorded(fields)
     moved = Movement(visit, "reassign", at, at, patient=patient, other_numbers=other_numbers)
-    return moved._replace(sent=fields.instant("MSH-7") or at, by_account=not numbers[0])
+    sent = fields.instant("MSH-7") or at
+    return moved._replace(sent=sent, by_account=not numbers[0], series=series)
 
 
 def _link(first: Fields, last: Fields, kind: MergeKind) -> Merge:
-    (one, _), (other, _) = _patient(first), _patient(last)
+    (one, _, first_series), (other, _, series) = _patient(first), _patient(last)
     if not (one and other) or (first is last) != (kind == "delete"):
         count = "one PID" if kind == "delete" else "each of two PIDs"
         raise Refusal("missing", f"no record number in PID-3 of {count}")
-    return Merge(one, other, kind, _recorded(first))
+    is_alike = series and first_series and series[0] == first_series[0]
+    return Merge(one, other, kind, _recorded(first), series=series if is_alike else None)
 
 
 def _appointment(fields: Fields, status: Attendance) -> Appointment:
@@ -237,7 +246,7 @@ def _appointment(fields: Fields, status: Attendance) -> Appointment:
     is_new = fields.message.type == "SIU^S12" and meaning != "waitlisted"
     undated = not (is_new or fields.text(*_STARTS))
     starts = recorded if undated else fields.when(*_STARTS)
-    patient, other_numbers = _patient(fields)
+    patient, other_numbers, series = _patient(fields)
     return Appointment(
         fields.pseudonyms.of("appointment", number),
         status if meaning is None or meaning == "waitlisted" else meaning,
@@ -250,4 +259,5 @@ def _appointment(fields: Fields, status: Attendance) -> Appointment:
         status_word=word,
         undated=undated,
         other_numbers=other_numbers,
+        series=series,
     )
