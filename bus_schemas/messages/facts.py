@@ -102,7 +102,8 @@ class Movement(NamedTuple):
     """An ADT message. It happened `at`; `recorded` orders it among those that cancel or correct.
 
     `admitted`, `discharged` and `planned` are the visit's times as this message states them. If it
-    has no visit number, its account stands in for `visit`, and it is `by_account`.
+    has no visit number, its account stands in for `visit`, and it is `by_account`. `control` is
+    a keyed digest of its control id, which tells a resend from an event that was entered again.
     """
 
     visit: Subject
@@ -126,6 +127,7 @@ class Movement(NamedTuple):
     age_band: AgeBand | None = None
     other_numbers: OtherNumbers = ()
     series: Series | None = None
+    control: Word = ""
 
 
 @stored_as("renumbering")

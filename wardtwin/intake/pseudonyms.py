@@ -38,6 +38,10 @@ class Pseudonyms:
             raise Refusal("malformed", f"the {scope} number is not UTF-8 text") from None
         return self._digest(text)[:32]
 
+    def of_message(self, control_id: str) -> str:
+        """A digest that tells one visit's messages apart. A control id may hold any number."""
+        return self._digest(f"message:{control_id}".encode(errors="replace"))[:8]
+
     @property
     def key_id(self) -> str:
         """Tells keys apart, and gives nothing away."""

@@ -209,3 +209,10 @@ def test_namesakes_may_both_be_in_a_bed(home):
 def test_a_long_number_shows_that_two_types_are_one_patients(home, patients):
     load_hl7(home, stay(1, patients[0]), stay(2, patients[1]))
     assert erasable(home, patients[0].split("~")[-1].split("^")[0], VISITS) == ["V1", "V2"]
+
+
+def test_a_resend_does_not_undo_a_correction(home):
+    admit, update = named_in_turn("50", "51")
+    resent = adt("A01", "011000", patient="50", recorded="011200")
+    load_hl7(home, admit, update, resent)
+    assert [erasable(home, number, VISITS) for number in ("50", "51")] == [[], ["V1"]]

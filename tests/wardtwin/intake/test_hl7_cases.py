@@ -310,3 +310,60 @@ def test_an_a12_takes_back_a_move_that_only_an_extract_had(home):
     load(home, "stays", "id,ward,admitted,discharged\nV1,Oak,2024-05-01 10:00,")
     load_hl7(home, adt("A12", "021000", ward="Elm", recorded="021200"))
     assert Episodes(home)["V1"][-1] == ("transferred", "05-02 12:00", "Elm")
+
+
+def with_ids(*messages, ids=None):
+    """The messages with these control ids, or each with its own."""
+    pairs = zip(messages, ids or range(len(messages)), strict=True)
+    return [text.replace("|1|P|", f"|C{control_id}|P|") for text, control_id in pairs]
+
+
+# What comes first, the event with its time and ward, its cancellation, and the stay with and
+# without the event.
+CANCELLED = [
+    ([], "A01", "011000", "Elm", "A11", [IN], []),
+    ([ADMIT], "A02", "021000", "Oak", "A12", [IN, ("transferred", "05-02 10:00", "Oak")], [IN]),
+    ([ADMIT], "A03", "041000", "Elm", "A13", [IN, OUT], [IN]),
+]
+
+
+@pytest.mark.parametrize("case", CANCELLED, ids=lambda case: case[4])
+@pytest.mark.parametrize(("minute", "is_named"), [("00", True), ("30", True), ("30", False)])
+@pytest.mark.parametrize("is_live", [False, True])
+def test_an_event_entered_again_as_it_is_cancelled_stands(home, case, minute, is_named, is_live):
+    first, event, at, ward, cancel, stay, _ = case
+    now = at[:4] + minute
+    messages = with_ids(
+        *first,
+        adt(event, at, ward=ward),
+        adt(cancel, at if is_named else now, recorded=now),
+        adt(event, at, ward=ward, recorded=now),
+    )
+    for part in zip(messages) if is_live else [messages]:
+        load_hl7(home, *part)
+    assert Episodes(home)["V1"] == stay
+    load_hl7(home, *messages)
+    assert Episodes(home)["V1"] == stay
+
+
+@pytest.mark.parametrize("case", CANCELLED, ids=lambda case: case[4])
+@pytest.mark.parametrize(("minute", "has_same_id"), [("00", False), ("30", True), ("45", True)])
+def test_a_resend_of_a_cancelled_event_stays_cancelled(home, case, minute, has_same_id):
+    first, event, at, ward, cancel, _, stay = case
+    again = adt(event, at, ward=ward, recorded=at[:4] + minute)
+    messages = adt(event, at, ward=ward), adt(cancel, at, recorded=at[:4] + "30"), again
+    load_hl7(home, *first, *with_ids(*messages, ids="aba" if has_same_id else "abc"))
+    assert Episodes(home)["V1"] == stay
+
+
+def test_a_resent_cancellation_spares_the_second_entry(home):
+    cancel, again = (adt(event, "011000", recorded="011100") for event in ("A11", "A01"))
+    resent = adt("A11", "011000", recorded="011100", sent="011200")
+    load_hl7(home, *with_ids(ADMIT, cancel, again, resent, DISCHARGE, ids="abcbd"))
+    assert Episodes(home)["V1"] == [IN, OUT]
+
+
+def test_a_cancellation_that_overtakes_its_move_spares_the_move_before(home):
+    moves = adt("A02", "021000", ward="Oak"), adt("A02", "031000", ward="Ash")
+    load_hl7(home, *with_ids(ADMIT, moves[0], adt("A12", "031000", ward="Oak"), moves[1]))
+    assert Episodes(home)["V1"] == [IN, ("transferred", "05-02 10:00", "Oak")]

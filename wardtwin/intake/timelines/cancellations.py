@@ -1,6 +1,8 @@
 """Which of a visit's ADT messages still stand after its cancellations, in any order of arrival."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from itertools import dropwhile
 from typing import NamedTuple
 
 from bus_schemas.messages.facts import Movement
@@ -38,13 +40,18 @@ def standing(movements: Iterable[Movement], discharged: int | None = None) -> St
 
     `discharged` is the visit's end according to a table, if there is one.
     """
-    ordered = sorted((m for m in movements if m.kind != "reassign"), key=lambda m: (turn(m), m.at))
+    heard = [each for each in movements if each.kind != "reassign"]
+    if any(each.kind in _CANCELS for each in heard):
+        heard = without_resends(heard)
+    ordered = sorted(heard, key=lambda each: (turn(each), each.at))
     messages = [each for each in ordered if each.kind not in _CANCELS]
     cancels = {(m.kind, m.at, m.recorded, m.location): m for m in ordered if m.kind in _CANCELS}
     gone: set[Movement] = set()
     voided_at = reopened_at = NEVER
     for cancel in cancels.values():
-        earlier = [each for each in messages if turn(each) <= turn(cancel) and each not in gone]
+        since = _entered_again(cancel, heard, gone)
+        before = [each for each in messages if each not in since] if since else messages
+        earlier = [each for each in before if turn(each) <= turn(cancel) and each not in gone]
         if cancel.kind == "delete":
             if not _is_archived(cancel, earlier, discharged):
                 voided_at = cancel.recorded
@@ -53,7 +60,7 @@ def standing(movements: Iterable[Movement], discharged: int | None = None) -> St
         if cancel.kind == "cancel_pre_admit":
             gone.update(each for each in earlier if each.kind == "pre_admit")
             continue
-        candidates = [each for each in messages if each.kind == _CANCELS[cancel.kind]]
+        candidates = [each for each in before if each.kind == _CANCELS[cancel.kind]]
         targets = _targets(cancel, candidates, gone)
         gone.update(targets)
         if cancel.kind == "cancel_admit":
@@ -64,9 +71,54 @@ def standing(movements: Iterable[Movement], discharged: int | None = None) -> St
             at = max(cancel.at, targets[-1].at) if targets else cancel.recorded
             messages.append(cancel._replace(kind="transfer", at=at, discharged=None))
         elif not targets:
-            messages.append(_whereabouts(cancel, messages))
+            messages.append(_whereabouts(cancel, before))
     messages.sort(key=turn)
     return StandingMessages([each for each in messages if each not in gone], voided_at, reopened_at)
+
+
+def without_resends(heard: list[Movement]) -> list[Movement]:
+    """A message that repeats another's control id and contents is that one, whenever it was sent.
+
+    An id that messages of different kinds share shows nothing.
+    """
+    kinds: defaultdict[str, set[str]] = defaultdict(set)
+    for each in heard:
+        kinds[each.control].add(each.kind)
+    first: dict[Movement, Movement] = {}
+    for each in sorted(heard, key=turn):
+        has_id = each.control and len(kinds[each.control]) == 1
+        first.setdefault(each._replace(recorded=0, sent=None) if has_id else each, each)
+    kept = set(first.values())
+    return [each for each in heard if each in kept]
+
+
+def _entered_again(cancel: Movement, heard: list[Movement], gone: set[Movement]) -> set[Movement]:
+    """What came after a cancellation under its timestamp, from the event's second entry on.
+
+    `heard` is in the order of arrival. That counts only if the cancellation has an earlier event
+    to take back, since it may also have overtaken its own.
+    """
+    kind, moment = _CANCELS[cancel.kind] or "admit", turn(cancel)
+    tied = [each for each in heard[heard.index(cancel) :] if turn(each) == moment]
+    since = list(dropwhile(lambda each: each.kind != kind, tied))
+    if not since:
+        return set()
+    earlier = [m for m in heard if turn(m) <= moment and m not in since and m not in gone]
+    events = sorted((each for each in earlier if each.kind == kind), key=turn)
+    events = [each for each in events if each.at == cancel.at] or events
+    return set(since) if events and _takes_back(cancel, events[-1], since[0], earlier) else set()
+
+
+def _takes_back(cancel: Movement, old: Movement, new: Movement, earlier: list[Movement]) -> bool:
+    """Whether a cancellation means the `old` of two events, and the `new` is in place of that."""
+    if cancel.kind == "cancel_transfer":  # it names the place that the patient is back in
+        if cancel.location == old.location != new.location:
+            return False
+        is_back = cancel.location == old.prior_location != ""
+        return old.at == cancel.at or is_back or old.location == new.location
+    turns = (each for each in earlier if each.kind in ("admit", "discharge"))
+    is_last = not any(each.kind != old.kind and each.at > old.at for each in turns)
+    return old.at == cancel.at or (is_last and old.patient_class == new.patient_class)
 
 
 def _whereabouts(cancel: Movement, messages: list[Movement]) -> Movement:

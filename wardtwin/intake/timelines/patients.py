@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from bus_schemas.messages.facts import Merge, Movement, Renumbering, Stay, in_role
 from wardtwin.intake.store.records import StoredFact
+from wardtwin.intake.timelines.cancellations import without_resends
 
 _WITHDRAWALS = ("cancel_admit", "cancel_pre_admit", "delete")
 
@@ -55,6 +56,8 @@ def patients_of(said: Sequence[StoredFact]) -> list[str]:
     naming = [each for each in said if getattr(each.fact, "patient", None)]
     if len(patients := {getattr(each.fact, "patient", "") for each in naming}) < 2:
         return list(patients)
+    sent = set(without_resends([each.fact for each in said if isinstance(each.fact, Movement)]))
+    naming = [each for each in naming if each.fact in sent or not isinstance(each.fact, Movement)]
     named: dict[object, str] = {}
     moves = [at for _, at, f in said if isinstance(f, Movement) and f.kind == "reassign"]
     corrections = _Corrections(said)

@@ -40,7 +40,8 @@ SERIES = ("MR", "PAS", False)
 )
 def test_every_way_of_writing_gives_the_same_movement(read_text, text):
     movement = Movement(VISIT, "admit", WHEN, WHEN, "A&E", "4 B", "E", "I", PATIENT, sent=WHEN)
-    assert read_text("hl7", text).facts == [movement._replace(series=SERIES)]
+    movement = movement._replace(series=SERIES, control=KEY.of_message("1"))
+    assert read_text("hl7", text).facts == [movement]
 
 
 @pytest.mark.parametrize(
@@ -127,7 +128,7 @@ def test_a_swap_a_merge_and_a_walk_in(read_text):
     number = KEY.of("appointment", f"{VISIT_PREFIX}1")
     assert came == Appointment(
         number, "arrived", WHEN, "P1", True, recorded=WHEN, patient=PATIENT, status_word="Arrived"
-    )
+    )._replace(series=SERIES)
 
 
 def test_bad_messages_are_counted_by_cause_and_never_quoted(read_text):

@@ -117,6 +117,7 @@ def _movement(fields: Fields, kind: MovementKind) -> Movement:
     patient, other_numbers, series = _patient(fields)
     patient_class = fields.word("PV1-2") or _CLASS_AFTER.get(fields.message.type, "")
     born = fields.text("PID-7") if patient_class.casefold() in EMERGENCY else ""
+    control_id = "" if kind == "update" else fields.message.header.text(10)
     return Movement(
         visit,
         kind,
@@ -139,6 +140,7 @@ def _movement(fields: Fields, kind: MovementKind) -> Movement:
         age_band=band_at(born, at, fields.site.zone),
         other_numbers=other_numbers,
         series=series,
+        control=fields.pseudonyms.of_message(control_id) if control_id else "",
     )
 
 
