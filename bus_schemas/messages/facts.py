@@ -26,6 +26,7 @@ Instant = Annotated[int, Field(ge=-2_208_988_800, lt=10_413_792_000)]  # from 19
 MovementKind = Literal[
     "admit",  # A01, A04
     "transfer",  # A02, and each half of an A17
+    "return",  # A22, from leave
     "reclass",  # A06, A07
     "discharge",  # A03
     "update",  # A08
@@ -33,6 +34,7 @@ MovementKind = Literal[
     "cancel_admit",  # A11
     "cancel_transfer",  # A12
     "cancel_discharge",  # A13
+    "cancel_return",  # A53
     "cancel_pre_admit",  # A27, A38
     "delete",  # A23
     "reassign",  # A44, A45: the visit is another patient's

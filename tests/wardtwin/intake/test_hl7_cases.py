@@ -226,6 +226,27 @@ EVENTS = {
         [ADMIT, adt("A21", "021000", ward=""), adt("A09", "031000", ward="X-ray")],
         {"V1": [IN]},
     ),
+    "a patient returns from leave to another ward": (
+        [ADMIT, adt("A21", "021000"), adt("A22", "031000", ward="Oak", pv1={6: "Elm"})],
+        {"V1": [IN, ("transferred", "05-03 10:00", "Oak")]},
+    ),
+    "a return to the same ward, or to none, is no move": (
+        [ADMIT, adt("A22", "021000"), adt("A22", "031000", ward="")],
+        {"V1": [IN]},
+    ),
+    "a return is cancelled": (
+        [ADMIT, adt("A22", "021000", ward="Oak"), adt("A53", "021100", ward="Oak")],
+        {"V1": [IN]},
+    ),
+    "a move is cancelled after a leave": (
+        [
+            ADMIT,
+            adt("A02", "021000", ward="Oak"),
+            adt("A22", "031000", ward="Oak"),
+            adt("A12", "031100"),
+        ],
+        {"V1": [IN]},
+    ),
     "there and back in one minute": (
         [
             ADMIT,

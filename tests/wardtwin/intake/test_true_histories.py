@@ -103,6 +103,18 @@ class Patient:
         self.wait()
         self.send("A12", at=wrong)
 
+    def go_on_leave(self):
+        self.send("A21", {3: ""})
+        self.wait()
+        if self.chance.random() < 0.5:
+            wrong = self.now
+            self.send("A22", {3: self.another_ward(self.ward)})
+            self.wait()
+            self.send("A53", at=wrong)
+            self.wait()
+        self.lie(self.another_ward())
+        self.send("A22")
+
     def leave_in_error(self):
         wrong = self.now
         self.send("A03")
@@ -130,7 +142,7 @@ class Patient:
         self.send(self.chance.choice(PATIENT_MERGES), prior={1: old})
 
     def change_nothing(self):
-        event = self.chance.choice(["A09", "A15", "A16", "A21", "A22", "A24", "A37", "A51"])
+        event = self.chance.choice(["A09", "A15", "A16", "A21", "A24", "A37", "A51"])
         second = [segment("PID", {1: "2", 3: self.fresh("M")})] * (event in ("A24", "A37"))
         self.send(event, {3: self.another_ward()}, {6: self.fresh("X")}, more=second)
 
@@ -149,7 +161,7 @@ class Patient:
     def stay(self):
         turns = [self.move, self.move_twice, self.move_in_error, self.leave_in_error]
         turns += [self.end_in_error, self.renumber_visit, self.renumber_account]
-        turns += [self.merge_record, self.merge_record, self.change_nothing]
+        turns += [self.merge_record, self.merge_record, self.change_nothing, self.go_on_leave]
         self.arrive()
         for turn in self.chance.choices(turns, k=self.chance.randrange(6)):
             self.wait()

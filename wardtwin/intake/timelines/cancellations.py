@@ -14,6 +14,7 @@ _CANCELS = {
     "cancel_admit": "admit",
     "cancel_transfer": "transfer",
     "cancel_discharge": "discharge",
+    "cancel_return": "return",
     "cancel_pre_admit": "pre_admit",
     "delete": "",
 }
@@ -70,7 +71,9 @@ def standing(movements: Iterable[Movement], discharged: int | None = None) -> St
             reopened_at = cancel.recorded
             at = max(cancel.at, targets[-1].at) if targets else cancel.recorded
             messages.append(cancel._replace(kind="transfer", at=at, discharged=None))
-        elif not targets:
+        elif cancel.kind == "cancel_transfer" and targets:
+            gone.update(_returns_in_place(targets[-1], earlier))
+        elif cancel.kind == "cancel_transfer":
             messages.append(_whereabouts(cancel, before))
     messages.sort(key=turn)
     return StandingMessages([each for each in messages if each not in gone], voided_at, reopened_at)
@@ -129,6 +132,12 @@ def _whereabouts(cancel: Movement, messages: list[Movement]) -> Movement:
     if any(each.kind == "discharge" and turn(each) <= turn(cancel) for each in messages):
         return cancel._replace(kind="update", discharged=None)
     return cancel._replace(kind="transfer", at=cancel.recorded, prior_location="", discharged=None)
+
+
+def _returns_in_place(move: Movement, earlier: list[Movement]) -> list[Movement]:
+    """Returns from leave to the place of a cancelled move, which only repeated it."""
+    since = (each for each in earlier if each.at >= move.at and each.kind == "return")
+    return [each for each in since if each.location == move.location and each.bed in ("", move.bed)]
 
 
 def _is_archived(deletion: Movement, earlier: list[Movement], discharged: int | None) -> bool:

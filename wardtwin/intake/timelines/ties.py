@@ -7,7 +7,7 @@ from operator import attrgetter
 from bus_schemas.messages.facts import Movement
 from wardtwin.intake.timelines.cancellations import turn
 
-MOVES = ("admit", "transfer", "reclass")
+MOVES = ("admit", "transfer", "return", "reclass")
 
 
 def moves_in_order(messages: list[Movement]) -> list[Movement]:

@@ -39,9 +39,11 @@ MOVEMENTS: dict[str, MovementKind] = {
     "A13": "cancel_discharge",
     "A14": "pre_admit",
     "A17": "transfer",
+    "A22": "return",
     "A23": "delete",
     "A27": "cancel_pre_admit",
     "A38": "cancel_pre_admit",
+    "A53": "cancel_return",
 }
 SCHEDULING: dict[str, Attendance] = {
     "S12": "booked",
