@@ -19,7 +19,7 @@ WHY_INCOMPLETE: dict[WhyIncomplete, str] = {
     "filling": "patients who came before the data began, or in a gap, may be missing",
     "after": "the data on admissions ends before the day does",
     "discharges": "the data lists only ended stays, so it lacks those still in a bed at its end",
-    "gap": "no extract or message covers the day",
+    "gap": "no extract or message covers the day, or hours of it that are usually busy",
     "no_admissions": "nobody was admitted, which is unlikely here",
     "quiet": "the live feed was silent",
     "unseen": "it counts patients who may have left, since the data would not have their discharge",

@@ -78,7 +78,7 @@ class EventWriter:
     def open(self, *, restate: bool) -> None:
         """Log what has changed about the past. With `restate`, every day is judged again."""
         recount = self._changes.recount
-        recount.save_cohorts(self._transaction.db)
+        recount.save(self._transaction.db)
         if restate or self._bell_is_due():
             self._restate(self._nights)
         elif recount.moves:

@@ -14,8 +14,9 @@ from bus_schemas.errors import BadInput
 from bus_schemas.messages import facts as kinds
 from bus_schemas.messages.intake import ImportKind, Lack
 from twin.calendar import DAY, ONE_DAY, instant, local_day, local_time
-from wardtwin.intake.census.coverage import GAP_ADMISSIONS, with_message_at
+from wardtwin.intake.census.coverage import GAP_ADMISSIONS
 from wardtwin.intake.census.drain import bounded, days_to_drain
+from wardtwin.intake.census.silences import with_message_at
 from wardtwin.intake.clock import STRAY_GAP, without_strays
 from wardtwin.intake.store.notes import Span
 

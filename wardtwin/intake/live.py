@@ -13,7 +13,7 @@ from bus_schemas.site import Site
 from replay.sequencer import Sequencer
 from twin.calendar import DAY, local_time, meetings
 from twin.state import Draft
-from wardtwin.intake.census.coverage import with_message_at
+from wardtwin.intake.census.silences import with_message_at
 from wardtwin.intake.changes import Changes
 from wardtwin.intake.clinic_clock import ClinicClock
 from wardtwin.intake.clock import (
@@ -28,12 +28,11 @@ from wardtwin.intake.clock import (
 from wardtwin.intake.event_writer import EventWriter
 from wardtwin.intake.loading import Loading
 from wardtwin.intake.playback import StoppedWorld
+from wardtwin.intake.store.hours import HOUR
 from wardtwin.intake.store.notes import Sources
 from wardtwin.intake.timelines.sessions import Timetable
 from wardtwin.intake.transaction import Transaction
 from wardtwin.intake.vocabulary import words_in
-
-HOUR = 3600
 
 
 class Live(StoppedWorld):
@@ -87,8 +86,8 @@ class Live(StoppedWorld):
         strangers = transaction.meet(words_in(facts))
         restate = self._hear(transaction, max(times), wall) if times else False
         for each in movements:
-            is_new_day = with_message_at(transaction.position.heard, each.at, transaction.site.zone)
-            restate |= is_new_day and transaction.day(each.at) < transaction.day(
+            is_new = with_message_at(transaction.position.heard, each.at, transaction.site.zone)
+            restate |= is_new and transaction.day(each.at) < transaction.day(
                 transaction.position.ticked
             )
         try:

@@ -9,6 +9,7 @@ from bus_schemas.messages.wards import Admitted, Discharged, Transferred
 from twin.calendar import DAY
 from wardtwin.intake.changes import PAGE_RECORDS
 from wardtwin.intake.extent import Extent
+from wardtwin.intake.store.hours import HOUR
 from wardtwin.intake.store.notes import Span
 from wardtwin.intake.store.records import Step
 from wardtwin.intake.timelines.lengths import PastStays
@@ -123,14 +124,20 @@ class Reconciliation:
         return difference != "agreed"
 
     def _absences(self, listed: set[str]) -> list[Absence]:
-        """Each gets the median length of the stays that would fit between its last move and now."""
+        """Each gets the median length of the stays that would fit between its last move and now.
+
+        One who was in a bed and not overdue when a gap in the feed began did not leave before it.
+        """
         lengths, absences = PastStays(self._transaction.db), []
+        gaps = [gap.start * HOUR for gap in self._transaction.feed_gaps()]
         for subject, stay in self._stays.items():
             timeline = self._timelines[subject]
             if subject in listed or stay.unit in self.units_left or timeline[-1][0] > self.at:
                 continue
             least, most = ((at - stay.admitted) // DAY for at in (timeline[-1][0], self.at))
             estimate = stay.admitted + DAY * lengths.median_between(least, most)
-            absences.append(Absence(subject, min(estimate, self.at)))
+            overdue_at = min(self.at, stay.admitted + lengths.longest_days * DAY // 3)
+            gap = next((at for at in gaps if timeline[-1][0] < at < overdue_at), estimate)
+            absences.append(Absence(subject, min(max(estimate, gap), self.at)))
         self.found["missed discharges"] = len(absences)
         return absences

@@ -12,6 +12,7 @@ _REMEDIES = {
     "filling": " (--since says that it has everybody)",
     "after": " (--as-of says when it was taken)",
     "discharges": " (export them too, with the discharge empty)",
+    "gap": " (import the missing messages or a table, or give `reconcile` a bed list)",
     "unseen": " (export everybody who was in a bed since, or give `reconcile` a bed list)",
 }
 

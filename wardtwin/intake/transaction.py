@@ -15,6 +15,7 @@ from twin.calendar import ONE_DAY, local_day
 from wardtwin.intake.census.coverage import Coverage
 from wardtwin.intake.census.figures import Figures
 from wardtwin.intake.census.nights import MidnightCensus, load_cohorts
+from wardtwin.intake.census.silences import days_touched, feed_gaps
 from wardtwin.intake.changes import Changes
 from wardtwin.intake.store import unseen
 from wardtwin.intake.store.notes import Position, Sources, Span
@@ -96,11 +97,18 @@ class Transaction:
         return [span for spans in imported for span in spans] + self.position.heard
 
     def nights(self, since: date | None = None) -> MidnightCensus:
-        quiet_since = self.sequencer.state.feed.quiet_since
-        quiet_from: date | None = None if quiet_since is None else self.day(quiet_since)
         reported = self.figures.censuses(self.words, since or date.min)
-        judge = since or Coverage(self.spans, load_cohorts(self.db), quiet_from, self.unseen_from())
+        judge = since or self._coverage()
         return MidnightCensus(self.db, self.site.zone, self.spans, reported, judge)
+
+    def _coverage(self) -> Coverage:
+        quiet_since = self.sequencer.state.feed.quiet_since
+        quiet_from = None if quiet_since is None else self.day(quiet_since)
+        silent = {day for gap in self.feed_gaps() for day in days_touched(gap, self.site)}
+        return Coverage(self.spans, load_cohorts(self.db), quiet_from, self.unseen_from(), silent)
+
+    def feed_gaps(self) -> list[range]:
+        return feed_gaps(self.db, self.site, self.spans, self.position.ticked)
 
     def unseen_from(self) -> list[date]:
         """For each open stay that is out of sight, the first night on which its bed may be empty.

@@ -1,13 +1,12 @@
 """Which days the data on stays covers in full."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from datetime import date, timedelta
 from statistics import fmean
-from zoneinfo import ZoneInfo
 
 from bus_schemas.messages.wards import WhyIncomplete
-from twin.calendar import ONE_DAY, local_day
+from twin.calendar import ONE_DAY
 from wardtwin.intake.store.notes import Span
 
 OPEN = -1  # in place of the nights of a stay that has not ended
@@ -30,6 +29,7 @@ class Coverage:
 
     The census may also have too many: open stays that may have ended in a gap, and those that are
     out of sight. `unseen_from` has the first such night of each of the latter, in order.
+    On the `silent` days a feed has missed some hours.
     """
 
     def __init__(
@@ -38,6 +38,7 @@ class Coverage:
         cohorts: Cohorts,
         quiet_from: date | None,
         unseen_from: Sequence[date],
+        silent: Set[date],
     ) -> None:
         self._cohorts, self._quiet_from = cohorts, quiet_from or date.max
         self._unseen_from = unseen_from
@@ -51,7 +52,8 @@ class Coverage:
             max(self._covered, default=date.max),
         )
         self._unlikely = self._gaps()
-        self._covered = {day for day in self._covered - self._unlikely if day < self._quiet_from}
+        self._covered -= self._unlikely | silent
+        self._covered = {day for day in self._covered if day < self._quiet_from}
         self._filled = False
         self._ramp_began: date | None = None
         self._missed = 0.0  # admissions, at the usual rate, since the last covered day
@@ -146,15 +148,3 @@ def _covered(spans: Sequence[Span]) -> tuple[set[date], set[date]]:
 
 def days(first: date, last: date) -> Iterable[date]:
     return (first + timedelta(each) for each in range((last - first).days + 1))
-
-
-def with_message_at(spans: list[Span], at: int, zone: ZoneInfo) -> bool:
-    """Count the day of a message as covered. True if it was not before."""
-    day = local_day(at, zone)
-    for span in spans:
-        if span.since <= day <= span.through + ONE_DAY:
-            is_new = day > span.through and not any(s.since == day for s in spans)
-            span.through, span.until = max(span.through, day), max(span.until, at)
-            return is_new
-    spans.append(Span(first=day, until=at, since=day, through=day))
-    return True

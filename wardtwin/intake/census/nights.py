@@ -23,6 +23,8 @@ from bus_schemas.messages.wards import (
 from replay.log.database import Database
 from twin.calendar import local_day
 from wardtwin.intake.census.coverage import OPEN, Cohorts, Coverage, days
+from wardtwin.intake.store import hours
+from wardtwin.intake.store.hours import HOUR
 from wardtwin.intake.store.notes import Span
 from wardtwin.intake.store.records import Step
 
@@ -30,7 +32,7 @@ NEAR_DAYS = 60  # of the data: further away, patients in a bed are no reason to 
 
 
 class Recount:
-    """What changed timelines do to the days before `today`, and to the cohorts.
+    """What changed timelines do to the days before `today`, to the cohorts and to the hours.
 
     The later days are counted from the state, when their midnights come.
     """
@@ -39,6 +41,7 @@ class Recount:
         self._zone, self.today = zone, today
         self.moves: Counter[tuple[date, str]] = Counter()
         self.cohorts: Counter[tuple[date, int]] = Counter()
+        self._hours: dict[int, int] = {}
 
     def replace(self, was: Sequence[Step], now: Sequence[Step]) -> None:
         same = 0
@@ -60,6 +63,8 @@ class Recount:
                     self.moves[day, unit] -= sign
                 if into:
                     self.moves[day, into] += sign
+            if index >= unchanged and not (unit and into):
+                self._hours[at // HOUR] = self._hours.get(at // HOUR, 0) + sign
             unit, admitted = into, admitted or day
             if into is None:
                 self.cohorts[admitted, (day - admitted).days] += sign
@@ -67,7 +72,8 @@ class Recount:
         if admitted:
             self.cohorts[admitted, OPEN] += sign
 
-    def save_cohorts(self, db: Database) -> None:
+    def save(self, db: Database) -> None:
+        hours.add(db, self._hours)
         db.run_each(
             "INSERT INTO intake_cohorts VALUES (?, ?, ?) "
             "ON CONFLICT DO UPDATE SET stays = stays + excluded.stays",

@@ -23,6 +23,8 @@ class Span(Stored):
     It has every admission from `since` through `through`. If it is `whole`, it also has everybody
     who was in a bed by then. An extract of discharges goes on for `days_short` more days, which
     lack those still in a bed at its end until a later extract brings them.
+
+    If it is of messages, `hours` has a digit for each hour from `first_hour` on: 1 if it had any.
     """
 
     first: date
@@ -31,6 +33,8 @@ class Span(Stored):
     through: date
     whole: bool = False
     days_short: int = 0
+    first_hour: int = 0
+    hours: str = ""
 
 
 class Import(Stored):

@@ -13,7 +13,7 @@ from bus_schemas.messages.facts import Personal
 from bus_schemas.messages.wards import Admitted, Transferred
 from bus_schemas.stored_facts import fact_from, stored_name, stored_values
 from replay.log.database import Damaged, Database
-from wardtwin.intake.store import forgotten, unseen
+from wardtwin.intake.store import forgotten, hours, unseen
 from wardtwin.intake.store.payload_json import json_of
 
 TABLES = {
@@ -23,6 +23,7 @@ TABLES = {
     "intake_unseen": unseen.COLUMNS,
     "intake_days": "day TEXT PRIMARY KEY, counted TEXT, told TEXT",
     "intake_cohorts": "day TEXT, nights INTEGER, stays INTEGER, PRIMARY KEY (day, nights)",
+    "intake_hours": hours.COLUMNS,
     "intake_figures": "import INTEGER, kind TEXT, day TEXT, location TEXT, figure REAL",
     "intake_sessions": "closed TEXT PRIMARY KEY",
     "intake_notes": "key TEXT PRIMARY KEY, value TEXT",
@@ -61,11 +62,14 @@ Step = tuple[int, Payload]
 
 
 def create_tables(db: Database) -> None:
+    has_hours = db.has_table("intake_hours")
     for table, columns in TABLES.items():
         kind = " WITHOUT ROWID" * (table == "intake_links")
         db.run(f"CREATE TABLE IF NOT EXISTS {table} ({columns}){kind}")
     db.run("CREATE INDEX IF NOT EXISTS people ON intake_records (person) WHERE person IS NOT NULL")
     db.run(_INDEX_LINKS)
+    if not has_hours:
+        hours.count_records(db)
 
 
 def has_tables(db: Database) -> bool:
