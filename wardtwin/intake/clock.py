@@ -17,6 +17,7 @@ from twin.state import State
 
 DRIFT = 15 * 60  # by which a sender's clock may be fast
 MAX_LEAP = 7 * DAY  # a message from further ahead is a mistake, not a wrong zone or a fast clock
+WIDEST_ZONE = 14 * 3600  # by which two times in a message may differ, if one of them is in UTC
 PLACEHOLDER_BEFORE = 315_532_800  # 1980: earlier times in a message stand for "unknown"
 LONGEST_STAY = 3660 * DAY  # that a message may state
 STRAY_GAP = 90 * DAY
@@ -128,13 +129,22 @@ def as_far_as_known(fact: Any, horizon: int) -> Any | None:
     return fact if max(times_of(fact).values(), default=0) <= horizon else None
 
 
-def with_likely_times(message: kinds.Movement, now: int, earliest: int) -> kinds.Movement | None:
+def is_ahead_of_itself(message: kinds.Movement) -> bool:
+    """Whether a message dates its event after its recording and sending, by more than a zone."""
+    return message.at > max(message.recorded, message.sent or 0) + WIDEST_ZONE
+
+
+def with_likely_times(
+    message: kinds.Movement, now: int, earliest: int, *, trust_recording: bool = True
+) -> kinds.Movement | None:
     """A message whose event is dated ahead, or before `earliest`, counts from when it was recorded.
 
-    None if that is no help. An update moves nobody, so its own time may be as old as it likes.
+    Ahead is after `now`, or with `trust_recording` after the message itself. None if that is no
+    help. An update moves nobody, so its own time may be as old as it likes.
     """
     at = message.at
-    if at > max(message.recorded, now) or at < earliest <= message.recorded:
+    is_slip = trust_recording and earliest <= message.recorded and is_ahead_of_itself(message)
+    if is_slip or at > max(message.recorded, now) or at < earliest <= message.recorded:
         at = message.recorded
     if at < earliest and message.kind != "update":
         return None

@@ -139,6 +139,33 @@ def test_a_file_of_messages_may_lie_wholly_in_the_future(home):
     assert list(census(home).values()) == [1, 2]
 
 
+def test_a_wrong_month_that_is_already_past_counts_from_its_recording(home):
+    history(home)
+    right, slip = "20240131090000", "20240229090000"
+    load(home, "hl7", adt(("A01", 1, right, slip)))
+    assert state(home).clock == at(WALL) and max(census(home)) == day(29)
+    with live(home) as feed:
+        feed.send(message("admit", "2024-02-29T09:00")._replace(recorded=at(WALL)))
+    assert state(home).clock == at(WALL) and len(state(home).wards.stays) == 52
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [{"recorded": at(WALL) - 8 * 3600}, {"recorded": at("2024-01-02T09:00"), "sent": at(WALL)}],
+    ids=["recorded in another zone", "a wrong recording"],
+)
+def test_an_event_keeps_a_time_that_its_message_bears_out(home, odd):
+    history(home)
+    with live(home) as feed:
+        feed.send(message("admit", WALL)._replace(**odd))
+    assert state(home).wards.stays["a" * 32].admitted == at(WALL)
+
+
+def test_a_file_with_one_made_up_time_of_recording_keeps_its_events_times(home):
+    load(home, "hl7", adt(*(("A01", n, "20200101000000", f"2024010{n}100000") for n in (1, 2, 3))))
+    assert list(census(home).values()) == [1, 2]
+
+
 def test_a_file_of_messages_loses_only_its_wrong_dates(home):
     right, ahead = "20240105100000", f"{NEXT_YEAR}0105100000"
     rows = [("A01", 1, right, right), ("A01", 2, ahead, ahead), ("A01", 3, right, "19700102000000")]
