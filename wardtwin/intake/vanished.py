@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import date
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from bus_schemas.messages.facts import Absence, Deleted, Placement, Sighting, Stay
@@ -40,14 +41,21 @@ def deletions(transaction: Transaction, part: ImportPart, remarks: list[str]) ->
     places = {each.location.casefold() for each in part.facts}
     if BY_UNIT in part.where:
         missing = {k: each for k, each in missing.items() if each.location.casefold() in places}
-    gone = [visit for visit, each in missing.items() if each.location.casefold() in places]
+    in_its_units = [visit for visit, each in missing.items() if each.location.casefold() in places]
+    gone = in_its_units
+    if _lacks_a_unit(transaction, part):
+        gone = [visit for visit in gone if missing[visit].ended is not None]
     if len(missing) > max(MOST_STAYS, MOST_SHARE * (len(listed) + len(missing))):
         cause = "that is too many to have been deleted: is it cut off, or another ward's?"
-        if len(gone) < len(missing):
+        if len(in_its_units) < len(missing):
             cause += " Give all wards' files in one import, or name this one's with --where."
         gone = []
     elif "" in part.passed_over:
         gone, cause = [], "they may be among the bad rows."
+    elif len(gone) < len(in_its_units):
+        cause = "they may be in a unit of which it lists nobody."
+    elif _may_be_cut_off(part, [missing[visit] for visit in gone]):
+        gone, cause = [], "it is sorted by unit, and may be cut off before their rows."
     else:
         cause = "it lists nobody else in their units."
     if kept := len(missing) - len(gone):
@@ -56,6 +64,31 @@ def deletions(transaction: Transaction, part: ImportPart, remarks: list[str]) ->
             f"None of these is withdrawn, since {cause}"
         )
     return [Deleted(visit, part.kind) for visit in gone]
+
+
+def _lacks_a_unit(transaction: Transaction, part: ImportPart) -> bool:
+    """Whether a unit with patients has no row, picked or not. An open stay may be there now."""
+    stays = transaction.sequencer.state.wards.stays
+    units = set(map(transaction.words.unit, {each.location for each in part.facts}))
+    units |= {stays[each].unit for each in part.passed_over if each in stays}
+    return any(stay.unit not in units for stay in stays.values())
+
+
+def _may_be_cut_off(part: ImportPart, missing: Sequence[Visit]) -> bool:
+    """Whether the rows go by unit and then by admission, and a missing stay would follow the last.
+
+    A cut takes every later admission to the last unit, while deletions fall anywhere.
+    """
+    if part.kind != "stays" or not missing:
+        return False
+    runs = [list(rows) for _, rows in groupby(part.facts, lambda row: row.location)]
+    if not 1 < len(runs) == len({rows[0].location for rows in runs}):
+        return False
+    last = runs[-1][-1]
+    is_sorted = all(one.admitted <= other.admitted for one, other in pairwise(runs[-1]))
+    return is_sorted and any(
+        each.location == last.location and each.began >= last.admitted for each in missing
+    )
 
 
 class EarlierTables:

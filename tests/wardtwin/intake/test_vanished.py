@@ -113,6 +113,24 @@ def test_by_ward_a_move_is_no_deletion(home, history):
     assert (summary.withdrawn, summary.remarks, in_bed(home)) == (1, [], 37)
 
 
+@pytest.mark.parametrize("where", [{}, {"ward": ["Elm"]}])
+def test_a_move_to_a_ward_whose_file_is_missing_is_no_deletion(home, where):
+    few = [row for row in ROWS if row.ward == "Elm" or row.name == "V29x9"]
+    extract(home, 29, few)
+    elm = [row for row in few if row.ward == "Elm"]
+    summary = extract(home, 30, elm, [OPEN, ENDED], format=TableFormat(where=where))
+    assert summary.withdrawn == 1 and "a unit of which it lists nobody" in summary.remarks[0]
+    assert pseudonyms_of(home).of("visit", OPEN) in state(home).wards.stays
+
+
+def test_a_table_by_ward_that_lost_its_last_rows_withdraws_nobody(home):
+    extract(home, 29)
+    by_ward = sorted((row for row in ROWS if row.came <= 29), key=lambda row: row.ward)
+    summary = extract(home, 29, by_ward[:-6])
+    assert summary.withdrawn == 0 and "cut off" in summary.remarks[0]
+    assert extract(home, 29, by_ward, [OPEN, "V28x3"]).withdrawn == 2
+
+
 def test_those_who_left_in_a_gap_between_extracts_are_not_withdrawn(home):
     few = [row for row in ROWS if row.name[-1] in "04"]
     extract(home, 23, few)
