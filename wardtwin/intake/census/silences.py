@@ -92,7 +92,17 @@ class _Feed:
         for run in re.finditer(f"{SILENT}{{2,}}", self._marks):
             silence = range(self._first + run.start(), self._first + run.end())
             if self._is_gap(silence):
-                yield silence
+                yield self._without_idle_ends(silence)
+
+    def _without_idle_ends(self, silence: range) -> range:
+        """Without its hours on its first day, or on its last, if nobody usually moves in those."""
+        first, *later = days_touched(silence, self._site)
+        if not later:
+            return silence
+        start, stop = (instant(d, self._site.zone) // HOUR for d in (first + ONE_DAY, later[-1]))
+        start = silence.start if self._usual(range(silence.start, start)) else start
+        stop = silence.stop if self._usual(range(stop, silence.stop)) else stop
+        return range(start, stop) or silence
 
     def _is_gap(self, silence: range) -> bool:
         judged = silence[:JUDGED_HOURS]

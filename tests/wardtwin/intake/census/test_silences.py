@@ -89,6 +89,13 @@ def test_a_gap_spoils_its_days_until_the_messages_come(home, begins, ends, right
     assert hospital.right_days(home) == right
 
 
+def test_the_quiet_evening_before_a_gap_is_complete(home):
+    hospital = Hospital(100, lambda time: 8 <= time.hour < 18)
+    hospital.table(home)
+    import_messages(home, hospital.moves((0, 24), (40, 60)))
+    assert hospital.right_days(home) == [0]
+
+
 def test_a_gap_between_two_files_is_mended_by_a_table(home):
     hospital = Hospital()
     hospital.table(home)
