@@ -26,10 +26,10 @@ class NoForecast(BadInput):
 
 
 def too_few(days: int) -> str:
-    found = f"there {'is' if days == 1 else 'are'} {days}, so {MIN_DAYS - days} more will do"
+    found = f"the log has {days}, so {MIN_DAYS - days} more will do"
     return (
         f"too little history: it takes {MIN_DAYS} complete days of census within a year, and "
-        + (found if days else "there are none: import a table of stays, or a census")
+        + (found if days else "the log has none: import a table of stays, or a census")
     )
 
 

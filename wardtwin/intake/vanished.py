@@ -43,7 +43,7 @@ def deletions(transaction: Transaction, part: ImportPart, remarks: list[str]) ->
         missing = {k: each for k, each in missing.items() if each.location.casefold() in places}
     in_its_units = [visit for visit, each in missing.items() if each.location.casefold() in places]
     gone = in_its_units
-    if _lacks_a_unit(transaction, part):
+    if _lacks_a_unit(transaction, part, listed):
         gone = [visit for visit in gone if missing[visit].ended is not None]
     if len(missing) > max(MOST_STAYS, MOST_SHARE * (len(listed) + len(missing))):
         cause = "that is too many to have been deleted: is it cut off, or another ward's?"
@@ -66,12 +66,16 @@ def deletions(transaction: Transaction, part: ImportPart, remarks: list[str]) ->
     return [Deleted(visit, part.kind) for visit in gone]
 
 
-def _lacks_a_unit(transaction: Transaction, part: ImportPart) -> bool:
-    """Whether a unit with patients has no row, picked or not. An open stay may be there now."""
-    stays = transaction.sequencer.state.wards.stays
+def _lacks_a_unit(transaction: Transaction, part: ImportPart, listed: Mapping[str, Visit]) -> bool:
+    """Whether it has nobody of a unit with patients of its period. An open stay may be there now.
+
+    A file that names its ward is one of a set, whose others bring back those who only moved.
+    """
+    stays, first = transaction.sequencer.state.wards.stays, min(e.began for e in listed.values())
     units = set(map(transaction.words.unit, {each.location for each in part.facts}))
-    units |= {stays[each].unit for each in part.passed_over if each in stays}
-    return any(stay.unit not in units for stay in stays.values())
+    units |= {stays[each].unit for each in (*listed, *part.passed_over) if each in stays}
+    lacked = (stay.unit not in units and stay.admitted >= first for stay in stays.values())
+    return BY_UNIT not in part.where and any(lacked)
 
 
 def _may_be_cut_off(part: ImportPart, missing: Sequence[Visit]) -> bool:

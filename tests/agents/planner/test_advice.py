@@ -53,7 +53,7 @@ def test_with_too_little_history_it_says_how_much_it_needs():
     census = swinging(60)
     census[5:55] = np.nan
     declined = asked(*reported({"a": census}))
-    assert "there are 10, so 4 more" in declined.reason
+    assert "has 10, so 4 more" in declined.reason
 
 
 def test_a_real_hospital_never_borrows_rates_for_a_history():

@@ -49,7 +49,7 @@ def test_it_learns_what_holidays_do():
 
 
 def test_a_new_site_gets_wider_intervals_from_fourteen_days():
-    with pytest.raises(NoForecast, match="there are 13, so 1 more"):
+    with pytest.raises(NoForecast, match="has 13, so 1 more"):
         nights(swinging(13))
     widths = [
         np.mean([night.sd for seed in range(8) for night in nights(swinging(days, seed=seed))])

@@ -113,12 +113,17 @@ def test_by_ward_a_move_is_no_deletion(home, history):
     assert (summary.withdrawn, summary.remarks, in_bed(home)) == (1, [], 37)
 
 
-@pytest.mark.parametrize("where", [{}, {"ward": ["Elm"]}])
-def test_a_move_to_a_ward_whose_file_is_missing_is_no_deletion(home, where):
+def test_a_ward_that_admitted_nobody_in_the_period_holds_up_no_deletion(home):
+    rows = [*ROWS, Row("long", 2, 99, "Rehab")]
+    extract(home, 29, rows)
+    assert extract(home, 30, picked("admitted"), [OPEN, ENDED]).withdrawn == 2
+
+
+def test_a_move_to_a_ward_whose_file_is_missing_is_no_deletion(home):
     few = [row for row in ROWS if row.ward == "Elm" or row.name == "V29x9"]
     extract(home, 29, few)
     elm = [row for row in few if row.ward == "Elm"]
-    summary = extract(home, 30, elm, [OPEN, ENDED], format=TableFormat(where=where))
+    summary = extract(home, 30, elm, [OPEN, ENDED])
     assert summary.withdrawn == 1 and "a unit of which it lists nobody" in summary.remarks[0]
     assert pseudonyms_of(home).of("visit", OPEN) in state(home).wards.stays
 
