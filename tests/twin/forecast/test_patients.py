@@ -199,4 +199,4 @@ def test_a_plans_removals_are_not_taken_for_the_hospitals_nature():
 def test_the_state_keeps_only_the_last_weeks():
     hospital = steady(kept_days(4) + 60, daily=1)
     spells = [stay[-1] for stay in hospital.state(kept_days(4) + 60).recent.spells.values()]
-    assert hospital.at(60) <= min(spell.ended for spell in spells) < hospital.at(66)
+    assert hospital.at(53) <= min(spell.ended for spell in spells) < hospital.at(62)

@@ -8,6 +8,7 @@ from twin.history.episodes import KINDS, NEVER, kept_days
 from twin.state import State, folds
 
 PATIENT_DAYS = 500  # while the days are incomplete, and the forecast stays at an earlier one
+FORGET_EVERY = 7 * DAY  # since each time looks at everybody who was in a bed at the horizon
 
 
 @folds(Payload)  # so that it comes last, once every other fold has accepted the event
@@ -18,8 +19,9 @@ def _seen(state: State, event: Message, data: Payload, at: int) -> None:
         return
     if type(data) is CensusTaken:
         horizon = at - DAY * (kept_days(data.occupied) if data.complete else PATIENT_DAYS)
-        recent.kept_since = max(recent.kept_since, horizon)
-        recent.forget()
+        if horizon >= recent.kept_since + FORGET_EVERY:
+            recent.kept_since = horizon
+            recent.forget()
     elif type(data) is ClockSetBack:  # corrections follow, with what the wrong clock aged out
         midnight = instant(local_day(at, state.site.zone), state.site.zone)
         horizon = midnight - DAY * kept_days(len(state.wards.stays))
