@@ -32,7 +32,7 @@ def fit_clinic(
     """
     shared = set(sessions)
     cap = clinic.demand.max_walk_ins_per_slot if clinic else 0
-    usual = SeenDemand(attendances, shared, clinic, cap)
+    usual = SeenDemand(attendances, shared, clinic, cap).estimates()
     usual_visit = mean_visit(attendances, shared, clinic) if clinic else None
     for name, provider in clinic.providers.items() if clinic else ():
         assert clinic
@@ -40,10 +40,9 @@ def fit_clinic(
             continue
         given = provider.demand
         seen = SeenDemand(attendances, own, clinic, given.max_walk_ins_per_slot if given else cap)
-        others = usual.estimates()
         pairs: list[tuple[Estimate | None, Estimate | None]] = [
             (mean_visit(attendances, own, clinic), usual_visit),
-            *((each, others[figure]) for figure, each in seen.estimates().items()),
+            *((each, usual[figure]) for figure, each in seen.estimates().items()),
         ]
         if given or any(_differ(*pair) for pair in pairs):
             key = (*CLINIC, "providers", name)

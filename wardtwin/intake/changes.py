@@ -14,14 +14,13 @@ from wardtwin.intake.census.nights import Recount
 from wardtwin.intake.linked import store_derived, tied_subjects
 from wardtwin.intake.new_facts import add, with_implied
 from wardtwin.intake.store.notes import Position
-from wardtwin.intake.store.records import Record, Records, Step, StoredFact
+from wardtwin.intake.store.records import PAGE_RECORDS, Record, Records, Step, StoredFact
 from wardtwin.intake.timelines.overlaps import overlapping_patients
 from wardtwin.intake.timelines.own import OwnTimelines
 from wardtwin.intake.timelines.related import RelatedVisits
 from wardtwin.intake.versions import without_outdated
 from wardtwin.intake.vocabulary import Vocabulary
 
-PAGE_RECORDS = 500
 Due = tuple[int, str, Payload]  # an instant, a subject and an event
 
 

@@ -7,11 +7,10 @@ from bus_schemas.errors import BadInput
 from bus_schemas.messages.facts import Absence, Fact, Sighting
 from bus_schemas.messages.wards import Admitted, Discharged, Transferred
 from twin.calendar import DAY
-from wardtwin.intake.changes import PAGE_RECORDS
 from wardtwin.intake.extent import Extent
 from wardtwin.intake.store.hours import HOUR
 from wardtwin.intake.store.notes import Span
-from wardtwin.intake.store.records import Step
+from wardtwin.intake.store.records import PAGE_RECORDS, Step
 from wardtwin.intake.timelines.lengths import PastStays
 from wardtwin.intake.transaction import Transaction
 

@@ -10,13 +10,13 @@ from bus_schemas.messages.intake import ClockSetBack, Imported
 from twin.calendar import ONE_DAY, instant, local_time
 from twin.state import Draft
 from twin.state.clinic import session_key
-from wardtwin.intake.changes import PAGE_RECORDS, Changes
+from wardtwin.intake.changes import Changes
 from wardtwin.intake.clock import as_far_as_known, is_blank, times_of
 from wardtwin.intake.event_writer import EventWriter
 from wardtwin.intake.result import ImportResult
 from wardtwin.intake.store import unseen
 from wardtwin.intake.store.notes import Import, Span
-from wardtwin.intake.store.records import Record, StoredFact
+from wardtwin.intake.store.records import PAGE_RECORDS, Record, StoredFact
 from wardtwin.intake.transaction import Transaction
 
 FEW_RECORDS, FEW_SHARE = 10, 0.01  # if more lie in the future, that is no slip of the pen

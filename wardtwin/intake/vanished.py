@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 from bus_schemas.messages.facts import Absence, Deleted, Placement, Sighting, Stay
 from twin.calendar import ONE_DAY, instant
-from wardtwin.intake.changes import PAGE_RECORDS
 from wardtwin.intake.parts import ImportPart
 from wardtwin.intake.readers.extract import BY_UNIT
 from wardtwin.intake.store import unseen
-from wardtwin.intake.store.records import Record
+from wardtwin.intake.store.records import PAGE_RECORDS, Record
 from wardtwin.intake.transaction import Transaction
 
 MOST_STAYS, MOST_SHARE = 10, 0.005  # if more than both are missing, the file is not what it seems

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from bus_schemas.messages import facts as kinds
 from bus_schemas.messages.facts import Personal
-from wardtwin.intake.store.records import Records
+from wardtwin.intake.store.records import PAGE_RECORDS, Records
 
-PAGE_RECORDS = 500
 _VERSIONED = (
     kinds.Stay,
     kinds.EmergencyAttendance,

@@ -16,6 +16,7 @@ from replay.log.database import Damaged, Database
 from wardtwin.intake.store import forgotten, hours, unseen
 from wardtwin.intake.store.payload_json import json_of
 
+PAGE_RECORDS = 500  # that are loaded at once
 TABLES = {
     "intake_records": "subject TEXT PRIMARY KEY, person TEXT, facts TEXT, timeline TEXT",
     "intake_links": "subject TEXT, name TEXT, PRIMARY KEY (subject, name)",
